@@ -1,0 +1,3 @@
+module github.com/parbake/parbake
+
+go 1.26.0
