@@ -1,0 +1,130 @@
+// Package netboot says how a node boots from the network: which files it
+// loads, with which kernel line, in the words of each boot loader.
+//
+// Package plan turns a cluster into Targets. Package export writes them as
+// files for a site's own boot server, and package server serves them itself.
+package netboot
+
+import (
+	"net/netip"
+	"path"
+	"slices"
+)
+
+// A Target is a node or a pool, ready to boot from the network.
+type Target struct {
+	Name string
+	OS   string // as in the cluster file
+	Arch string // as in the cluster file
+
+	// A pool has no MACs, and takes up to MaxMachines machines.
+	Pool        bool
+	MaxMachines int
+	MACs        []MAC
+	Reservation Reservation
+
+	Files Files
+	// Arguments are the user's part of the kernel line. Each has passed
+	// CheckArgument.
+	Arguments []string
+	// InstallDisk is empty for a target that runs from memory.
+	InstallDisk string
+
+	// Ignition returns the config of the system that comes over the network:
+	// the node itself, or its installer. It may be called concurrently.
+	Ignition func(Installer) ([]byte, error)
+	// ConfigInitrd wraps such a config in an initrd, where the OS looks for one.
+	ConfigInitrd func(ignition []byte) ([]byte, error)
+}
+
+// Installs reports whether the target is written to a disk.
+func (t *Target) Installs() bool { return t.InstallDisk != "" }
+
+// A Reservation is what the site's DHCP server has to promise a node.
+type Reservation struct {
+	MACs      []MAC
+	Addresses []netip.Addr
+}
+
+// Files names a target's operating system by paths in a mirror.
+type Files struct {
+	Kernel  string
+	Initrd  string
+	Rootfs  string   // empty if the initrd holds the whole system
+	Install []string // what the installer downloads
+}
+
+// All lists every file.
+func (f Files) All() []string {
+	all := append([]string{f.Kernel, f.Initrd, f.Rootfs}, f.Install...)
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" })
+}
+
+// Installer tells an installer whom to talk to. A target that runs from
+// memory has no use for it.
+type Installer struct {
+	Mirror    URL
+	DoneURL   string // optional
+	FailedURL string // optional
+	CA        []byte // optional: PEM certificates that vouch for these addresses
+}
+
+// A Source says where a booting machine finds its files.
+type Source struct {
+	Mirror URL
+	// Config is the address of the Ignition config or, with ConfigInInitrd,
+	// of an initrd that holds it.
+	Config         string
+	ConfigInInitrd bool
+}
+
+// A Boot is all that a boot loader needs to know.
+type Boot struct {
+	Title   string
+	Kernel  string
+	Initrds []string
+	// Arguments leaves out initrd=, whose meaning depends on the loader.
+	Arguments []string
+}
+
+// Boot returns the target's files and kernel line.
+func (t *Target) Boot(from Source) Boot {
+	b := Boot{
+		Title:     t.Name + ", running from memory",
+		Kernel:    from.Mirror.Join(t.Files.Kernel),
+		Initrds:   []string{from.Mirror.Join(t.Files.Initrd)},
+		Arguments: slices.Clone(firstBoot[t.OS]),
+	}
+	if t.Installs() {
+		b.Title = t.Name + ", installing to disk"
+	}
+	if t.Files.Rootfs != "" {
+		b.Arguments = append(b.Arguments, "coreos.live.rootfs_url="+from.Mirror.Join(t.Files.Rootfs))
+	}
+	if from.ConfigInInitrd {
+		b.Initrds = append(b.Initrds, from.Config)
+	} else {
+		b.Arguments = append(b.Arguments, "ignition.config.url="+from.Config)
+	}
+	// The user's arguments come last: a "--" among them hands the rest to init.
+	b.Arguments = append(b.Arguments, t.Arguments...)
+	return b
+}
+
+// firstBoot holds the arguments without which a system boots cleanly and
+// never runs Ignition. Sources: "Booting with iPXE" in Flatcar's manual and
+// "Booting the live image" in that of Fedora CoreOS.
+var firstBoot = map[string][]string{
+	"flatcar": {"flatcar.first_boot=1"},
+	"fcos":    {"ignition.firstboot", "ignition.platform.id=metal"},
+}
+
+// IPXEArguments returns the whole kernel line for iPXE. Under UEFI the kernel
+// asks iPXE for each initrd by its file name, and panics without them.
+func (b Boot) IPXEArguments() []string {
+	var args []string
+	for _, initrd := range b.Initrds {
+		args = append(args, "initrd="+path.Base(initrd))
+	}
+	return append(args, b.Arguments...)
+}
