@@ -1,0 +1,64 @@
+package lab
+
+import (
+	"cmp"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"testing"
+	"time"
+)
+
+// A Credential is a certificate with its key, from an authority that parbake does not know.
+type Credential struct {
+	CertPEM, KeyPEM []byte
+	TLS             *tls.Certificate
+}
+
+// NewAuthority returns a self-signed certificate authority.
+func NewAuthority(t testing.TB) Credential {
+	t.Helper()
+	return Credential{}.sign(t, &x509.Certificate{
+		Subject: pkix.Name{CommonName: "lab authority"},
+		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	})
+}
+
+// Issue returns a credential for a client, or for a server at the address Services or the name outside.example.
+func (c Credential) Issue(t testing.TB, name string) Credential {
+	t.Helper()
+	return c.sign(t, &x509.Certificate{
+		Subject:     pkix.Name{CommonName: name},
+		DNSNames:    []string{"outside.example"},
+		IPAddresses: []net.IP{net.ParseIP(Services)},
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	})
+}
+
+func (c Credential) sign(t testing.TB, template *x509.Certificate) Credential {
+	t.Helper()
+	check := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	check(err)
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	issuer := cmp.Or(c.TLS, &tls.Certificate{Leaf: template, PrivateKey: key})
+	certDER, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
+	check(err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	check(err)
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	pair, err := tls.X509KeyPair(certPEM, keyPEM)
+	check(err)
+	return Credential{certPEM, keyPEM, &pair}
+}

@@ -1,0 +1,167 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/standin"
+)
+
+//go:embed power-on
+var powerOnScript string
+
+// A Spec describes a Machine or a VM.
+type Spec struct {
+	// Name appears in the test's log. The machine itself wakes up as localhost.
+	Name  string
+	Shape standin.Shape
+	// MACs has one entry for each of eth0, eth1 and so on. With none, there is an eth0 with a random address.
+	MACs []string
+	// Ignition is the config of the first boot.
+	Ignition []byte
+}
+
+func (s Spec) withDefaults() Spec {
+	if len(s.MACs) == 0 {
+		var b [3]byte
+		rand.Read(b[:])
+		s.MACs = []string{fmt.Sprintf("52:54:01:%02x:%02x:%02x", b[0], b[1], b[2])}
+	}
+	return s
+}
+
+// firstBootArgs are the kernel arguments with which each shape runs Ignition.
+func firstBootArgs(platform string) string {
+	return fmt.Sprintf("flatcar.first_boot=1 flatcar.oem.id=%s ignition.firstboot ignition.platform.id=%[1]s", platform)
+}
+
+// A Machine is a stand-in that runs in namespaces on the host's kernel. It boots in seconds,
+// but has no udev, loads no modules and sets only network sysctls.
+type Machine struct {
+	Shell
+	spec        Spec
+	network     *Network
+	dir         string
+	provisioned bool
+
+	// These belong to the current boot.
+	init  *Process
+	ports []string
+}
+
+// NewMachine returns a machine that is off, with an empty disk. A failed test shows its state.
+func (n *Network) NewMachine(t testing.TB, spec Spec) *Machine {
+	t.Helper()
+	m := &Machine{spec: spec.withDefaults(), network: n, dir: n.newDir(t, spec.Name)}
+	m.Shell = Shell{name: spec.Name, try: m.enter}
+	t.Cleanup(func() {
+		if t.Failed() && m.init != nil && !m.init.Exited() {
+			m.report(t)
+		}
+		m.PowerOff(t)
+	})
+	return m
+}
+
+// PowerOn returns once systemd has started. On an empty disk, Ignition runs first.
+func (m *Machine) PowerOn(t testing.TB) {
+	t.Helper()
+	if m.init != nil {
+		t.Fatalf("%s is already on", m.name)
+	}
+	if err := errors.Join(
+		os.MkdirAll(filepath.Join(m.dir, "state"), 0o755),
+		os.WriteFile(filepath.Join(m.dir, "config.ign"), m.spec.Ignition, 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	ns, err := newNamespace()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer ns.close()
+	for i, mac := range m.spec.MACs {
+		port := m.network.newPort()
+		m.network.Run(t, "ip", "link", "add", port, "up", "master", Bridge, "type", "veth",
+			"peer", "name", fmt.Sprintf("eth%d", i), "address", mac, "netns", ns.path())
+		m.ports = append(m.ports, port)
+	}
+
+	var cmdline string
+	if !m.provisioned {
+		cmdline = firstBootArgs("metal")
+	}
+	cmd := ns.command(context.Background(), "bash", "-c", powerOnScript, "power-on", standin.Root(t, m.spec.Shape), m.dir, cmdline)
+	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
+	cmd.SysProcAttr.Setsid = true
+	m.init = start(t, cmd, m.dir)
+	m.provisioned = true
+	Eventually(t, time.Minute, func() error {
+		if m.init.Exited() {
+			t.Fatalf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
+		}
+		_, err := os.Stat(fmt.Sprintf("/proc/%d/root/run/systemd/private", m.init.cmd.Process.Pid))
+		return err
+	})
+}
+
+// PowerOff cuts the power: every process is killed at once. The disk stays.
+func (m *Machine) PowerOff(t testing.TB) {
+	t.Helper()
+	if m.init == nil {
+		return
+	}
+	// Unplug first, since a peer must not hear the kernel close the dead processes' connections.
+	for _, port := range m.ports {
+		_, _ = m.network.Try("ip", "link", "delete", port) // It is gone already if the machine shut down.
+	}
+	m.init.Stop()
+	m.init, m.ports = nil, nil
+}
+
+// Reboot shuts the machine down in order, and powers it on again.
+func (m *Machine) Reboot(t testing.TB) {
+	t.Helper()
+	// The shutdown may kill the command before it returns.
+	_, err := m.Try("systemctl poweroff --no-block")
+	select {
+	case <-m.init.done:
+	case <-time.After(commandTimeout):
+		t.Fatalf("%s did not shut down (%v)", m.name, err)
+	}
+	m.PowerOff(t)
+	m.PowerOn(t)
+}
+
+// Wipe powers the machine off and empties its disk. The next boot is a first boot, with this config.
+func (m *Machine) Wipe(t testing.TB, ignition []byte) {
+	t.Helper()
+	m.PowerOff(t)
+	if err := os.RemoveAll(filepath.Join(m.dir, "state")); err != nil {
+		t.Fatal(err)
+	}
+	m.spec.Ignition, m.provisioned = ignition, false
+}
+
+func (m *Machine) enter(script string) (string, error) {
+	if m.init == nil || m.init.Exited() {
+		return "", errors.New("the machine is off")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(m.init.cmd.Process.Pid),
+		"--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--",
+		"setpriv", "--bounding-set", "-sys_time,-sys_module,-sys_rawio", "bash", "-euo", "pipefail", "-c", script)
+	cmd.Env = []string{"HOME=/root", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/bin"}
+	return output(cmd)
+}

@@ -1,0 +1,128 @@
+package lab
+
+import (
+	"crypto/sha256"
+	"crypto/tls"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/cache"
+)
+
+// RegistryURL is where ServeRegistry listens when it has no certificate.
+const RegistryURL = "http://" + Services + ":5000"
+
+//go:embed pack-layers
+var packLayersScript string
+
+type image struct {
+	layers []string // from pack-layers
+	cmd    []string
+	// entrypoint is for images to which a manifest gives only arguments.
+	entrypoint []string
+}
+
+var pause = image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}}
+
+// images has no registry in its names: the same ones are served for registry.k8s.io, docker.io and any other.
+var images = map[string]image{
+	"kube-apiserver:v1.34.3":                     {layers: []string{"libc", "kube-apiserver"}},
+	"kube-controller-manager:v1.34.3":            {layers: []string{"libc", "kube-controller-manager"}},
+	"kube-scheduler:v1.34.3":                     {layers: []string{"libc", "kube-scheduler"}},
+	"kube-proxy:v1.34.3":                         {layers: []string{"busybox", "libc", "netfilter", "kube-proxy"}},
+	"coredns/coredns:v1.12.1":                    {layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}},
+	"pause:3.10":                                 pause,
+	"pause:3.10.1":                               pause,
+	"flannel/flannel:v0.28.4":                    {layers: []string{"busybox", "libc", "netfilter", "flanneld"}, entrypoint: []string{"/opt/bin/flanneld"}},
+	"flannel/flannel-cni-plugin:v1.7.1-flannel1": {layers: []string{"busybox", "flannel"}},
+	"library/busybox:latest":                     {layers: []string{"busybox"}, cmd: []string{"sh"}},
+}
+
+const manifestType = "application/vnd.oci.image.manifest.v1+json"
+
+// RegistryOptions make a registry private. The zero value is plain HTTP for anyone.
+type RegistryOptions struct {
+	Certificate        *tls.Certificate
+	Username, Password string
+}
+
+// ServeRegistry serves the images of a cluster on port 5000 of Services, for pulling only.
+func (n *Network) ServeRegistry(t testing.TB, options RegistryOptions) *Server {
+	t.Helper()
+	dir := cache.Derive(t, "registry", []string{packLayersScript, fmt.Sprint(images)}, func(dir string) { packImages(t, dir) })
+	return n.Serve(t, Services+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
+			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
+			http.Error(w, "wrong credentials", http.StatusUnauthorized)
+			return
+		}
+		if r.URL.Path == "/v2/" {
+			return
+		}
+		digest := path.Base(r.URL.Path)
+		if repository, reference, ok := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/manifests/"); ok {
+			if target, err := os.Readlink(tagPath(dir, repository+":"+reference)); err == nil {
+				digest = target
+			}
+			w.Header().Set("Content-Type", manifestType)
+		}
+		w.Header().Set("Docker-Content-Digest", digest)
+		http.ServeFile(w, r, filepath.Join(dir, digest))
+	}))
+}
+
+func tagPath(dir, name string) string { return filepath.Join(dir, url.PathEscape(name)) }
+
+type descriptor struct {
+	MediaType string `json:"mediaType"`
+	Digest    string `json:"digest"`
+	Size      int    `json:"size"`
+}
+
+// packImages writes each blob under its digest, and each tag as a link to its manifest. Layers are not compressed.
+func packImages(t testing.TB, dir string) {
+	t.Helper()
+	store := func(mediaType string, data []byte, err error) descriptor {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, digest), data, 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		return descriptor{mediaType, digest, len(data)}
+	}
+	type object = map[string]any
+	storeJSON := func(mediaType string, value object) descriptor {
+		data, err := json.Marshal(value)
+		return store(mediaType, data, err)
+	}
+
+	tars := t.TempDir()
+	cache.Script(t, tars, packLayersScript)
+	for name, image := range images {
+		var layers []descriptor
+		var digests []string
+		for _, name := range image.layers {
+			data, err := os.ReadFile(filepath.Join(tars, name+".tar"))
+			layer := store("application/vnd.oci.image.layer.v1.tar", data, err)
+			layers, digests = append(layers, layer), append(digests, layer.Digest)
+		}
+		config := storeJSON("application/vnd.oci.image.config.v1+json", object{
+			"architecture": "amd64",
+			"os":           "linux",
+			"config":       object{"Env": []string{"PATH=/usr/local/bin:/usr/sbin:/bin"}, "Entrypoint": image.entrypoint, "Cmd": image.cmd},
+			"rootfs":       object{"type": "layers", "diff_ids": digests},
+		})
+		manifest := storeJSON(manifestType, object{"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers})
+		if err := os.Symlink(manifest.Digest, tagPath(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,106 @@
+// Package standin builds the stand-in for Flatcar and Fedora CoreOS: one Debian root, shaped like each.
+//
+// A shape is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh, on top of the common pair.
+package standin
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/parbake/parbake/e2e/internal/cache"
+)
+
+// Shape is the system that a stand-in imitates. Its value is that of a cluster file's os key.
+type Shape string
+
+// The two shapes.
+const (
+	Flatcar Shape = "flatcar"
+	FCOS    Shape = "fcos"
+)
+
+// Shapes lists them for tests that run on both.
+var Shapes = []Shape{Flatcar, FCOS}
+
+//go:embed shapes boot init pack-initramfs
+var files embed.FS
+
+// Root returns the folder with the shape's root file system. Callers must not write to it.
+// Its /usr/lib/standin/boot plays the part of the vendor's initramfs.
+func Root(t testing.TB, shape Shape) string {
+	t.Helper()
+	boot := read(t, "boot")
+	archives := []string{read(t, "shapes/common.txtar"), read(t, "shapes/"+string(shape)+".txtar")}
+	script := read(t, "shapes/common.sh") + read(t, "shapes/"+string(shape)+".sh")
+	dir := cache.Derive(t, string(shape), append([]string{boot, script}, archives...), func(dir string) {
+		// Hard links make the copy quick and share the page cache. Only /etc and /var are edited in place.
+		cache.Script(t, dir, `
+			mkdir root
+			cp -al "$PARBAKE_CACHE/debian/root/usr" root/
+			tar -C "$PARBAKE_CACHE/debian/root" -c --exclude=./usr . | tar -C root -x --numeric-owner
+			rm -r root/etc/systemd/system/* root/usr/lib/systemd/{system-preset/*,network/[78]*}
+			install -D -t root/usr/lib/standin "$PARBAKE_CACHE/bin/ignition"`)
+		root := filepath.Join(dir, "root")
+		write(t, root, txtar.File{Name: "usr/lib/standin/boot", Data: []byte(boot)})
+		for _, archive := range archives {
+			for _, file := range txtar.Parse([]byte(archive)).Files {
+				write(t, root, file)
+			}
+		}
+		cache.Script(t, dir, `chroot root bash -euo pipefail -c "$1"`, script)
+	})
+	return filepath.Join(dir, "root")
+}
+
+// RootImage returns Root as a read-only disk image. The initramfs looks for it on any virtio disk.
+func RootImage(t testing.TB, shape Shape) string {
+	t.Helper()
+	root := Root(t, shape)
+	return filepath.Join(cache.Derive(t, string(shape)+"-image", []string{root}, func(dir string) {
+		cache.Script(t, dir, `mkfs.erofs --quiet root.erofs "$1"`, root)
+	}), "root.erofs")
+}
+
+// Kernel returns the path of the kernel. It has an EFI stub.
+func Kernel() string { return cache.Path("debian", "vmlinuz") }
+
+// KernelArgs is what any boot of Kernel needs on its command line. Most of it saves time under emulation.
+const KernelArgs = "console=ttyS0 quiet panic=-1 net.ifnames=0 mitigations=off cryptomgr.notests tsc=reliable no_timer_check"
+
+// Initramfs returns the path of a small uncompressed initramfs that serves both shapes.
+// Further archives may follow it, as they may follow the vendors'.
+func Initramfs(t testing.TB) string {
+	t.Helper()
+	init, pack := read(t, "init"), read(t, "pack-initramfs")
+	return filepath.Join(cache.Derive(t, "initramfs", []string{init, pack}, func(dir string) {
+		cache.Script(t, dir, pack, init)
+	}), "initramfs.cpio")
+}
+
+func read(t testing.TB, name string) string {
+	t.Helper()
+	data, err := files.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func write(t testing.TB, root string, file txtar.File) {
+	t.Helper()
+	path := filepath.Join(root, file.Name)
+	mode := os.FileMode(0o644)
+	if bytes.HasPrefix(file.Data, []byte("#!")) {
+		mode = 0o755
+	}
+	// What is there may be a hard link into the shared root.
+	if err := errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, mode)); err != nil {
+		t.Fatal(err)
+	}
+}
