@@ -8,11 +8,11 @@ rm -rf /var/{lib/{apt,dpkg},cache/*,log/*} /usr/lib/tmpfiles.d/{debian,home,prov
 mkdir -p /sysroot /var/log/journal
 
 # Debian's extras, and what only costs time.
-rm $units/sysinit.target.wants/{ldconfig.service,*binfmt*,sys-*,dev-hugepages.mount}
-rm $units/sysinit.target.wants/systemd-{firstboot,hwdb-update,journal-catalog-update,sysusers,random-seed}.service
-rm $units/multi-user.target.wants/{getty.target,systemd-logind.service} $units/ssh.{service,socket}
+rm "$units"/sysinit.target.wants/{ldconfig.service,*binfmt*,sys-*,dev-hugepages.mount}
+rm "$units"/sysinit.target.wants/systemd-{firstboot,hwdb-update,journal-catalog-update,sysusers,random-seed}.service
+rm "$units"/multi-user.target.wants/{getty.target,systemd-logind.service} "$units"/ssh.{service,socket}
 rm /usr/lib/systemd/system-generators/systemd-{getty,gpt-auto,hibernate-resume,rc-local,ssh,sysv,tpm2}-generator
-ln -s ../standin-shell.service $units/sysinit.target.wants/
+ln -s ../standin-shell.service "$units"/sysinit.target.wants/
 
 # Programs that one of the two systems lacks.
 rm /usr/bin/{perl*,apt*,dpkg*} /usr/sbin/update-ca-certificates

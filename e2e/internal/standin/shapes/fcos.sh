@@ -10,11 +10,12 @@ useradd --system --uid 996 --gid kube --home-dir / --shell /usr/sbin/nologin kub
 groupadd --system docker
 sed -i 's|^SHELL=.*|SHELL=/bin/bash|' /etc/default/useradd
 
+# shellcheck disable=SC2114 # those of the stand-in, which become links
 rm -r /home /mnt /opt /root /srv /usr/local /var/opt
 mkdir -p /var/{home,mnt,opt,roothome,srv,usrlocal/{bin,sbin}} /etc/{sysctl.d,modules-load.d,pki/ca-trust/source/anchors,zincati/config.d}
 ln -s var/{home,mnt,opt,srv} /
 ln -s var/roothome /root
 ln -s ../var/usrlocal /usr/local
 
-rm $units/systemd-{networkd,timesyncd}* /usr/lib/systemd/systemd-{networkd,timesyncd}* /usr/bin/networkctl
+rm "$units"/systemd-{networkd,timesyncd}* /usr/lib/systemd/systemd-{networkd,timesyncd}* /usr/bin/networkctl
 rm /usr/sbin/{conntrack,ipset} /usr/lib/systemd/ntp-units.d/*timesync*

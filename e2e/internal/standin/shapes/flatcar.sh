@@ -10,8 +10,8 @@ ln -s /var/kubernetes/kubelet-plugins/volume/exec /usr/libexec/kubernetes/kubele
 ln -sf ../run/systemd/resolve/resolv.conf /etc/resolv.conf
 ln -s ../lib/standin/update-ca-certificates /usr/sbin/
 
-mkdir $units/{sockets,multi-user}.target.upholds
-ln -s ../docker.socket $units/sockets.target.upholds/
-ln -s ../containerd.service $units/multi-user.target.upholds/
+mkdir "$units"/{sockets,multi-user}.target.upholds
+ln -s ../docker.socket "$units"/sockets.target.upholds/
+ln -s ../containerd.service "$units"/multi-user.target.upholds/
 
-rm -r $units/NetworkManager* /etc/NetworkManager /usr/sbin/{NetworkManager,chronyd} /usr/bin/{nmcli,nm-online,chronyc}
+rm -r "$units"/NetworkManager* /etc/NetworkManager /usr/sbin/{NetworkManager,chronyd} /usr/bin/{nmcli,nm-online,chronyc}
