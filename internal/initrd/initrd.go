@@ -1,0 +1,60 @@
+// Package initrd writes the small archives that carry an Ignition config into a
+// live system, and lists the archives of an initrd.
+package initrd
+
+import (
+	"bytes"
+	"io"
+	"strings"
+
+	"github.com/cavaliergopher/cpio"
+	"github.com/klauspost/compress/gzip"
+	"github.com/ulikunitz/xz"
+)
+
+// Where each system looks for a config in its initrd.
+const (
+	FlatcarConfig     = "usr/share/oem/config.ign"
+	FlatcarBaseConfig = "usr/share/oem/base/base.ign"
+	FCOSConfig        = "config.ign"
+)
+
+// Gzip returns a cpio.gz archive with one file that only root can read.
+func Gzip(name string, data []byte) ([]byte, error) {
+	var buf bytes.Buffer
+	err := pack(gzip.NewWriter(&buf), name, data)
+	return buf.Bytes(), err
+}
+
+// XZ is like Gzip, for where room is short.
+func XZ(name string, data []byte) ([]byte, error) {
+	var buf bytes.Buffer
+	// The kernel rejects xz's default check, CRC64.
+	w, err := xz.WriterConfig{CheckSum: xz.CRC32, DictCap: 1 << 20}.NewWriter(&buf)
+	if err != nil {
+		return nil, err
+	}
+	err = pack(w, name, data)
+	return buf.Bytes(), err
+}
+
+func pack(compressor io.WriteCloser, name string, data []byte) error {
+	w := cpio.NewWriter(compressor)
+	// The kernel does not make a file's folders by itself.
+	elements := strings.Split(name, "/")
+	for i := 1; i < len(elements); i++ {
+		if err := w.WriteHeader(&cpio.Header{Name: strings.Join(elements[:i], "/"), Mode: cpio.TypeDir | 0o755, Links: 2}); err != nil {
+			return err
+		}
+	}
+	if err := w.WriteHeader(&cpio.Header{Name: name, Mode: cpio.TypeReg | 0o600, Size: int64(len(data))}); err != nil {
+		return err
+	}
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return compressor.Close()
+}
