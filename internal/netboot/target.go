@@ -17,11 +17,13 @@ type Target struct {
 	OS   string // as in the cluster file
 	Arch string // as in the cluster file
 
-	// A pool has no MACs, and takes up to MaxMachines machines.
-	Pool        bool
-	MaxMachines int
+	// MACs are the cards of a node, or the machines of a pool.
 	MACs        []MAC
 	Reservation Reservation
+	Pool        bool
+	// AdoptsUpTo is the size to which a pool grows by taking unknown machines.
+	// It is zero unless the user has asked for that.
+	AdoptsUpTo int
 
 	Files Files
 	// Arguments are the user's part of the kernel line. Each has passed

@@ -12,8 +12,8 @@ import (
 // IPXEMirror is the folder of the OS files in the tree that IPXE returns.
 const IPXEMirror = "artifacts"
 
-// IPXE returns a tree for any web server. A pool gets a script, to which
-// nothing leads until the site sends machines there.
+// IPXE returns a tree for any web server. Nothing in it leads an unknown
+// machine to a pool's script.
 func IPXE(site Site, targets []*netboot.Target) ([]File, error) {
 	files := []File{
 		public(netboot.EntryPath, netboot.EntryScript(site.URL)),
@@ -67,7 +67,7 @@ dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-arm64,ipxe-arm64.efi
 `, site.Cluster, tag, site.URL.Join(netboot.EntryPath))
 
 	for _, t := range targets {
-		if t.Pool {
+		if len(t.MACs) == 0 {
 			continue
 		}
 		// The name stays in a comment: dnsmasq would read "ignore" or "12h" as an order.

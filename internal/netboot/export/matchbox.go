@@ -33,7 +33,7 @@ type matchboxBoot struct {
 }
 
 // Matchbox returns a data folder for Matchbox. Every group selects one MAC, so
-// an unknown machine matches nothing. A pool gets a profile and no group.
+// an unknown machine matches nothing.
 func Matchbox(site Site, targets []*netboot.Target) ([]File, error) {
 	var files []File
 	for _, t := range targets {

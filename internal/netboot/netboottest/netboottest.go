@@ -39,9 +39,9 @@ func Installing(name string, macs ...byte) *netboot.Target {
 	return t
 }
 
-// Pool returns a pool that installs to /dev/sda.
-func Pool(name string, size int) *netboot.Target {
-	t := Installing(name)
-	t.Pool, t.MaxMachines = true, size
+// Pool returns a pool that installs to /dev/sda, and takes unknown machines up to a size.
+func Pool(name string, size int, macs ...byte) *netboot.Target {
+	t := Installing(name, macs...)
+	t.Pool, t.AdoptsUpTo = true, size
 	return t
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/parbake/parbake/internal/netboot"
@@ -79,24 +80,26 @@ func reinstall(opts Options) error {
 // reinstallScope resolves opts.Reinstall to the names and MACs under which
 // those machines may have been recorded.
 func reinstallScope(opts Options) (names map[string]bool, macs map[netboot.MAC]bool, err error) {
-	targets := map[string]*netboot.Target{}
+	// A node's MAC stands for the node. Any other stands for one machine.
+	targets, machines := map[string]*netboot.Target{}, map[netboot.MAC]bool{}
 	for _, t := range opts.Targets {
-		targets[t.Name] = t
+		targets[strings.ToLower(t.Name)] = t
 		for _, mac := range t.MACs {
-			targets[mac.String()] = t
+			if machines[mac] = true; !t.Pool {
+				targets[mac.String()] = t
+			}
 		}
 	}
-	recorded := map[netboot.MAC]bool{}
 	for _, record := range opts.Store.Records {
 		for _, mac := range record.MACs {
-			recorded[mac] = true
+			machines[mac] = true
 		}
 	}
 
 	names, macs = map[string]bool{}, map[netboot.MAC]bool{}
 	for _, name := range opts.Reinstall {
 		mac, notMAC := netboot.ParseMAC(name)
-		t := targets[name]
+		t := targets[strings.ToLower(name)]
 		if t == nil && notMAC == nil {
 			t = targets[mac.String()]
 		}
@@ -106,7 +109,7 @@ func reinstallScope(opts Options) (names map[string]bool, macs map[netboot.MAC]b
 			for _, mac := range t.MACs {
 				macs[mac] = true
 			}
-		case notMAC == nil && recorded[mac] && opts.LeftOut[mac] == "":
+		case notMAC == nil && machines[mac] && opts.LeftOut[mac] == "":
 			macs[mac] = true
 		default:
 			return nil, nil, fmt.Errorf("cannot reinstall %s: it is not one of the nodes, pools or machines that are served", name)

@@ -10,9 +10,21 @@ import (
 	"github.com/parbake/parbake/internal/netboot/state"
 )
 
-// restorePool brings back the machines that the pool took in earlier runs,
-// except those that have since become nodes.
-func (r *Roster) restorePool() {
+// memberID names one machine of a pool. No node's name holds an underscore.
+func memberID(pool *netboot.Target, mac netboot.MAC) string { return pool.Name + "_" + mac.Hyphens() }
+
+func (r *Roster) addPool(pool *netboot.Target) {
+	for _, mac := range pool.MACs {
+		r.add(memberID(pool, mac), pool, []netboot.MAC{mac})
+	}
+	if pool.AdoptsUpTo > 0 {
+		r.pool, r.poolSize = pool, len(pool.MACs)
+	}
+}
+
+// restoreAdopted brings back the machines that the pool took in earlier runs,
+// except those that the cluster file has since listed.
+func (r *Roster) restoreAdopted() {
 	if r.pool == nil {
 		return
 	}
@@ -23,7 +35,7 @@ func (r *Roster) restorePool() {
 		}
 		if mac := record.MACs[0]; r.byMAC[mac] == nil && r.leftOut[mac] == "" {
 			r.add(id, r.pool, record.MACs)
-			r.adopted++
+			r.poolSize++
 		}
 	}
 }
@@ -34,15 +46,13 @@ func (r *Roster) adopt(c Client, uuid string) (m *machine, refusal string) {
 	if owner := r.uuids[uuid]; owner != "" && !r.released(owner, c.MAC) {
 		return nil, r.refuse(c, "", StepUnknown, "is not in the cluster file, and has the SMBIOS UUID of "+owner)
 	}
-	// No node's name holds an underscore.
-	id := r.pool.Name + "_" + c.MAC.Hyphens()
-	macs := []netboot.MAC{c.MAC}
+	id, macs := memberID(r.pool, c.MAC), []netboot.MAC{c.MAC}
 	record := state.Record{Node: r.pool.Name, Pool: true, MACs: macs, UUID: uuid, Generation: r.store.Records[id].Generation}
 	if err := r.store.Put(id, record); err != nil {
 		r.note(c, r.pool.Name, StepFailed, "cannot record the machine: "+err.Error())
 		return nil, "the server cannot record " + c.MAC.String()
 	}
-	r.adopted++
+	r.poolSize++
 	m = r.add(id, r.pool, macs)
 	m.uuid = "" // Admit indexes it
 	return m, ""

@@ -16,7 +16,7 @@ import (
 
 // Options describe the machines.
 type Options struct {
-	// Targets holds nodes, and at most one pool, which takes unknown machines.
+	// Targets holds nodes and pools. At most one takes unknown machines.
 	Targets []*netboot.Target
 	// LeftOut names the nodes that are in the cluster and are not served.
 	// They are not unknown, so a pool never takes them.
@@ -33,8 +33,9 @@ type Roster struct {
 	mu      sync.Mutex
 	store   *state.Store
 	leftOut map[netboot.MAC]string
-	pool    *netboot.Target
-	adopted int
+	// pool takes unknown machines, and has poolSize machines so far.
+	pool     *netboot.Target
+	poolSize int
 
 	machines []*machine
 	byMAC    map[netboot.MAC]*machine
@@ -102,12 +103,12 @@ func New(opts Options) (*Roster, error) {
 	}
 	for _, t := range opts.Targets {
 		if t.Pool {
-			r.pool = t
+			r.addPool(t)
 		} else {
 			r.add(t.Name, t, t.MACs)
 		}
 	}
-	r.restorePool()
+	r.restoreAdopted()
 	return r, nil
 }
 
@@ -187,9 +188,9 @@ func (r *Roster) decide(c Client) (t *netboot.Target, refusal string) {
 		return nil, r.refuse(c, r.installed[c.MAC], StepDisk, "is installed and boots from its disk")
 	case r.pool == nil:
 		return nil, r.refuse(c, "", StepUnknown, "is not in the cluster file")
-	case r.adopted >= r.pool.MaxMachines:
+	case r.poolSize >= r.pool.AdoptsUpTo:
 		return nil, r.refuse(c, "", StepUnknown,
-			fmt.Sprintf("is not in the cluster file, and pool %s is full (maxNodes: %d)", r.pool.Name, r.pool.MaxMachines))
+			fmt.Sprintf("is not in the cluster file, and pool %s is full (maxNodes: %d)", r.pool.Name, r.pool.AdoptsUpTo))
 	}
 	return r.pool, ""
 }

@@ -190,6 +190,18 @@ func TestWhomAPoolTakes(t *testing.T) {
 	r.boots(7, "spot")
 }
 
+func TestEachMACOfAPoolIsAMachine(t *testing.T) {
+	r := newRack(t, pool("spot", 0, 1, 2))
+	r.isTurnedAway(7, "not in the cluster file")
+	r.finish(r.boots(1, "spot"))
+	r.finish(r.boots(2, "spot"))
+	r.restart(mac(2).String(), pool("spot", 3, 1, 2))
+	r.isTurnedAway(1, "disk")
+	r.boots(2, "spot")
+	r.boots(7, "spot")
+	r.isTurnedAway(8, "is full")
+}
+
 func TestAPoolDoesNotTakeAnInstalledMachineByItsOtherCard(t *testing.T) {
 	const uuid, none = "4C4C4544-0042-3510-8052-B4C04F564433", "00000000-0000-0000-0000-000000000000"
 	r := newRack(t, installing("w1", 1))
