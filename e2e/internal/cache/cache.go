@@ -31,37 +31,37 @@ func Program(name string) string {
 
 // Derive returns a folder that build has filled, and calls build only when the inputs are new.
 // e2e/setup drops all such folders whenever it changes anything.
-func Derive(t testing.TB, name string, inputs []string, build func(dir string)) string {
-	t.Helper()
+func Derive(tb testing.TB, name string, inputs []string, build func(dir string)) string {
+	tb.Helper()
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q", inputs))
 	dir := Path("derived", fmt.Sprintf("%s-%x", name, digest[:6]))
 	if exists(dir) {
 		return dir
 	}
 	if !exists(Path("stamps")) {
-		t.Fatalf("%s is empty: run e2e/setup", Path())
+		tb.Fatalf("%s is empty: run e2e/setup", Path())
 	}
 	staged := dir + "." + rand.Text()
 	if err := os.MkdirAll(staged, 0o755); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	defer os.RemoveAll(staged)
 	build(staged)
 	// Losing the race to another test is fine: it built the same thing.
 	if err := os.Rename(staged, dir); err != nil && !exists(dir) {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return dir
 }
 
 // Script runs a bash script in dir, with PARBAKE_CACHE set.
-func Script(t testing.TB, dir, script string, args ...string) {
-	t.Helper()
+func Script(tb testing.TB, dir, script string, args ...string) {
+	tb.Helper()
 	cmd := exec.Command("bash", append([]string{"-euo", "pipefail", "-c", script, "bash"}, args...)...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "PARBAKE_CACHE="+Path())
 	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building %s: %v\n%s", dir, err, bytes.TrimSpace(out))
+		tb.Fatalf("building %s: %v\n%s", dir, err, bytes.TrimSpace(out))
 	}
 }
 

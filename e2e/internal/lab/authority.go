@@ -21,18 +21,18 @@ type Credential struct {
 }
 
 // NewAuthority returns a self-signed certificate authority.
-func NewAuthority(t testing.TB) Credential {
-	t.Helper()
-	return Credential{}.sign(t, &x509.Certificate{
+func NewAuthority(tb testing.TB) Credential {
+	tb.Helper()
+	return Credential{}.sign(tb, &x509.Certificate{
 		Subject: pkix.Name{CommonName: "lab authority"},
 		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	})
 }
 
 // Issue returns a credential for a client, or for a server at the address Services or the name outside.example.
-func (c Credential) Issue(t testing.TB, name string) Credential {
-	t.Helper()
-	return c.sign(t, &x509.Certificate{
+func (c Credential) Issue(tb testing.TB, name string) Credential {
+	tb.Helper()
+	return c.sign(tb, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
 		DNSNames:    []string{"outside.example"},
 		IPAddresses: []net.IP{net.ParseIP(Services)},
@@ -41,11 +41,11 @@ func (c Credential) Issue(t testing.TB, name string) Credential {
 	})
 }
 
-func (c Credential) sign(t testing.TB, template *x509.Certificate) Credential {
-	t.Helper()
+func (c Credential) sign(tb testing.TB, template *x509.Certificate) Credential {
+	tb.Helper()
 	check := func(err error) {
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -60,39 +60,39 @@ type Machine struct {
 }
 
 // NewMachine returns a machine that is off, with an empty disk. A failed test shows its state.
-func (n *Network) NewMachine(t testing.TB, spec Spec) *Machine {
-	t.Helper()
-	m := &Machine{spec: spec.withDefaults(), network: n, dir: n.newDir(t, spec.Name)}
+func (n *Network) NewMachine(tb testing.TB, spec Spec) *Machine {
+	tb.Helper()
+	m := &Machine{spec: spec.withDefaults(), network: n, dir: n.newDir(tb, spec.Name)}
 	m.Shell = Shell{name: spec.Name, try: m.enter}
-	t.Cleanup(func() {
-		if t.Failed() && m.init != nil && !m.init.Exited() {
-			m.report(t)
+	tb.Cleanup(func() {
+		if tb.Failed() && m.init != nil && !m.init.Exited() {
+			m.report(tb)
 		}
-		m.PowerOff(t)
+		m.PowerOff(tb)
 	})
 	return m
 }
 
 // PowerOn returns once systemd has started. On an empty disk, Ignition runs first.
-func (m *Machine) PowerOn(t testing.TB) {
-	t.Helper()
+func (m *Machine) PowerOn(tb testing.TB) {
+	tb.Helper()
 	if m.init != nil {
-		t.Fatalf("%s is already on", m.name)
+		tb.Fatalf("%s is already on", m.name)
 	}
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(m.dir, "state"), 0o755),
 		os.WriteFile(filepath.Join(m.dir, "config.ign"), m.spec.Ignition, 0o600),
 	); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	ns, err := newNamespace()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	defer ns.close()
 	for i, mac := range m.spec.MACs {
 		port := m.network.newPort()
-		m.network.Run(t, "ip", "link", "add", port, "up", "master", Bridge, "type", "veth",
+		m.network.Run(tb, "ip", "link", "add", port, "up", "master", Bridge, "type", "veth",
 			"peer", "name", fmt.Sprintf("eth%d", i), "address", mac, "netns", ns.path())
 		m.ports = append(m.ports, port)
 	}
@@ -101,14 +101,14 @@ func (m *Machine) PowerOn(t testing.TB) {
 	if !m.provisioned {
 		cmdline = firstBootArgs("metal")
 	}
-	cmd := ns.command(context.Background(), "bash", "-c", powerOnScript, "power-on", standin.Root(t, m.spec.Shape), m.dir, cmdline)
+	cmd := ns.command(context.Background(), "bash", "-c", powerOnScript, "power-on", standin.Root(tb, m.spec.Shape), m.dir, cmdline)
 	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
 	cmd.SysProcAttr.Setsid = true
-	m.init = start(t, cmd, m.dir)
+	m.init = start(tb, cmd, m.dir)
 	m.provisioned = true
-	Eventually(t, time.Minute, func() error {
+	Eventually(tb, time.Minute, func() error {
 		if m.init.Exited() {
-			t.Fatalf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
+			tb.Fatalf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
 		}
 		_, err := os.Stat(fmt.Sprintf("/proc/%d/root/run/systemd/private", m.init.cmd.Process.Pid))
 		return err
@@ -116,8 +116,8 @@ func (m *Machine) PowerOn(t testing.TB) {
 }
 
 // PowerOff cuts the power: every process is killed at once. The disk stays.
-func (m *Machine) PowerOff(t testing.TB) {
-	t.Helper()
+func (m *Machine) PowerOff(tb testing.TB) {
+	tb.Helper()
 	if m.init == nil {
 		return
 	}
@@ -130,25 +130,25 @@ func (m *Machine) PowerOff(t testing.TB) {
 }
 
 // Reboot shuts the machine down in order, and powers it on again.
-func (m *Machine) Reboot(t testing.TB) {
-	t.Helper()
+func (m *Machine) Reboot(tb testing.TB) {
+	tb.Helper()
 	// The shutdown may kill the command before it returns.
 	_, err := m.Try("systemctl poweroff --no-block")
 	select {
 	case <-m.init.done:
 	case <-time.After(commandTimeout):
-		t.Fatalf("%s did not shut down (%v)", m.name, err)
+		tb.Fatalf("%s did not shut down (%v)", m.name, err)
 	}
-	m.PowerOff(t)
-	m.PowerOn(t)
+	m.PowerOff(tb)
+	m.PowerOn(tb)
 }
 
 // Wipe powers the machine off and empties its disk. The next boot is a first boot, with this config.
-func (m *Machine) Wipe(t testing.TB, ignition []byte) {
-	t.Helper()
-	m.PowerOff(t)
+func (m *Machine) Wipe(tb testing.TB, ignition []byte) {
+	tb.Helper()
+	m.PowerOff(tb)
 	if err := os.RemoveAll(filepath.Join(m.dir, "state")); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	m.spec.Ignition, m.provisioned = ignition, false
 }

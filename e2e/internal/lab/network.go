@@ -33,24 +33,24 @@ const Bridge = "br0"
 // A Network is one Ethernet segment, 192.0.2.0/24 and 2001:db8::/64, seen from its service host.
 // Networks are independent of each other, so tests that each have one can run in parallel.
 type Network struct {
-	ns    *namespace
-	dir   string
-	ports atomic.Int32
+	ns     *namespace
+	dir    string
+	serial atomic.Int32
 }
 
 // NewNetwork returns a network with nothing on it but an idle service host.
-func NewNetwork(t testing.TB) *Network {
-	t.Helper()
+func NewNetwork(tb testing.TB) *Network {
+	tb.Helper()
 	if os.Geteuid() != 0 {
-		t.Fatal("the boot tests need root")
+		tb.Fatal("the boot tests need root")
 	}
-	n := &Network{dir: newWorkDir(t)}
+	n := &Network{dir: newWorkDir(tb)}
 	var err error
 	if n.ns, err = newNamespace(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(n.ns.close)
-	n.Run(t, "bash", "-ec", `
+	tb.Cleanup(n.ns.close)
+	n.Run(tb, "bash", "-ec", `
 		ip link set lo up
 		ip link add $0 address 52:54:00:ff:00:01 up type bridge mcast_snooping 0
 		for host in 1 2 53; do
@@ -64,16 +64,16 @@ func NewNetwork(t testing.TB) *Network {
 func (n *Network) Do(f func() error) error { return n.ns.do(f) }
 
 // Listen opens a TCP port on the service host until the test ends.
-func (n *Network) Listen(t testing.TB, address string) net.Listener {
-	t.Helper()
+func (n *Network) Listen(tb testing.TB, address string) net.Listener {
+	tb.Helper()
 	var listener net.Listener
 	if err := n.Do(func() (err error) {
 		listener, err = net.Listen("tcp", address)
 		return err
 	}); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() { listener.Close() })
+	tb.Cleanup(func() { listener.Close() })
 	return listener
 }
 
@@ -95,14 +95,14 @@ func (n *Network) HTTPClient() *http.Client {
 }
 
 // newPort returns an unused name for a link on the bridge.
-func (n *Network) newPort() string { return fmt.Sprintf("port%d", n.ports.Add(1)) }
+func (n *Network) newPort() string { return fmt.Sprintf("port%d", n.serial.Add(1)) }
 
 // newDir returns a new folder that goes when the network does.
-func (n *Network) newDir(t testing.TB, name string) string {
-	t.Helper()
-	dir, err := os.MkdirTemp(n.dir, filepath.Base(name)+"-")
-	if err != nil {
-		t.Fatal(err)
+func (n *Network) newDir(tb testing.TB, name string) string {
+	tb.Helper()
+	dir := filepath.Join(n.dir, fmt.Sprintf("%s-%d", filepath.Base(name), n.serial.Add(1)))
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		tb.Fatal(err)
 	}
 	return dir
 }

@@ -20,11 +20,11 @@ func (n *Network) Command(name string, args ...string) *exec.Cmd {
 }
 
 // Run runs a program on the service host and returns its trimmed output. The test ends if it fails.
-func (n *Network) Run(t testing.TB, name string, args ...string) string {
-	t.Helper()
+func (n *Network) Run(tb testing.TB, name string, args ...string) string {
+	tb.Helper()
 	out, err := n.Try(name, args...)
 	if err != nil {
-		t.Fatalf("%s %s: %v", name, strings.Join(args, " "), err)
+		tb.Fatalf("%s %s: %v", name, strings.Join(args, " "), err)
 	}
 	return out
 }
@@ -37,13 +37,13 @@ func (n *Network) Try(name string, args ...string) (string, error) {
 }
 
 // Start runs a program on the service host until the test ends. A failed test shows the end of its log.
-func (n *Network) Start(t testing.TB, name string, args ...string) *Process {
-	t.Helper()
-	p := start(t, n.Command(name, args...), n.newDir(t, name))
-	t.Cleanup(func() {
+func (n *Network) Start(tb testing.TB, name string, args ...string) *Process {
+	tb.Helper()
+	p := start(tb, n.Command(name, args...), n.newDir(tb, name))
+	tb.Cleanup(func() {
 		p.Stop()
-		if t.Failed() {
-			t.Logf("log of %s:\n%s", name, lastLines(p.Log(), 30))
+		if tb.Failed() {
+			tb.Logf("log of %s:\n%s", name, lastLines(p.Log(), 30))
 		}
 	})
 	return p
@@ -63,17 +63,17 @@ type Process struct {
 	done chan struct{}
 }
 
-func start(t testing.TB, cmd *exec.Cmd, dir string) *Process {
-	t.Helper()
+func start(tb testing.TB, cmd *exec.Cmd, dir string) *Process {
+	tb.Helper()
 	p := &Process{cmd: cmd, log: filepath.Join(dir, "log"), done: make(chan struct{})}
 	log, err := os.Create(p.log)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	go func() {
 		_ = cmd.Wait() // Most are killed, and the log tells why the others ended.
@@ -89,15 +89,15 @@ func (p *Process) Log() string {
 }
 
 // AwaitLog waits until the process has printed text.
-func (p *Process) AwaitLog(t testing.TB, timeout time.Duration, text string) {
-	t.Helper()
-	Eventually(t, timeout, func() error {
+func (p *Process) AwaitLog(tb testing.TB, timeout time.Duration, text string) {
+	tb.Helper()
+	Eventually(tb, timeout, func() error {
 		exited := p.Exited()
 		if strings.Contains(p.Log(), text) {
 			return nil
 		}
 		if exited {
-			t.Fatalf("%s before it printed %q", p.cmd.ProcessState, text)
+			tb.Fatalf("%s before it printed %q", p.cmd.ProcessState, text)
 		}
 		return errors.New("not in the log: " + text)
 	})

@@ -56,10 +56,10 @@ type RegistryOptions struct {
 }
 
 // ServeRegistry serves the images of a cluster on port 5000 of Services, for pulling only.
-func (n *Network) ServeRegistry(t testing.TB, options RegistryOptions) *Server {
-	t.Helper()
-	dir := cache.Derive(t, "registry", []string{packLayersScript, fmt.Sprint(images)}, func(dir string) { packImages(t, dir) })
-	return n.Serve(t, Services+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server {
+	tb.Helper()
+	dir := cache.Derive(tb, "registry", []string{packLayersScript, fmt.Sprint(images)}, func(dir string) { packImages(tb, dir) })
+	return n.Serve(tb, Services+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
 			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
 			http.Error(w, "wrong credentials", http.StatusUnauthorized)
@@ -89,12 +89,12 @@ type descriptor struct {
 }
 
 // packImages writes each blob under its digest, and each tag as a link to its manifest. Layers are not compressed.
-func packImages(t testing.TB, dir string) {
-	t.Helper()
+func packImages(tb testing.TB, dir string) {
+	tb.Helper()
 	store := func(mediaType string, data []byte, err error) descriptor {
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 		if err := errors.Join(err, os.WriteFile(filepath.Join(dir, digest), data, 0o644)); err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		return descriptor{mediaType, digest, len(data)}
 	}
@@ -104,8 +104,8 @@ func packImages(t testing.TB, dir string) {
 		return store(mediaType, data, err)
 	}
 
-	tars := t.TempDir()
-	cache.Script(t, tars, packLayersScript)
+	tars := tb.TempDir()
+	cache.Script(tb, tars, packLayersScript)
 	for name, image := range images {
 		var layers []descriptor
 		var digests []string
@@ -122,7 +122,7 @@ func packImages(t testing.TB, dir string) {
 		})
 		manifest := storeJSON(manifestType, object{"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers})
 		if err := os.Symlink(manifest.Digest, tagPath(dir, name)); err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 	}
 }

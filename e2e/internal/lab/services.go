@@ -22,26 +22,26 @@ const MirrorURL = "http://" + Services + ":8080/artifacts"
 var packMirrorScript string
 
 // MirrorDir returns the folder that ServeMirror serves, laid out as HOST/PATH of each publisher.
-func MirrorDir(t testing.TB) string {
-	t.Helper()
-	return cache.Derive(t, "mirror", []string{packMirrorScript}, func(dir string) { cache.Script(t, dir, packMirrorScript) })
+func MirrorDir(tb testing.TB) string {
+	tb.Helper()
+	return cache.Derive(tb, "mirror", []string{packMirrorScript}, func(dir string) { cache.Script(tb, dir, packMirrorScript) })
 }
 
 // ServeMirror serves etcd, flanneld, Kubernetes, crictl and the CNI plugins at MirrorURL.
-func (n *Network) ServeMirror(t testing.TB) *Server {
-	t.Helper()
-	return n.Serve(t, Services+":8080", nil, http.StripPrefix("/artifacts", http.FileServer(http.Dir(MirrorDir(t)))))
+func (n *Network) ServeMirror(tb testing.TB) *Server {
+	tb.Helper()
+	return n.Serve(tb, Services+":8080", nil, http.StripPrefix("/artifacts", http.FileServer(http.Dir(MirrorDir(tb)))))
 }
 
 // ServeDNS runs dnsmasq at Nameserver, with no upstream. It knows outside.example as the address Services.
 // The options are dnsmasq's own: pass DHCP(...) to make it a DHCP server too.
-func (n *Network) ServeDNS(t testing.TB, options ...string) *Process {
-	t.Helper()
-	dnsmasq := n.Start(t, "dnsmasq", append([]string{
+func (n *Network) ServeDNS(tb testing.TB, options ...string) *Process {
+	tb.Helper()
+	dnsmasq := n.Start(tb, "dnsmasq", append([]string{
 		"--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--leasefile-ro", "--log-queries",
 		"--local=/#/", "--host-record=outside.example," + Services,
 	}, options...)...)
-	dnsmasq.AwaitLog(t, 10*time.Second, "started")
+	dnsmasq.AwaitLog(tb, 10*time.Second, "started")
 	return dnsmasq
 }
 
@@ -73,11 +73,11 @@ type Request struct {
 }
 
 // Serve runs an HTTP server on the service host until the test ends. With a certificate it speaks TLS.
-func (n *Network) Serve(t testing.TB, address string, certificate *tls.Certificate, handler http.Handler) *Server {
-	t.Helper()
+func (n *Network) Serve(tb testing.TB, address string, certificate *tls.Certificate, handler http.Handler) *Server {
+	tb.Helper()
 	s := new(Server)
-	server := &httptest.Server{Listener: n.Listen(t, address), Config: &http.Server{
-		ErrorLog: log.New(t.Output(), address+": ", 0),
+	server := &httptest.Server{Listener: n.Listen(tb, address), Config: &http.Server{
+		ErrorLog: log.New(tb.Output(), address+": ", 0),
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			s.mu.Lock()
 			s.requests = append(s.requests, Request{netip.MustParseAddrPort(r.RemoteAddr).Addr(), r.URL.Path})
@@ -92,7 +92,7 @@ func (n *Network) Serve(t testing.TB, address string, certificate *tls.Certifica
 		server.StartTLS()
 	}
 	// Not server.Close, which would wait for downloads by machines that have lost power.
-	t.Cleanup(func() { server.Config.Close() })
+	tb.Cleanup(func() { server.Config.Close() })
 	s.URL = server.URL
 	return s
 }

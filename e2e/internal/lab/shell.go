@@ -29,29 +29,29 @@ func (s *Shell) Try(script string) (string, error) {
 }
 
 // Run is Try for a script that must succeed.
-func (s *Shell) Run(t testing.TB, script string) string {
-	t.Helper()
+func (s *Shell) Run(tb testing.TB, script string) string {
+	tb.Helper()
 	out, err := s.Try(script)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return out
 }
 
 // Expect runs a script, and marks the test as failed unless it prints want.
-func (s *Shell) Expect(t testing.TB, script, want string) {
-	t.Helper()
+func (s *Shell) Expect(tb testing.TB, script, want string) {
+	tb.Helper()
 	if got, err := s.Try(script); err != nil {
-		t.Error(err)
+		tb.Error(err)
 	} else if got != want {
-		t.Errorf("%s: %s\n got: %q\nwant: %q", s.name, script, got, want)
+		tb.Errorf("%s: %s\n got: %q\nwant: %q", s.name, script, got, want)
 	}
 }
 
 // Await repeats a script until it succeeds, and returns that output.
-func (s *Shell) Await(t testing.TB, timeout time.Duration, script string) (out string) {
-	t.Helper()
-	Eventually(t, timeout, func() (err error) {
+func (s *Shell) Await(tb testing.TB, timeout time.Duration, script string) (out string) {
+	tb.Helper()
+	Eventually(tb, timeout, func() (err error) {
 		out, err = s.Try(script)
 		return err
 	})
@@ -59,14 +59,14 @@ func (s *Shell) Await(t testing.TB, timeout time.Duration, script string) (out s
 }
 
 // LoadBusybox gives Docker an image named busybox.
-func (s *Shell) LoadBusybox(t testing.TB) {
-	t.Helper()
-	s.Run(t, "docker import /usr/lib/standin/busybox.tar busybox")
+func (s *Shell) LoadBusybox(tb testing.TB) {
+	tb.Helper()
+	s.Run(tb, "docker import /usr/lib/standin/busybox.tar busybox")
 }
 
 // report logs the units that have failed or are still starting, with their journals.
-func (s *Shell) report(t testing.TB) {
-	t.Helper()
+func (s *Shell) report(tb testing.TB) {
+	tb.Helper()
 	out, err := s.try(`
 		set +e
 		ip -brief address; ip route; systemctl list-jobs --no-legend
@@ -74,15 +74,15 @@ func (s *Shell) report(t testing.TB) {
 			echo "--- $unit"; journalctl --boot --no-hostname --unit "$unit" --lines 15
 		done | cut -c-300
 		echo "--- journal"; journalctl --boot --no-hostname --lines 25 | cut -c-300`)
-	t.Logf("state of %s:\n%s", s.name, out)
+	tb.Logf("state of %s:\n%s", s.name, out)
 	if err != nil {
-		t.Log(err)
+		tb.Log(err)
 	}
 }
 
 // Eventually calls check until it returns nil. After the timeout the test ends with the last error.
-func Eventually(t testing.TB, timeout time.Duration, check func() error) {
-	t.Helper()
+func Eventually(tb testing.TB, timeout time.Duration, check func() error) {
+	tb.Helper()
 	start := time.Now()
 	for {
 		err := check()
@@ -90,7 +90,7 @@ func Eventually(t testing.TB, timeout time.Duration, check func() error) {
 			return
 		}
 		if time.Since(start) > timeout {
-			t.Fatalf("after %v: %v", timeout, err)
+			tb.Fatalf("after %v: %v", timeout, err)
 		}
 		// Polling competes with the machines for the processor, so it slows down as the wait grows.
 		time.Sleep(min(100*time.Millisecond+time.Since(start)/10, time.Second))

@@ -12,8 +12,8 @@ import (
 )
 
 // newTap returns a port of the bridge, which lasts as long as the file is open somewhere.
-func (n *Network) newTap(t testing.TB) *os.File {
-	t.Helper()
+func (n *Network) newTap(tb testing.TB) *os.File {
+	tb.Helper()
 	name := n.newPort()
 	var fd int
 	if err := n.Do(func() error {
@@ -27,20 +27,20 @@ func (n *Network) newTap(t testing.TB) *os.File {
 		}
 		return unix.IoctlIfreq(fd, unix.TUNSETIFF, request)
 	}); err != nil {
-		t.Fatalf("making a tap device: %v", err)
+		tb.Fatalf("making a tap device: %v", err)
 	}
-	n.Run(t, "ip", "link", "set", name, "up", "master", Bridge)
+	n.Run(tb, "ip", "link", "set", name, "up", "master", Bridge)
 	return os.NewFile(uintptr(fd), name)
 }
 
 // trunk returns a datagram socket that carries the tap's frames under a VLAN tag, and drops all others.
 // It is done here because the host's kernel may lack VLANs.
-func trunk(t testing.TB, tap *os.File, vlan uint16) *os.File {
-	t.Helper()
+func trunk(tb testing.TB, tap *os.File, vlan uint16) *os.File {
+	tb.Helper()
 	const addresses = 12 // The tag follows the two addresses.
 	tag := binary.BigEndian.AppendUint16([]byte{0x81, 0x00}, vlan)
-	guest, guestEnd := socketPair(t, unix.SOCK_DGRAM)
-	t.Cleanup(func() {
+	guest, guestEnd := socketPair(tb, unix.SOCK_DGRAM)
+	tb.Cleanup(func() {
 		tap.Close()
 		guest.Close()
 	})
@@ -68,17 +68,17 @@ func trunk(t testing.TB, tap *os.File, vlan uint16) *os.File {
 }
 
 // socketPair returns a connection, and its other end for a child process.
-func socketPair(t testing.TB, kind int) (net.Conn, *os.File) {
-	t.Helper()
+func socketPair(tb testing.TB, kind int) (net.Conn, *os.File) {
+	tb.Helper()
 	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	ours := os.NewFile(uintptr(fds[0]), "socket")
 	defer ours.Close()
 	conn, err := net.FileConn(ours)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return conn, os.NewFile(uintptr(fds[1]), "socket")
 }

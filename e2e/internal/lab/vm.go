@@ -60,34 +60,34 @@ type VM struct {
 }
 
 // NewVM returns a VM that is off. A failed test shows its console and its state.
-func (n *Network) NewVM(t testing.TB, spec VMSpec) *VM {
-	t.Helper()
+func (n *Network) NewVM(tb testing.TB, spec VMSpec) *VM {
+	tb.Helper()
 	spec.Spec = spec.withDefaults()
-	vm := &VM{spec: spec, network: n, dir: n.newDir(t, spec.Name)}
+	vm := &VM{spec: spec, network: n, dir: n.newDir(tb, spec.Name)}
 	vm.Shell = Shell{name: spec.Name, try: vm.send}
 	if spec.Ignition != nil {
 		disk := filepath.Join(vm.dir, "disk")
 		label := map[standin.Shape]string{standin.Flatcar: "ROOT", standin.FCOS: "root"}[spec.Shape]
-		n.Run(t, "mkfs.ext4", "-q", "-L", label, "-E", "lazy_itable_init=0", disk, "4G")
+		n.Run(tb, "mkfs.ext4", "-q", "-L", label, "-E", "lazy_itable_init=0", disk, "4G")
 		vm.spec.Disks = append([]string{disk}, spec.Disks...)
 	}
-	t.Cleanup(func() {
-		if t.Failed() && vm.Console != nil {
+	tb.Cleanup(func() {
+		if tb.Failed() && vm.Console != nil {
 			console, _, _ := strings.Cut(vm.Console.Log(), "Call Trace:")
-			t.Logf("console of %s:\n%s", vm.name, lastLines(console, 30))
+			tb.Logf("console of %s:\n%s", vm.name, lastLines(console, 30))
 			if vm.ready {
-				vm.report(t)
+				vm.report(tb)
 			}
 		}
-		vm.PowerOff(t)
+		vm.PowerOff(tb)
 	})
 	return vm
 }
 
 // PowerOn starts QEMU and returns at once.
-func (vm *VM) PowerOn(t testing.TB) {
-	t.Helper()
-	port, portEnd := socketPair(t, syscall.SOCK_STREAM)
+func (vm *VM) PowerOn(tb testing.TB) {
+	tb.Helper()
+	port, portEnd := socketPair(tb, syscall.SOCK_STREAM)
 	vm.port, vm.replies, vm.ready = port, bufio.NewReader(port), false
 	files := []*os.File{portEnd}
 
@@ -99,11 +99,11 @@ func (vm *VM) PowerOn(t testing.TB) {
 	for _, disk := range vm.spec.Disks {
 		args = append(args, "-drive", "if=virtio,format=raw,cache=unsafe,file="+disk)
 	}
-	args = append(args, "-drive", "if=virtio,format=raw,readonly=on,file="+standin.RootImage(t, vm.spec.Shape))
+	args = append(args, "-drive", "if=virtio,format=raw,readonly=on,file="+standin.RootImage(tb, vm.spec.Shape))
 	for i, mac := range vm.spec.MACs {
-		backend, file := "tap", vm.network.newTap(t)
+		backend, file := "tap", vm.network.newTap(tb)
 		if vm.spec.VLAN != 0 {
-			backend, file = "socket", trunk(t, file, vm.spec.VLAN)
+			backend, file = "socket", trunk(tb, file, vm.spec.VLAN)
 		}
 		args = append(args,
 			"-netdev", fmt.Sprintf("%s,id=net%d,fd=%d", backend, i, 3+len(files)),
@@ -111,12 +111,12 @@ func (vm *VM) PowerOn(t testing.TB) {
 		files = append(files, file)
 	}
 	if !vm.spec.Firmware {
-		args = append(args, vm.kernelBoot(t)...)
+		args = append(args, vm.kernelBoot(tb)...)
 	}
 
 	cmd := vm.network.Command("qemu-system-x86_64", append(args, vm.spec.QEMUArgs...)...)
 	cmd.ExtraFiles = files
-	vm.Console = start(t, cmd, vm.dir)
+	vm.Console = start(tb, cmd, vm.dir)
 	vm.provisioned = true
 	for _, file := range files {
 		file.Close()
@@ -124,29 +124,29 @@ func (vm *VM) PowerOn(t testing.TB) {
 }
 
 // kernelBoot returns the arguments with which QEMU loads the kernel itself.
-func (vm *VM) kernelBoot(t testing.TB) []string {
-	t.Helper()
+func (vm *VM) kernelBoot(tb testing.TB) []string {
+	tb.Helper()
 	var initrd []byte
-	for _, path := range append([]string{standin.Initramfs(t)}, vm.spec.Initrds...) {
+	for _, path := range append([]string{standin.Initramfs(tb)}, vm.spec.Initrds...) {
 		archive, err := os.ReadFile(path)
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		// Each archive starts on a four-byte boundary.
 		initrd = append(append(initrd, archive...), make([]byte, -len(archive)&3)...)
 	}
-	args := []string{"-no-reboot", "-kernel", standin.Kernel(), "-initrd", vm.writeFile(t, "initrd", initrd)}
+	args := []string{"-no-reboot", "-kernel", standin.Kernel(), "-initrd", vm.writeFile(tb, "initrd", initrd)}
 	cmdline := standin.KernelArgs + " " + vm.spec.KernelArgs
 	if vm.spec.Ignition != nil && !vm.provisioned {
-		args = append(args, "-fw_cfg", "name=opt/com.coreos/config,file="+vm.writeFile(t, "config.ign", vm.spec.Ignition))
+		args = append(args, "-fw_cfg", "name=opt/com.coreos/config,file="+vm.writeFile(tb, "config.ign", vm.spec.Ignition))
 		cmdline += " " + firstBootArgs("qemu")
 	}
 	return append(args, "-append", cmdline)
 }
 
 // PowerOff cuts the power. What the guest has not synced is lost.
-func (vm *VM) PowerOff(t testing.TB) {
-	t.Helper()
+func (vm *VM) PowerOff(tb testing.TB) {
+	tb.Helper()
 	if vm.Console != nil {
 		vm.Console.Stop()
 		vm.port.Close()
@@ -154,22 +154,22 @@ func (vm *VM) PowerOff(t testing.TB) {
 }
 
 // Await is Shell.Await, but gives up as soon as QEMU has ended, as it does when the boot fails.
-func (vm *VM) Await(t testing.TB, timeout time.Duration, script string) (out string) {
-	t.Helper()
-	Eventually(t, timeout, func() (err error) {
+func (vm *VM) Await(tb testing.TB, timeout time.Duration, script string) (out string) {
+	tb.Helper()
+	Eventually(tb, timeout, func() (err error) {
 		if out, err = vm.Try(script); err != nil && vm.Console.Exited() {
-			t.Fatalf("%s is off: %v", vm.name, err)
+			tb.Fatalf("%s is off: %v", vm.name, err)
 		}
 		return err
 	})
 	return out
 }
 
-func (vm *VM) writeFile(t testing.TB, name string, data []byte) string {
-	t.Helper()
+func (vm *VM) writeFile(tb testing.TB, name string, data []byte) string {
+	tb.Helper()
 	path := filepath.Join(vm.dir, name)
 	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }

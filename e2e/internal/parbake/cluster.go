@@ -33,27 +33,27 @@ type Cluster struct {
 }
 
 // Profile returns the text of profiles/NAME.yaml.
-func Profile(t testing.TB, name string) string {
-	t.Helper()
-	return string(readFile(t, Checkout("profiles", name+".yaml")))
+func Profile(tb testing.TB, name string) string {
+	tb.Helper()
+	return string(readFile(tb, Checkout("profiles", name+".yaml")))
 }
 
 // NewCluster writes a cluster file from base, pointed at lab.MirrorURL, and then applies Merge.
-func NewCluster(t testing.TB, base string, overrides ...string) *Cluster {
-	t.Helper()
-	c := &Cluster{Dir: t.TempDir(), document: map[string]any{}}
-	c.WriteFile(t, "concessions.bu", []byte(concessions))
-	c.Merge(t, append([]string{base, "artifacts: {mirror: " + lab.MirrorURL + "}"}, overrides...)...)
+func NewCluster(tb testing.TB, base string, overrides ...string) *Cluster {
+	tb.Helper()
+	c := &Cluster{Dir: tb.TempDir(), document: map[string]any{}}
+	c.WriteFile(tb, "concessions.bu", []byte(concessions))
+	c.Merge(tb, append([]string{base, "artifacts: {mirror: " + lab.MirrorURL + "}"}, overrides...)...)
 	return c
 }
 
 // Merge lays YAML documents over the cluster file. Maps merge by key, null removes a key, and all else replaces.
-func (c *Cluster) Merge(t testing.TB, overrides ...string) {
-	t.Helper()
+func (c *Cluster) Merge(tb testing.TB, overrides ...string) {
+	tb.Helper()
 	for _, text := range overrides {
 		var override map[string]any
 		if err := yaml.Unmarshal([]byte(text), &override); err != nil {
-			t.Fatalf("%v in:\n%s", err, text)
+			tb.Fatalf("%v in:\n%s", err, text)
 		}
 		merge(c.document, override)
 	}
@@ -62,9 +62,9 @@ func (c *Cluster) Merge(t testing.TB, overrides ...string) {
 	}
 	text, err := yaml.Marshal(c.document)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	c.WriteFile(t, File, text)
+	c.WriteFile(tb, File, text)
 }
 
 func merge(into, from map[string]any) {
@@ -83,26 +83,26 @@ func merge(into, from map[string]any) {
 }
 
 // WriteFile puts a file beside the cluster file, and returns its path.
-func (c *Cluster) WriteFile(t testing.TB, name string, data []byte) string {
-	t.Helper()
+func (c *Cluster) WriteFile(tb testing.TB, name string, data []byte) string {
+	tb.Helper()
 	path := filepath.Join(c.Dir, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644)); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }
 
 // Run runs parbake in the cluster's folder and returns its standard output. The test ends if it fails.
 // It runs outside the lab: for a command that uses the network, give Binary to lab.Network.Run or Start.
-func (c *Cluster) Run(t testing.TB, args ...string) string {
-	t.Helper()
+func (c *Cluster) Run(tb testing.TB, args ...string) string {
+	tb.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command(Binary(t), args...)
+	cmd := exec.Command(Binary(tb), args...)
 	cmd.Dir, cmd.Stderr = c.Dir, &stderr
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("parbake %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+		tb.Fatalf("parbake %s: %v\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return string(out)
 }
@@ -115,9 +115,9 @@ type Node struct {
 }
 
 // Build runs parbake build, and returns the nodes and then the pools in the order of the file.
-func (c *Cluster) Build(t testing.TB) []Node {
-	t.Helper()
-	c.Run(t, "build", File, "-o", "out")
+func (c *Cluster) Build(tb testing.TB) []Node {
+	tb.Helper()
+	c.Run(tb, "build", File, "-o", "out")
 	type entry struct {
 		Name, OS        string
 		IP, MAC, Groups list
@@ -127,8 +127,8 @@ func (c *Cluster) Build(t testing.TB) []Node {
 		Groups       map[string]entry
 		Nodes, Pools []entry
 	}
-	if err := yaml.Unmarshal(readFile(t, filepath.Join(c.Dir, File)), &file); err != nil {
-		t.Fatal(err)
+	if err := yaml.Unmarshal(readFile(tb, filepath.Join(c.Dir, File)), &file); err != nil {
+		tb.Fatal(err)
 	}
 	var nodes []Node
 	for _, e := range append(file.Nodes, file.Pools...) {
@@ -138,7 +138,7 @@ func (c *Cluster) Build(t testing.TB) []Node {
 		}
 		node := Node{Spec: lab.Spec{
 			Name: e.Name, Shape: standin.Shape(cmp.Or(e.OS, shape)), MACs: e.MAC,
-			Ignition: readFile(t, filepath.Join(c.Dir, "out", e.Name+".ign")),
+			Ignition: readFile(tb, filepath.Join(c.Dir, "out", e.Name+".ign")),
 		}}
 		if len(e.IP) > 0 {
 			node.IP, _, _ = strings.Cut(e.IP[0], "/")
@@ -170,11 +170,11 @@ func (l *list) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(l))
 }
 
-func readFile(t testing.TB, path string) []byte {
-	t.Helper()
+func readFile(tb testing.TB, path string) []byte {
+	tb.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return data
 }

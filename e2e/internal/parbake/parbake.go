@@ -29,11 +29,11 @@ var build = sync.OnceValues(func() (string, error) {
 })
 
 // Binary returns the path of parbake, built from the checkout.
-func Binary(t testing.TB) string {
-	t.Helper()
+func Binary(tb testing.TB) string {
+	tb.Helper()
 	path, err := build()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return path
 }

@@ -33,37 +33,37 @@ var files embed.FS
 
 // Root returns the folder with the shape's root file system. Callers must not write to it.
 // Its /usr/lib/standin/boot plays the part of the vendor's initramfs.
-func Root(t testing.TB, shape Shape) string {
-	t.Helper()
-	boot := read(t, "boot")
-	archives := []string{read(t, "shapes/common.txtar"), read(t, "shapes/"+string(shape)+".txtar")}
-	script := read(t, "shapes/common.sh") + read(t, "shapes/"+string(shape)+".sh")
-	dir := cache.Derive(t, string(shape), append([]string{boot, script}, archives...), func(dir string) {
+func Root(tb testing.TB, shape Shape) string {
+	tb.Helper()
+	boot := read(tb, "boot")
+	archives := []string{read(tb, "shapes/common.txtar"), read(tb, "shapes/"+string(shape)+".txtar")}
+	script := read(tb, "shapes/common.sh") + read(tb, "shapes/"+string(shape)+".sh")
+	dir := cache.Derive(tb, string(shape), append([]string{boot, script}, archives...), func(dir string) {
 		// Hard links make the copy quick and share the page cache. Only /etc and /var are edited in place.
-		cache.Script(t, dir, `
+		cache.Script(tb, dir, `
 			mkdir root
 			cp -al "$PARBAKE_CACHE/debian/root/usr" root/
 			tar -C "$PARBAKE_CACHE/debian/root" -c --exclude=./usr . | tar -C root -x --numeric-owner
 			rm -r root/etc/systemd/system/* root/usr/lib/systemd/{system-preset/*,network/[78]*}
 			install -D -t root/usr/lib/standin "$PARBAKE_CACHE/bin/ignition"`)
 		root := filepath.Join(dir, "root")
-		write(t, root, txtar.File{Name: "usr/lib/standin/boot", Data: []byte(boot)})
+		write(tb, root, txtar.File{Name: "usr/lib/standin/boot", Data: []byte(boot)})
 		for _, archive := range archives {
 			for _, file := range txtar.Parse([]byte(archive)).Files {
-				write(t, root, file)
+				write(tb, root, file)
 			}
 		}
-		cache.Script(t, dir, `chroot root bash -euo pipefail -c "$1"`, script)
+		cache.Script(tb, dir, `chroot root bash -euo pipefail -c "$1"`, script)
 	})
 	return filepath.Join(dir, "root")
 }
 
 // RootImage returns Root as a read-only disk image. The initramfs looks for it on any virtio disk.
-func RootImage(t testing.TB, shape Shape) string {
-	t.Helper()
-	root := Root(t, shape)
-	return filepath.Join(cache.Derive(t, string(shape)+"-image", []string{root}, func(dir string) {
-		cache.Script(t, dir, `mkfs.erofs --quiet root.erofs "$1"`, root)
+func RootImage(tb testing.TB, shape Shape) string {
+	tb.Helper()
+	root := Root(tb, shape)
+	return filepath.Join(cache.Derive(tb, string(shape)+"-image", []string{root}, func(dir string) {
+		cache.Script(tb, dir, `mkfs.erofs --quiet root.erofs "$1"`, root)
 	}), "root.erofs")
 }
 
@@ -75,25 +75,25 @@ const KernelArgs = "console=ttyS0 quiet panic=-1 net.ifnames=0 mitigations=off c
 
 // Initramfs returns the path of a small uncompressed initramfs that serves both shapes.
 // Further archives may follow it, as they may follow the vendors'.
-func Initramfs(t testing.TB) string {
-	t.Helper()
-	init, pack := read(t, "init"), read(t, "pack-initramfs")
-	return filepath.Join(cache.Derive(t, "initramfs", []string{init, pack}, func(dir string) {
-		cache.Script(t, dir, pack, init)
+func Initramfs(tb testing.TB) string {
+	tb.Helper()
+	init, pack := read(tb, "init"), read(tb, "pack-initramfs")
+	return filepath.Join(cache.Derive(tb, "initramfs", []string{init, pack}, func(dir string) {
+		cache.Script(tb, dir, pack, init)
 	}), "initramfs.cpio")
 }
 
-func read(t testing.TB, name string) string {
-	t.Helper()
+func read(tb testing.TB, name string) string {
+	tb.Helper()
 	data, err := files.ReadFile(name)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return string(data)
 }
 
-func write(t testing.TB, root string, file txtar.File) {
-	t.Helper()
+func write(tb testing.TB, root string, file txtar.File) {
+	tb.Helper()
 	path := filepath.Join(root, file.Name)
 	mode := os.FileMode(0o644)
 	if bytes.HasPrefix(file.Data, []byte("#!")) {
@@ -101,6 +101,6 @@ func write(t testing.TB, root string, file txtar.File) {
 	}
 	// What is there may be a hard link into the shared root.
 	if err := errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, mode)); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
