@@ -62,7 +62,7 @@ func extentOf(record []byte) span {
 // primary tree, which every ISO has.
 func (i *iso) locate(name string) (span, error) {
 	at := i.root
-	for element := range strings.SplitSeq(strings.ToUpper(strings.TrimPrefix(name, "/")), "/") {
+	for element := range strings.SplitSeq(strings.TrimPrefix(name, "/"), "/") {
 		records, err := io.ReadAll(io.LimitReader(at.in(i.file), maxISOTextFile))
 		if err != nil {
 			return span{}, err
@@ -90,7 +90,7 @@ func findRecord(records []byte, name string) (span, bool) {
 			continue
 		}
 		got, _, _ := strings.Cut(string(records[at+fixed:min(nameEnd, len(records))]), ";")
-		if got = strings.TrimSuffix(got, "."); got == name || got == short {
+		if got = strings.TrimSuffix(got, "."); strings.EqualFold(got, name) || strings.EqualFold(got, short) {
 			return extentOf(records[at:]), true
 		}
 		at += size
