@@ -1,0 +1,76 @@
+package userdata
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/vincent-petithory/dataurl"
+)
+
+// expand returns an equivalent config whose text files are not compressed or in
+// base64. It is larger, but compresses better as a whole: gzip then sees what
+// the files have in common.
+func expand(config []byte) ([]byte, error) {
+	decoder := json.NewDecoder(bytes.NewReader(config))
+	decoder.UseNumber()
+	var doc map[string]any
+	if err := decoder.Decode(&doc); err != nil {
+		return nil, err
+	}
+	storage, _ := doc["storage"].(map[string]any)
+	files, _ := storage["files"].([]any)
+	for _, file := range files {
+		file, _ := file.(map[string]any)
+		contents, _ := file["contents"].(map[string]any)
+		source, _ := contents["source"].(string)
+		if !strings.HasPrefix(source, "data:") {
+			continue
+		}
+		data, err := decode(source, contents["compression"] == "gzip")
+		if err != nil {
+			return nil, fmt.Errorf("%v: %w", file["path"], err)
+		}
+		if utf8.Valid(data) {
+			contents["source"], contents["compression"] = "data:,"+dataurl.Escape(data), ""
+		}
+	}
+	return marshal(doc), nil
+}
+
+func decode(source string, compressed bool) ([]byte, error) {
+	url, err := dataurl.DecodeString(source)
+	if err != nil {
+		return nil, err
+	}
+	if !compressed {
+		return url.Data, nil
+	}
+	r, err := gzip.NewReader(bytes.NewReader(url.Data))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}
+
+func compress(data []byte) []byte {
+	var buf bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&buf, gzip.BestCompression)
+	_, _ = w.Write(data) // a buffer takes everything
+	w.Close()
+	return buf.Bytes()
+}
+
+func marshal(value any) []byte {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // only plain data comes here
+	}
+	return bytes.TrimSpace(buf.Bytes())
+}

@@ -1,0 +1,104 @@
+package userdata
+
+import (
+	"cmp"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/coreos/vcontext/path"
+)
+
+// Form is how user-data carries its config.
+type Form string
+
+// The forms, in the order in which they are tried.
+const (
+	Plain      Form = "plain"
+	Compressed Form = "compressed"
+	Pointer    Form = "pointer"
+)
+
+// Fit returns the first form of config that the platform accepts. A pointer is
+// possible only with a url, at which the caller must publish config.
+func (p Platform) Fit(config []byte, url string) ([]byte, Form, error) {
+	data := p.encode(config)
+	if p.accepts(data) {
+		return data, Plain, nil
+	}
+	expanded, err := expand(config)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, candidate := range [][]byte{config, expanded} {
+		// Ignition does not unpack user-data, but it does unpack a config that
+		// user-data is replaced by.
+		if !p.gzipBase64 {
+			candidate = replaceWith(map[string]any{
+				"compression": "gzip",
+				"source":      "data:;base64," + base64.StdEncoding.EncodeToString(compress(candidate)),
+			})
+		}
+		if candidate = p.encode(candidate); len(candidate) < len(data) {
+			data = candidate
+		}
+	}
+	if p.accepts(data) {
+		return data, Compressed, nil
+	}
+	if url == "" {
+		return nil, "", fmt.Errorf("the config takes %d bytes compressed, and %s accepts %d; its largest files are %s; trim them, or publish the config and pass --url",
+			len(data), p.Name, p.Limit, largest(config))
+	}
+	data = p.encode(replaceWith(map[string]any{
+		"source":       url,
+		"verification": map[string]string{"hash": fmt.Sprintf("sha512-%x", sha512.Sum512(config))},
+	}))
+	if !p.accepts(data) {
+		return nil, "", fmt.Errorf("even a pointer to the URL takes %d bytes, and %s accepts %d", len(data), p.Name, p.Limit)
+	}
+	return data, Pointer, nil
+}
+
+// CheckURL fails unless Ignition can fetch a config from url.
+func CheckURL(url string) error {
+	resource := types.Resource{Source: &url}
+	if report := resource.Validate(path.ContextPath{}); report.IsFatal() {
+		return fmt.Errorf("%q is not a URL that Ignition can fetch: %s", url, report.Entries[0].Message)
+	}
+	return nil
+}
+
+func replaceWith(resource map[string]any) []byte {
+	return marshal(map[string]any{"ignition": map[string]any{
+		"version": types.MaxVersion.String(),
+		"config":  map[string]any{"replace": resource},
+	}})
+}
+
+// largest names the files and units that take the most room.
+func largest(config []byte) string {
+	type entry struct {
+		name string
+		size int
+	}
+	var parsed types.Config
+	_ = json.Unmarshal(config, &parsed) // expand has parsed it already
+	var entries []entry
+	for _, f := range parsed.Storage.Files {
+		entries = append(entries, entry{f.Path, len(marshal(f.Contents)) + len(marshal(f.Append))})
+	}
+	for _, u := range parsed.Systemd.Units {
+		entries = append(entries, entry{u.Name, len(marshal(u))})
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(b.size, a.size) })
+	var names []string
+	for _, e := range entries[:min(len(entries), 3)] {
+		names = append(names, fmt.Sprintf("%s (%d)", e.name, e.size))
+	}
+	return strings.Join(names, ", ")
+}
