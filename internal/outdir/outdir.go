@@ -1,0 +1,181 @@
+// Package outdir replaces the contents of an output folder in one step: files are
+// staged, renamed into place, and listed in a manifest that is written last.
+package outdir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/google/renameio/v2"
+)
+
+// ManifestName is the file that lists what parbake wrote in a folder.
+const ManifestName = ".parbake-manifest.json"
+
+// Manifest lists the files that parbake owns in a folder.
+type Manifest struct {
+	// Complete is false while files are being moved into place, and stays so if that is interrupted.
+	Complete bool `json:"complete"`
+	// Files are relative paths, sorted.
+	Files []string `json:"files"`
+}
+
+// ReadManifest reads a folder's manifest. The error is fs.ErrNotExist if it has none.
+func ReadManifest(dir string) (Manifest, error) {
+	var m Manifest
+	path := filepath.Join(dir, ManifestName)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return m, err
+	}
+	if json.Unmarshal(data, &m) != nil || slices.ContainsFunc(m.Files, func(name string) bool { return !filepath.IsLocal(name) }) {
+		return m, fmt.Errorf("%s is damaged; delete it, and any file beside it that is no longer wanted", path)
+	}
+	return m, nil
+}
+
+// Writer stages the new contents of a folder. Write and Copy may be called concurrently.
+type Writer struct {
+	dir, staging string
+	previous     Manifest
+	created      []string // folders that Close removes again if nothing was committed
+
+	mu    sync.Mutex
+	files []string
+}
+
+// Open starts to stage files for dir, which it creates if need be. Always call Close.
+func Open(dir string) (*Writer, error) {
+	previous, err := ReadManifest(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		previous.Complete = true
+	} else if err != nil {
+		return nil, err
+	}
+	w := &Writer{dir: dir, previous: previous}
+	for missing := filepath.Clean(dir); ; missing = filepath.Dir(missing) {
+		if _, err := os.Stat(missing); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		w.created = append(w.created, missing)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	w.staging, err = os.MkdirTemp(dir, ".parbake-staging-")
+	return w, err
+}
+
+// Write stages a file. Its name may lead into subfolders.
+func (w *Writer) Write(name string, data []byte, mode fs.FileMode) error {
+	path, err := w.stage(name)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, mode)
+}
+
+// Copy stages a large public file, as a hard link where the file system allows it.
+func (w *Writer) Copy(name, source string) error {
+	path, err := w.stage(name)
+	if err != nil || os.Link(source, path) == nil {
+		return err
+	}
+	from, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
+
+func (w *Writer) stage(name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%q would leave the output folder", name)
+	}
+	w.mu.Lock()
+	w.files = append(w.files, name)
+	w.mu.Unlock()
+	return within(w.staging, name)
+}
+
+// within returns the path of name under root, with its folders made.
+func within(root, name string) (string, error) {
+	path := filepath.Join(root, name)
+	if filepath.Dir(name) == "." {
+		return path, nil
+	}
+	return path, os.MkdirAll(filepath.Dir(path), 0o755)
+}
+
+// Commit moves the staged files into place. Of the files that the earlier manifest
+// lists and this run did not write, it removes and returns those that stale accepts.
+func (w *Writer) Commit(stale func(name string) bool) (removed []string, err error) {
+	slices.Sort(w.files)
+	w.files = slices.Compact(w.files)
+	var kept []string
+	for _, name := range w.previous.Files {
+		if _, written := slices.BinarySearch(w.files, name); written {
+			continue
+		} else if stale(name) {
+			removed = append(removed, name)
+		} else {
+			kept = append(kept, name)
+		}
+	}
+	if err := w.writeManifest(false, slices.Concat(w.files, kept, removed)); err != nil {
+		return nil, err
+	}
+	for _, name := range w.files {
+		target, err := within(w.dir, name)
+		if err == nil {
+			err = os.Rename(filepath.Join(w.staging, name), target)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range removed {
+		if err := os.Remove(filepath.Join(w.dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	// Files kept from an interrupted run may be of either generation.
+	return removed, w.writeManifest(w.previous.Complete || len(kept) == 0, slices.Concat(w.files, kept))
+}
+
+// All is the stale test of a run that writes everything: whatever it did not write is gone.
+func All(string) bool { return true }
+
+// None is the stale test of a run that writes only a part.
+func None(string) bool { return false }
+
+func (w *Writer) writeManifest(complete bool, files []string) error {
+	slices.Sort(files)
+	data, err := json.MarshalIndent(Manifest{complete, files}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(w.dir, ManifestName), append(data, '\n'), 0o644, renameio.WithTempDir(w.staging))
+}
+
+// Close drops whatever was not committed.
+func (w *Writer) Close() error {
+	err := os.RemoveAll(w.staging)
+	for _, dir := range w.created {
+		_ = os.Remove(dir) // fails, rightly, once it holds output
+	}
+	return err
+}

@@ -1,0 +1,244 @@
+package yamldoc
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Enum is a string type with a fixed set of values, matched in any letter case.
+type Enum interface{ Values() []string }
+
+// Decode fills the struct that out points to. Absent and null keys leave their
+// field as it is. A single value is accepted wherever a list is expected.
+//
+// Fields are named by their yaml tag. Two options extend it: "inline" for an
+// embedded struct, and "scalar" for the field that a struct takes when it is
+// written as a single value. The tag lines:"many" lets a string hold line breaks.
+func Decode(v *Value, out any) diag.List {
+	var d decoder
+	d.decode(v, reflect.ValueOf(out).Elem(), false)
+	return d.problems
+}
+
+type decoder struct{ problems diag.List }
+
+func (d *decoder) errorf(v *Value, format string, args ...any) {
+	d.problems.Errorf(v.Pos(), v.Path, format, args...)
+}
+
+func (d *decoder) decode(v *Value, out reflect.Value, multiline bool) {
+	if !v.IsSet() {
+		return
+	}
+	_, isText := out.Addr().Interface().(encoding.TextUnmarshaler)
+	switch kind := out.Kind(); {
+	case isText:
+		d.scalar(v, out, false)
+	case kind == reflect.Pointer:
+		out.Set(reflect.New(out.Type().Elem()))
+		d.decode(v, out.Elem(), multiline)
+	case kind == reflect.Interface:
+		if plain := v.Plain(); plain != nil {
+			out.Set(reflect.ValueOf(plain))
+		}
+	case kind == reflect.Slice:
+		d.list(v, out, multiline)
+	case kind == reflect.Map:
+		d.mapping(v, out)
+	case kind == reflect.Struct:
+		d.structure(v, out)
+	default:
+		d.scalar(v, out, multiline)
+	}
+}
+
+func (d *decoder) list(v *Value, out reflect.Value, multiline bool) {
+	elements := v.Elements()
+	out.Set(reflect.MakeSlice(out.Type(), len(elements), len(elements)))
+	for i, element := range elements {
+		if !element.IsSet() {
+			d.errorf(element, "this list item is empty; fill it in or remove it")
+		}
+		d.decode(element, out.Index(i), multiline)
+	}
+}
+
+// mapping drops a key whose value is null, unless the map holds pointers and so can record it.
+func (d *decoder) mapping(v *Value, out reflect.Value) {
+	if v.Kind != Map {
+		d.errorf(v, "expected a map of key: value, found %s", v.Kind)
+		return
+	}
+	out.Set(reflect.MakeMapWithSize(out.Type(), len(v.Items)))
+	for _, item := range v.Items {
+		if hasControl(item.Name) {
+			d.problems.Errorf(item.KeyPos(), v.Path, "the key %q holds a line break or control character; remove it", item.Name)
+			continue
+		}
+		element := reflect.New(out.Type().Elem()).Elem()
+		if item.IsSet() || element.Kind() == reflect.Pointer {
+			d.decode(item, element, false)
+			out.SetMapIndex(reflect.ValueOf(item.Name).Convert(out.Type().Key()), element)
+		}
+	}
+}
+
+func (d *decoder) structure(v *Value, out reflect.Value) {
+	shape := shapeOf(out.Type())
+	if v.Kind == Scalar && shape.scalar != nil {
+		d.decode(v, out.FieldByIndex(shape.scalar.index), shape.scalar.multiline)
+		return
+	}
+	if v.Kind != Map {
+		d.errorf(v, "expected a map with keys such as %s, found %s", strings.Join(shape.names[:min(3, len(shape.names))], ", "), v.Kind)
+		return
+	}
+	for _, item := range v.Items {
+		if f, ok := shape.fields[item.Name]; ok {
+			d.decode(item, out.FieldByIndex(f.index), f.multiline)
+		} else {
+			d.problems.Errorf(item.KeyPos(), item.Path, "unknown key %q; %s", item.Name, Suggest(item.Name, shape.names))
+		}
+	}
+}
+
+func (d *decoder) scalar(v *Value, out reflect.Value, multiline bool) {
+	if v.Kind != Scalar {
+		d.errorf(v, "expected a single value, found %s; quote it if it holds a colon or starts with { or [", v.Kind)
+		return
+	}
+	text := strings.TrimSpace(v.Text)
+	if hasControl(text) && !multiline {
+		// The value stays out of the message: text with line breaks is often a pasted key.
+		d.errorf(v, "the value holds a line break or control character; write it on one line")
+		return
+	}
+	if err := setText(out, text); err != nil {
+		d.errorf(v, "%v", err)
+	}
+}
+
+func hasControl(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) })
+}
+
+func setText(out reflect.Value, text string) (err error) {
+	switch target := out.Addr().Interface().(type) {
+	case *netip.Addr:
+		*target, err = ParseAddr(text)
+	case *netip.Prefix:
+		*target, err = parseNetwork(text)
+	case encoding.TextUnmarshaler:
+		err = target.UnmarshalText([]byte(text))
+	case Enum:
+		if !slices.Contains(target.Values(), strings.ToLower(text)) {
+			return fmt.Errorf("%q is not one of %s", text, strings.Join(target.Values(), ", "))
+		}
+		out.SetString(strings.ToLower(text))
+	case *int:
+		if *target, err = strconv.Atoi(text); err != nil {
+			return fmt.Errorf("%q is not a whole number", text)
+		}
+	case *bool:
+		if yaml.Unmarshal([]byte(strings.ToLower(text)), target) != nil || text == "" {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+	default:
+		out.SetString(text)
+	}
+	return err
+}
+
+// ParseAddr reads an address in any spelling and returns its one canonical form.
+func ParseAddr(text string) (netip.Addr, error) {
+	addr, err := netip.ParseAddr(text)
+	if err != nil || addr.Zone() != "" {
+		return netip.Addr{}, fmt.Errorf("%q is not an IP address; write it like 192.0.2.11 or 2001:db8::11", text)
+	}
+	return addr.Unmap(), nil
+}
+
+func parseNetwork(text string) (netip.Prefix, error) {
+	prefix, err := netip.ParsePrefix(text)
+	switch {
+	case err != nil || prefix.Addr().Is4In6():
+		return netip.Prefix{}, fmt.Errorf("%q is not a network; write it like 10.233.64.0/18", text)
+	case prefix != prefix.Masked():
+		return prefix.Masked(), errors.New(text + " has host bits set; did you mean " + prefix.Masked().String() + "?")
+	}
+	return prefix, nil
+}
+
+// Plain returns the value as maps, slices, strings, numbers and booleans.
+func (v *Value) Plain() any {
+	switch v.Kind {
+	case List:
+		items := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = item.Plain()
+		}
+		return items
+	case Map:
+		fields := make(map[string]any, len(v.Items))
+		for _, item := range v.Items {
+			fields[item.Name] = item.Plain()
+		}
+		return fields
+	case Scalar:
+		var typed any
+		node := yaml.Node{Kind: yaml.ScalarNode, Tag: v.tag, Value: v.Text}
+		if v.tag == "!!timestamp" || node.Decode(&typed) != nil {
+			return v.Text
+		}
+		return typed
+	}
+	return nil
+}
+
+type field struct {
+	index     []int
+	multiline bool
+}
+
+type shape struct {
+	names  []string
+	fields map[string]field
+	scalar *field
+}
+
+var shapes sync.Map
+
+func shapeOf(t reflect.Type) *shape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape)
+	}
+	s := &shape{fields: map[string]field{}}
+	for _, f := range reflect.VisibleFields(t) {
+		options := strings.Split(f.Tag.Get("yaml"), ",")
+		found := field{f.Index, f.Tag.Get("lines") == "many"}
+		switch name := options[0]; {
+		case slices.Contains(options[1:], "scalar"):
+			s.scalar = &found
+		case name != "" && name != "-":
+			s.names = append(s.names, name)
+			s.fields[name] = found
+		}
+	}
+	shapes.Store(t, s)
+	return s
+}
+
+// Keys lists the keys that Decode accepts for a struct.
+func Keys[T any]() []string { return shapeOf(reflect.TypeFor[T]()).names }

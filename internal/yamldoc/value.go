@@ -1,0 +1,159 @@
+// Package yamldoc reads YAML strictly and remembers where every value stood.
+package yamldoc
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Kind is the shape of a value.
+type Kind uint8
+
+// The shapes.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"nothing", "a single value", "a list", "a map"}[k]
+}
+
+// Value is a YAML value with its aliases expanded. Scalars keep the text as it
+// was typed, so 1.30 never turns into 1.3. Methods accept a nil Value, which is
+// a key that is absent.
+type Value struct {
+	Kind Kind
+	Text string
+	// Items are the elements of a list or the values of a map, in file order.
+	Items []*Value
+	// Name is the key of a map's value.
+	Name string
+	// Path leads from the top of the file to here, such as nodes[2].ip.
+	Path string
+
+	tag                string
+	file               string
+	line, column       int32
+	keyLine, keyColumn int32
+}
+
+// Pos is where the value stands.
+func (v *Value) Pos() diag.Position {
+	if v == nil {
+		return diag.Position{}
+	}
+	return diag.Position{File: v.file, Line: int(v.line), Column: int(v.column)}
+}
+
+// KeyPos is where the value's key stands.
+func (v *Value) KeyPos() diag.Position {
+	if v == nil || v.keyLine == 0 {
+		return v.Pos()
+	}
+	return diag.Position{File: v.file, Line: int(v.keyLine), Column: int(v.keyColumn)}
+}
+
+// IsSet reports whether the value is present and not null.
+func (v *Value) IsSet() bool { return v != nil && v.Kind != Null }
+
+// Field returns the value of one key of a map.
+func (v *Value) Field(name string) *Value {
+	if v == nil || v.Kind != Map {
+		return nil
+	}
+	for _, item := range v.Items {
+		if item.Name == name {
+			return item
+		}
+	}
+	return nil
+}
+
+// Elements returns the items of a list. Anything else that is set counts as a list of one.
+func (v *Value) Elements() []*Value {
+	switch {
+	case !v.IsSet():
+		return nil
+	case v.Kind == List:
+		return v.Items
+	}
+	return []*Value{v}
+}
+
+// Get follows a path such as link.routes.0.via. A key may itself hold dots.
+func (v *Value) Get(path string) *Value {
+	if v == nil || path == "" {
+		return v
+	}
+	if whole := v.Field(path); whole != nil {
+		return whole
+	}
+	if v.Kind == Map {
+		for _, item := range v.Items {
+			if rest, ok := strings.CutPrefix(path, item.Name); ok && strings.HasPrefix(rest, ".") {
+				if found := item.Get(rest[1:]); found != nil {
+					return found
+				}
+			}
+		}
+		return nil
+	}
+	first, rest, _ := strings.Cut(path, ".")
+	elements := v.Elements()
+	if i, err := strconv.Atoi(first); err == nil && i >= 0 && i < len(elements) {
+		return elements[i].Get(rest)
+	}
+	return nil
+}
+
+// Nearest is Get, but for an absent key it returns the closest value above it.
+func (v *Value) Nearest(path string) *Value {
+	for {
+		if found := v.Get(path); found != nil || path == "" {
+			return found
+		}
+		path = path[:max(strings.LastIndexByte(path, '.'), 0)]
+	}
+}
+
+// Filter returns a copy of a map with only the values that keep accepts.
+func (v *Value) Filter(keep func(*Value) bool) *Value {
+	return v.With(slices.DeleteFunc(slices.Clone(v.Items), func(item *Value) bool { return !keep(item) }))
+}
+
+// With returns a copy of a map or list that holds other items.
+func (v *Value) With(items []*Value) *Value {
+	changed := *v
+	changed.Items = items
+	return &changed
+}
+
+// Merge lays over on top of base. Maps merge by key; anything else replaces.
+// Neither is changed, and every value keeps the position at which it was set.
+func Merge(base, over *Value) *Value {
+	if over == nil {
+		return base
+	}
+	if base == nil || base.Kind != Map || over.Kind != Map {
+		return over
+	}
+	items := slices.Grow(slices.Clone(base.Items), len(over.Items))
+	index := make(map[string]int, len(items))
+	for i, item := range items {
+		index[item.Name] = i
+	}
+	for _, item := range over.Items {
+		if i, ok := index[item.Name]; ok {
+			items[i] = Merge(items[i], item)
+		} else {
+			items = append(items, item)
+		}
+	}
+	return over.With(items)
+}

@@ -1,0 +1,111 @@
+package cluster
+
+import (
+	"cmp"
+	"net/netip"
+)
+
+// claims records which node first took each name or address.
+type claims[T comparable] struct {
+	*loader
+	first map[T]claim
+}
+
+type claim struct {
+	node *Node
+	key  string
+}
+
+func newClaims[T comparable](l *loader) claims[T] {
+	return claims[T]{l, make(map[T]claim, len(l.Nodes))}
+}
+
+func (c claims[T]) take(n *Node, key string, value T, remedy string) {
+	var unread T
+	if first, taken := c.first[value]; taken {
+		c.errorf(n.doc, key, "%v is already used by %s (line %d); %s", value, first.node.Name, first.node.doc.Nearest(first.key).Pos().Line, remedy)
+	} else if value != unread {
+		c.first[value] = claim{n, key}
+	}
+}
+
+// checkFleet makes the checks that need more than one node.
+func (l *loader) checkFleet() {
+	if len(l.Nodes) == 0 {
+		l.errorf(l.doc, "nodes", "there is no machine to build for; add a node or a pool, like \"nodes: [{name: w1}]\"")
+	}
+	names, addresses, macs := newClaims[string](l), newClaims[netip.Addr](l), newClaims[MAC](l)
+	for _, n := range l.Nodes {
+		names.take(n, "name", n.Name, "give each node and pool its own name")
+		for i, ip := range n.IP {
+			addresses.take(n, item("ip", i), ip.Addr, "give each node its own address")
+		}
+		if addresses.first[n.AccessIP].node != n {
+			addresses.take(n, "accessIP", n.AccessIP, "peers could not tell the two apart")
+		}
+		for i, mac := range n.MAC {
+			macs.take(n, item("mac", i), mac, "a network card belongs to one machine")
+		}
+		if n.Link.Bond != nil && !n.Pool {
+			for i, member := range n.Link.Bond.Members {
+				if mac := (MAC{}); mac.UnmarshalText([]byte(member)) == nil && macs.first[mac].node != n {
+					macs.take(n, item("link.bond.members", i), mac, "a card cannot be in two bonds, so list each node's own, or list them by name")
+				}
+			}
+		}
+	}
+	l.checkMTUs()
+	l.checkSharedSegment()
+}
+
+// checkMTUs refuses an overlay whose nodes disagree, since large packets between them would vanish.
+func (l *loader) checkMTUs() {
+	const ethernet = 1500
+	var overlay []*Node
+	count := map[int]int{}
+	var usual *Node
+	mtu := func(n *Node) int { return cmp.Or(n.Link.MTU, ethernet) }
+	for _, n := range l.Nodes {
+		if n.RunsFlannel() && !n.Skips(ConcernNetwork) && !l.failed[n.Source("link.mtu")] {
+			overlay = append(overlay, n)
+			if count[mtu(n)]++; usual == nil || count[mtu(n)] > count[mtu(usual)] {
+				usual = n
+			}
+		}
+	}
+	for _, n := range overlay {
+		if mtu(n) != mtu(usual) {
+			at := n
+			if n.Link.MTU == 0 {
+				at = usual
+			}
+			l.errorf(at.doc, "link.mtu", "%s has MTU %d and %s has %d, so large packets between them would be lost; set one link.mtu for the whole cluster",
+				n.Name, mtu(n), usual.Name, mtu(usual))
+		}
+	}
+}
+
+// checkSharedSegment refuses host-gw across a router, where its next hops are out of reach.
+func (l *loader) checkSharedSegment() {
+	if l.Flannel.Backend != HostGW {
+		return
+	}
+	var first *Node
+	var segment netip.Prefix
+	for _, n := range l.Nodes {
+		if !n.RunsFlannel() || n.Flannel != (NodeFlannel{}) {
+			continue
+		}
+		for _, static := range n.StaticAddresses() {
+			if static.Addr() != n.IPv4() {
+				continue
+			}
+			if first == nil {
+				first, segment = n, static.Masked()
+			} else if !segment.Contains(static.Addr()) {
+				l.errorf(l.doc, "flannel.backend", "host-gw needs all nodes in one network, but %s is in %s and %s is in %s; use vxlan with directRouting",
+					first.Name, segment, n.Name, static.Masked())
+			}
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package cluster
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+func (l *loader) checkLink(n *Node) {
+	l.checkAddresses(n)
+	if n.Skips(ConcernNetwork) {
+		return
+	}
+	link := n.Link
+	if link.Interface != "" && link.Bond == nil {
+		l.checkCardName(n, "link.interface", link.Interface)
+	}
+	l.checkRange(n.doc, "link.vlan", link.VLAN, 1, 4094)
+	l.checkRange(n.doc, "link.mtu", link.MTU, 1280, 65535)
+	if link.Bond != nil {
+		l.checkBond(n)
+	}
+	l.checkGateways(n)
+	l.checkRoutes(n)
+
+	if link.Interface != "" || link.Bond != nil || len(n.MAC) > 0 && !n.Pool {
+		return
+	}
+	const remedy = "set link.interface, or give the node a mac"
+	switch static := n.StaticAddresses(); {
+	case len(static) > 0:
+		l.errorf(n.doc, "ip", "%s is static, but nothing says which network card takes it; %s", static[0], remedy)
+	case link.VLAN != 0:
+		l.errorf(n.doc, "link.vlan", "nothing says which network card of %s carries VLAN %d; %s", n.Name, link.VLAN, remedy)
+	case len(link.Routes) > 0:
+		l.errorf(n.doc, "link.routes", "nothing says which network card of %s takes the routes; %s", n.Name, remedy)
+	}
+}
+
+func (l *loader) checkAddresses(n *Node) {
+	if n.Pool {
+		return
+	}
+	for i, ip := range n.IP {
+		l.checkAddress(n, item("ip", i), ip)
+	}
+	if n.AccessIP.IsValid() {
+		l.checkAddress(n, "accessIP", Address{Addr: n.AccessIP})
+	}
+	hasIP := len(n.IP) > 0
+	switch {
+	case !hasIP && (n.Has(RoleEtcd) || n.Has(RoleControlPlane)):
+		l.errorf(n.doc, "ip", "%s has no ip, and other nodes must know where etcd and the control plane are; add its address", n.Name)
+	case !hasIP && n.AccessIP.IsValid():
+		l.errorf(n.doc, "accessIP", "%s is the outside of a NAT, and the node has no ip for its inside; add one", n.AccessIP)
+	case !n.Address().IsValid():
+	case n.RunsContainers() && (!n.Address().Is4() || !n.AccessAddress().Is4()):
+		l.errorf(n.doc, "ip", "%s has no IPv4 address, which the pod network needs under it; add one", n.Name)
+	case n.AccessAddress() != n.Address() && n.RunsFlannel() && l.Flannel.Backend == HostGW:
+		l.errorf(n.doc, "accessIP", "%s differs from ip, and the host-gw backend cannot cross a NAT; use vxlan or wireguard", n.AccessIP)
+	case l.Network.DualStack() && n.InKubernetes() && n.hasStatic(true) && !n.IPv6().IsValid():
+		l.errorf(n.doc, "ip", "the cluster is dual stack, and %s has no IPv6 address; add one to its ip list", n.Name)
+	}
+	if n.hasStatic(true) && len(l.DNS.Nameservers) == 0 && !n.Skips(ConcernDNS) && !n.Skips(ConcernNetwork) {
+		l.warnf(l.doc, "dns.nameservers", "nodes with a static address get no resolver from DHCP; set dns.nameservers")
+	}
+}
+
+func (l *loader) checkAddress(n *Node, key string, ip Address) {
+	own := netip.PrefixFrom(ip.Addr, ip.Addr.BitLen())
+	if ip.IsStatic() {
+		own = ip.Prefix().Masked()
+	}
+	if !ip.Addr.IsGlobalUnicast() {
+		l.errorf(n.doc, key, "%s is not an address that other machines can reach; give the node's own", ip)
+	} else if ip.Addr.Is4() && own.Bits() < 31 && (ip.Addr == own.Addr() || !own.Contains(ip.Addr.Next())) {
+		l.errorf(n.doc, key, "%s is the first or last address of its network, which no host can have; give the node's own", ip)
+	}
+	for _, r := range l.insideRanges() {
+		if own.Overlaps(r.prefix) {
+			l.errorf(n.doc, key, "%s overlaps %s %s; move that network away from the nodes'", ip, r.key, r.prefix)
+		}
+	}
+}
+
+func (l *loader) checkCardName(n *Node, key, name string) {
+	overlay := slices.ContainsFunc([]string{"flannel", "cni0", "docker0", "veth"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	switch {
+	case strings.ContainsAny(name, "*?["):
+		l.errorf(n.doc, key, "the pattern %q could also select the overlay's links; name one card, or pick it by mac", name)
+	case !linkPattern.MatchString(name):
+		l.errorf(n.doc, key, "%q is not a network card; write a name of up to 15 characters, like eno1", name)
+	case overlay || name == "lo":
+		l.errorf(n.doc, key, "%s is not a network card, but a link that the node makes itself; name the card under it", name)
+	}
+}
+
+func (l *loader) checkBond(n *Node) {
+	const key = "link.bond.members"
+	members := n.Link.Bond.Members
+	if len(members) == 0 {
+		l.errorf(n.doc, key, "the bond of %s has no members; list its cards by name or MAC address", n.Name)
+	}
+	if name := n.Link.Interface; name != "" && name != BondName {
+		l.errorf(n.doc, "link.interface", "%s has both the interface %s and a bond (line %d); set one of them to null", n.Name, name, n.Source("link.bond").Line)
+	}
+	for i, member := range members {
+		if slices.Index(members, member) < i {
+			l.errorf(n.doc, item(key, i), "%s is in the bond twice; list each card once", member)
+		} else if mac := (MAC{}); mac.UnmarshalText([]byte(member)) != nil {
+			l.checkCardName(n, item(key, i), member)
+		} else if n.Pool {
+			l.errorf(n.doc, item(key, i), "%s is one machine's card, and a pool is many machines; list the members by name", member)
+		}
+	}
+}
+
+func (l *loader) checkGateways(n *Node) {
+	for i, gateway := range n.Link.Gateway {
+		key := item("link.gateway", i)
+		switch {
+		case !gateway.IsValid() || !n.hasStatic(gateway.Is4()):
+		case slices.ContainsFunc(n.Link.Gateway[:i], func(earlier netip.Addr) bool { return earlier.Is4() == gateway.Is4() }):
+			l.errorf(n.doc, key, "%s is a second gateway of its address family; keep one, and set each rack's own in a group", gateway)
+		default:
+			l.checkNextHop(n, key, gateway)
+		}
+	}
+}
+
+func (l *loader) checkRoutes(n *Node) {
+	for i, route := range n.Link.Routes {
+		key := item("link.routes", i)
+		l.checkRange(n.doc, key+".metric", route.Metric, 0, 1<<31-1)
+		if !route.To.IsValid() {
+			l.errorf(n.doc, key+".to", "the route has no destination; add one, like \"to: 198.51.100.0/24\"")
+			continue
+		}
+		for _, r := range l.insideRanges() {
+			if r.prefix.Overlaps(route.To) && route.To.Bits() >= r.prefix.Bits() {
+				l.errorf(n.doc, key+".to", "%s lies in %s %s, and would take its traffic off the overlay; remove the route", route.To, r.key, r.prefix)
+			}
+		}
+		switch {
+		case !route.Via.IsValid():
+		case route.Via.Is4() != route.To.Addr().Is4():
+			l.errorf(n.doc, key+".via", "%s and %s are of different address families; give a next hop of the destination's", route.Via, route.To)
+		case n.hasStatic(route.Via.Is4()):
+			l.checkNextHop(n, key+".via", route.Via)
+		}
+	}
+}
+
+func (l *loader) checkNextHop(n *Node, key string, hop netip.Addr) {
+	var network netip.Prefix
+	for _, static := range n.StaticAddresses() {
+		if static.Addr() == hop {
+			l.errorf(n.doc, key, "%s is the address of %s itself; name its router", hop, n.Name)
+			return
+		}
+		if static.Addr().Is4() == hop.Is4() && !network.Contains(hop) {
+			network = static.Masked()
+		}
+	}
+	// An IPv6 router is often known only by its link-local address.
+	if linkLocal := hop.Is6() && hop.IsLinkLocalUnicast(); !linkLocal && !network.Contains(hop) {
+		l.errorf(n.doc, key, "%s is outside %s, the network of %s (line %d); name a router in that network", hop, network, n.Name, n.Source("ip").Line)
+	}
+}

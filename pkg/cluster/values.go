@@ -1,0 +1,255 @@
+package cluster
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Secret is a value that is written in the file, or as {env: NAME} or {file: PATH}
+// to be read only when a config is built.
+type Secret struct {
+	// Text is the value itself.
+	Text string `yaml:",scalar"`
+	// Env names the environment variable that holds the value.
+	Env string `yaml:"env"`
+	// File is the path of a file that holds the value.
+	File string `yaml:"file"`
+}
+
+// IsSet reports whether there is a value.
+func (s Secret) IsSet() bool { return s != Secret{} }
+
+// IsDeferred reports whether the value is kept outside the cluster file.
+func (s Secret) IsDeferred() bool { return s.Env != "" || s.File != "" }
+
+// String says where the value comes from, and never what it is.
+func (s Secret) String() string {
+	switch {
+	case s.Env != "":
+		return "<from $" + s.Env + ">"
+	case s.File != "":
+		return "<from " + s.File + ">"
+	}
+	return "<hidden>"
+}
+
+// PEM is a certificate or a key: the path of a file to bake in, the PEM text
+// itself, {env: NAME}, {file: PATH}, or for an external etcd {onNode: PATH}.
+type PEM struct {
+	// Text is a path, or PEM text.
+	Text string `yaml:",scalar" lines:"many"`
+	// Env names the environment variable that holds the PEM text.
+	Env string `yaml:"env"`
+	// File is the path of a file that is read only when a config is built.
+	File string `yaml:"file"`
+	// OnNode is the path of a file that something else puts on the node.
+	OnNode string `yaml:"onNode"`
+}
+
+// IsSet reports whether there is a value.
+func (p PEM) IsSet() bool { return p != PEM{} }
+
+// IsDeferred reports whether the value is read only when a config is built.
+func (p PEM) IsDeferred() bool { return p.Env != "" || p.File != "" }
+
+// String says where the value comes from, and never what it is.
+func (p PEM) String() string { return p.secret().String() }
+
+func (p PEM) secret() Secret {
+	if p.Text != "" && !strings.Contains(p.Text, "-----BEGIN") && !strings.Contains(p.Text, "\n") {
+		return Secret{File: p.Text}
+	}
+	return Secret{Text: p.Text, Env: p.Env, File: p.File}
+}
+
+// Values holds what a cluster file refers to, read and checked.
+type Values struct {
+	secrets map[Secret]string
+	pems    map[PEM]string
+}
+
+// Secret returns a value, or a placeholder that names its source if it was not read.
+func (v *Values) Secret(s Secret) string {
+	if text, ok := v.secrets[s]; ok || !s.IsSet() {
+		return text
+	}
+	return s.String()
+}
+
+// PEM returns PEM text, or a placeholder that names its source if it was not read.
+func (v *Values) PEM(p PEM) string {
+	if text, ok := v.pems[p]; ok {
+		return text
+	}
+	return p.String() + "\n"
+}
+
+// PublicValues reads the certificates that the file names by path, and leaves
+// every {env} and {file} value unread.
+func (c *Cluster) PublicValues() (*Values, diag.List) { return c.readValues(false) }
+
+// AllValues also reads every {env} and {file} value.
+func (c *Cluster) AllValues() (*Values, diag.List) { return c.readValues(true) }
+
+type valueReader struct {
+	*loader
+	Values
+	deferred bool
+}
+
+func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
+	r := &valueReader{newLoader(c), Values{map[Secret]string{}, map[PEM]string{}}, deferred}
+	for _, n := range c.Nodes {
+		r.secret(n.doc, "host.proxy.http", n.Host.Proxy.HTTP, checkProxyURL)
+		r.secret(n.doc, "host.proxy.https", n.Host.Proxy.HTTPS, checkProxyURL)
+		for i, ca := range n.Host.CACertificates {
+			r.pem(n.doc, item("host.caCertificates", i), ca, certificatesIn)
+		}
+	}
+	for host, registry := range c.Artifacts.Registries {
+		key := "artifacts.registries." + host
+		r.secret(c.doc, key+".username", registry.Username, nil)
+		r.secret(c.doc, key+".password", registry.Password, nil)
+		r.pem(c.doc, key+".ca", registry.CA, certificatesIn)
+	}
+	if external := c.Etcd.External; external != nil {
+		r.externalEtcd(external)
+	}
+	return &r.Values, r.problems.Sorted()
+}
+
+func (r *valueReader) text(s Secret) (string, error) {
+	switch {
+	case s.Env != "":
+		if value := os.Getenv(s.Env); value != "" {
+			return value, nil
+		}
+		return "", fmt.Errorf("the environment variable %s is not set; export it before building", s.Env)
+	case s.File != "":
+		text, err := yamldoc.ReadText(r.Resolve(s.File))
+		if err != nil {
+			return "", fmt.Errorf("cannot read %s: %w (paths are relative to the cluster file)", s.File, err)
+		}
+		return text, nil
+	}
+	return s.Text, nil
+}
+
+func (r *valueReader) secret(doc *yamldoc.Value, key string, s Secret, check func(string) error) {
+	if _, done := r.secrets[s]; done || !s.IsSet() || s.IsDeferred() && !r.deferred {
+		return
+	}
+	text, err := r.text(s)
+	switch text = strings.Trim(text, "\r\n"); {
+	case err != nil:
+	case text == "" || strings.ContainsFunc(text, unicode.IsControl):
+		err = fmt.Errorf("the value %s is empty or has several lines; it must be one line", s)
+	case check != nil:
+		err = check(text)
+	}
+	if err != nil {
+		r.errorf(doc, key, "%v", err)
+		return
+	}
+	r.secrets[s] = text
+}
+
+func (r *valueReader) pem(doc *yamldoc.Value, key string, p PEM, clean func([]byte) (string, error)) {
+	if _, done := r.pems[p]; done || !p.IsSet() || p.OnNode != "" || p.IsDeferred() && !r.deferred {
+		return
+	}
+	text, err := r.text(p.secret())
+	if err == nil {
+		text, err = clean([]byte(text))
+	}
+	if err != nil {
+		r.errorf(doc, key, "%v", err)
+		return
+	}
+	r.pems[p] = text
+}
+
+func (r *valueReader) externalEtcd(e *ExternalEtcd) {
+	r.pem(r.doc, "etcd.external.ca", e.CA, certificatesIn)
+	r.pem(r.doc, "etcd.external.cert", e.Cert, certificatesIn)
+	// A pull-request job has no key, so a check needs it only if it is at hand.
+	if _, err := r.text(e.Key.secret()); err == nil || r.deferred {
+		r.pem(r.doc, "etcd.external.key", e.Key, keyIn)
+	}
+	ca, cert, key := r.pems[e.CA], r.pems[e.Cert], r.pems[e.Key]
+	if cert == "" {
+		return
+	}
+	if _, err := tls.X509KeyPair([]byte(cert), []byte(key)); key != "" && err != nil {
+		r.errorf(r.doc, "etcd.external.key", "this is not the key of etcd.external.cert (%v); name the pair that belongs together", err)
+	}
+	if err := verifyClient(cert, ca); ca != "" && err != nil {
+		r.errorf(r.doc, "etcd.external.cert", "this is not a client certificate from etcd.external.ca (%v); name the authority that signed it", err)
+	}
+	if !r.deferred {
+		delete(r.pems, e.Key)
+	}
+}
+
+func verifyClient(chain, ca string) error {
+	block, _ := pem.Decode([]byte(chain))
+	leaf, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return err
+	}
+	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
+	options.Roots.AppendCertsFromPEM([]byte(ca))
+	options.Intermediates.AppendCertsFromPEM([]byte(chain))
+	_, err = leaf.Verify(options)
+	return err
+}
+
+// certificatesIn writes the certificates of a PEM file again, in one spelling.
+func certificatesIn(data []byte) (string, error) {
+	var clean bytes.Buffer
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type != "CERTIFICATE" {
+			return "", fmt.Errorf("this holds a %s, which would be readable on every node; give only certificates", strings.ToLower(block.Type))
+		}
+		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+			return "", fmt.Errorf("a certificate is damaged (%w); export it again", err)
+		}
+		clean.Write(pem.EncodeToMemory(block))
+	}
+	if clean.Len() == 0 {
+		return "", errors.New("this holds no PEM certificate; convert a DER file with: openssl x509 -inform der")
+	}
+	return clean.String(), nil
+}
+
+func keyIn(data []byte) (string, error) {
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasPrefix(block.Type, "ENCRYPTED") || len(block.Headers) > 0 {
+			return "", errors.New("the key is encrypted, and a node has nobody to ask for the passphrase; decrypt it with: openssl pkey")
+		}
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return string(pem.EncodeToMemory(block)), nil
+		}
+	}
+	return "", errors.New("this holds no PEM private key; name the key of etcd.external.cert")
+}
+
+// checkProxyURL keeps the value out of its message, since it may hold a password.
+func checkProxyURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "socks5" || !isHost(normalDomain(u.Hostname())) {
+		return errors.New("the value is not a proxy URL; write it like http://proxy.corp.example:3128, with any user and password percent-encoded")
+	}
+	return nil
+}

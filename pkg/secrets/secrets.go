@@ -1,0 +1,156 @@
+// Package secrets keeps a cluster's certificate authorities, and derives every
+// other key from one seed, so that the same inputs always give the same bytes.
+package secrets
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/pem"
+	"strconv"
+	"time"
+
+	"github.com/parbake/parbake/pkg/cluster"
+)
+
+// Authority names one of a cluster's certificate authorities.
+type Authority string
+
+// The authorities. Docker mode's etcd has its own, since every node there holds a
+// client certificate: those must be worthless if the cluster later runs Kubernetes.
+const (
+	Etcd        Authority = "etcd"
+	FlannelEtcd Authority = "flannel-etcd"
+	Kubernetes  Authority = "kubernetes"
+	FrontProxy  Authority = "front-proxy"
+)
+
+// Pair is a certificate chain and its private key, in PEM.
+type Pair struct {
+	Cert string `yaml:"cert" lines:"many"`
+	Key  string `yaml:"key" lines:"many"`
+}
+
+// EncryptionKey encrypts Kubernetes secrets in etcd.
+type EncryptionKey struct {
+	Name string `yaml:"name"`
+	// Secret is 32 bytes, in base64.
+	Secret string `yaml:"secret"`
+}
+
+// Bundle is the contents of a secrets file. It is safe for concurrent use.
+type Bundle struct {
+	issued            time.Time
+	seed              []byte
+	authorities       map[Authority]*authority
+	serviceAccountKey Pair
+	encryptionKeys    []EncryptionKey
+}
+
+const seedSize = 32
+
+// Needed reports whether a cluster has any key of parbake's making.
+func Needed(c *cluster.Cluster) bool { return len(neededAuthorities(c)) > 0 }
+
+// EtcdAuthority is the authority behind the etcd that runs on a cluster's own nodes.
+func EtcdAuthority(c *cluster.Cluster) Authority {
+	if c.Flannel.Mode == cluster.FlannelDocker {
+		return FlannelEtcd
+	}
+	return Etcd
+}
+
+func neededAuthorities(c *cluster.Cluster) []Authority {
+	var needed []Authority
+	if len(c.EtcdMembers()) > 0 {
+		needed = append(needed, EtcdAuthority(c))
+	}
+	if c.RunsKubeadm() {
+		needed = append(needed, Kubernetes, FrontProxy)
+	}
+	return needed
+}
+
+// Generate makes new secrets for a cluster, in memory.
+func Generate(c *cluster.Cluster, issued time.Time) *Bundle {
+	b := &Bundle{issued: issued.UTC().Truncate(24 * time.Hour), seed: make([]byte, seedSize), authorities: map[Authority]*authority{}}
+	rand.Read(b.seed)
+	b.complete(c)
+	return b
+}
+
+// complete derives whatever the cluster needs and the file lacks. So a file that is
+// never rewritten still serves a cluster that grows, say, from Docker to Kubernetes.
+func (b *Bundle) complete(c *cluster.Cluster) {
+	for _, name := range neededAuthorities(c) {
+		if b.authorities[name] == nil {
+			b.authorities[name] = b.deriveAuthority(name)
+		}
+	}
+	if !c.RunsKubeadm() {
+		return
+	}
+	if b.serviceAccountKey.Key == "" {
+		key := b.deriveKey("service-account")
+		b.serviceAccountKey = Pair{encodePublicKey(key.Public()), encodeKey(key)}
+	}
+	if len(b.encryptionKeys) == 0 {
+		b.encryptionKeys = []EncryptionKey{{"key1", base64Text(b.derive("encryption/key1", 32))}}
+	}
+}
+
+// Authority returns an authority's chain and key.
+func (b *Bundle) Authority(name Authority) Pair { return b.authorities[name].Pair }
+
+// ServiceAccountKey returns the key that signs service account tokens, with its public half as Cert.
+func (b *Bundle) ServiceAccountKey() Pair { return b.serviceAccountKey }
+
+// EncryptionKeys returns the keys of Kubernetes secrets at rest. The first encrypts; all decrypt.
+func (b *Bundle) EncryptionKeys() []EncryptionKey { return b.encryptionKeys }
+
+// BootstrapToken returns the token with which a pool's machines ask for their certificates.
+func (b *Bundle) BootstrapToken(pool string, generation int) (id, secret string) {
+	const alphabet = "abcdefghijklmnopqrstuvwxyz234567"
+	token := b.derive("token/"+pool+"/"+strconv.Itoa(generation), 6+16)
+	for i, random := range token {
+		token[i] = alphabet[int(random)%len(alphabet)]
+	}
+	return string(token[:6]), string(token[6:])
+}
+
+// derive is the root of every key. Its labels are a stored format: changing one changes running clusters' keys.
+func (b *Bundle) derive(label string, size int) []byte {
+	return must(hkdf.Key(sha256.New, b.seed, []byte("parbake v1"), label, size))
+}
+
+func (b *Bundle) deriveKey(label string) *ecdsa.PrivateKey {
+	// About one number in four billion is too large to be a P-256 key.
+	for attempt := 0; ; attempt++ {
+		if key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), b.derive("key/"+label+"/"+strconv.Itoa(attempt), 32)); err == nil {
+			return key
+		}
+	}
+}
+
+func encodeKey(key *ecdsa.PrivateKey) string {
+	return encodePEM("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(key)))
+}
+
+func encodePublicKey(key any) string {
+	return encodePEM("PUBLIC KEY", must(x509.MarshalPKIXPublicKey(key)))
+}
+
+func encodePEM(kind string, der []byte) string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+}
+
+// must is for calls that can fail only on input that Open has already refused.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
