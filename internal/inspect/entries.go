@@ -1,0 +1,131 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
+)
+
+func (d *Decoder) entries(c types.Config) (Config, error) {
+	config := make(Config, 0, len(c.Storage.Files)+2*len(c.Systemd.Units)+8)
+	closed := []string{"/root/"}
+	for _, dir := range c.Storage.Directories {
+		mode := modeOr(dir.Mode, 0o755)
+		if mode&0o001 == 0 {
+			closed = append(closed, path.Clean(dir.Path)+"/")
+		}
+		config = append(config, pathEntry(Directory, dir.Node, mode))
+	}
+	for _, file := range c.Storage.Files {
+		e, err := d.file(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", OneLine(file.Path), err)
+		}
+		e.private = e.private || slices.ContainsFunc(closed, func(dir string) bool { return strings.HasPrefix(e.Name, dir) })
+		config = append(config, e)
+	}
+	for _, link := range c.Storage.Links {
+		e := pathEntry(Link, link.Node, 0)
+		e.Mode, e.Notes = "", append([]string{"to " + value(link.Target)}, e.Notes...)
+		if value(link.Hard) {
+			e.Notes = append(e.Notes, "hard")
+		}
+		config = append(config, e)
+	}
+	for _, unit := range c.Systemd.Units {
+		config = addUnit(config, unit)
+	}
+	return append(config, sections(c)...), nil
+}
+
+func modeOr(mode *int, fallback int) int { return *cmp.Or(mode, &fallback) }
+
+func pathEntry(kind Kind, n types.Node, mode int) Entry {
+	e := Entry{
+		Kind: kind, Name: path.Clean(n.Path), Mode: fmt.Sprintf("%04o", mode),
+		Owner: account(n.User.Name, n.User.ID) + ":" + account(n.Group.Name, n.Group.ID),
+	}
+	if value(n.Overwrite) {
+		e.Notes = []string{"overwrite"}
+	}
+	return e
+}
+
+func account(name *string, id *int) string {
+	if value(id) != 0 {
+		return strconv.Itoa(*id)
+	}
+	return cmp.Or(value(name), "root")
+}
+
+func (d *Decoder) file(f types.File) (Entry, error) {
+	mode := modeOr(f.Mode, 0o644)
+	e := pathEntry(File, f.Node, mode)
+	e.private = mode&0o004 == 0
+	if f.Contents.Source == nil {
+		e.Notes = append(e.Notes, "keeps what is there")
+	}
+	var parts []string
+	for i, r := range append([]types.Resource{f.Contents}, f.Append...) {
+		if isInline(r) {
+			text, err := d.unpack(r)
+			if err != nil {
+				return e, err
+			}
+			parts = append(parts, text)
+		} else if r.Source != nil {
+			e.Notes = append(e.Notes, remoteNotes(r, i)...)
+		}
+	}
+	e.Contents = strings.Join(parts, "")
+	return e, nil
+}
+
+// remoteNotes describes a download: the file's contents if part is 0, or else something appended.
+func remoteNotes(r types.Resource, part int) []string {
+	notes := []string{"from " + *r.Source}
+	if part > 0 {
+		notes[0] = fmt.Sprintf("appends part %d %s", part, notes[0])
+	}
+	if compression := value(r.Compression); compression != "" {
+		notes = append(notes, compression)
+	}
+	if r.Verification.Hash != nil {
+		notes = append(notes, *r.Verification.Hash)
+	}
+	for _, header := range r.HTTPHeaders {
+		notes = append(notes, headerNote+header.Name+": "+value(header.Value))
+	}
+	return notes
+}
+
+const headerNote = "header "
+
+func addUnit(config Config, u types.Unit) Config {
+	e := Entry{Kind: Unit, Name: UnitDir + "/" + u.Name, Contents: value(u.Contents)}
+	if u.Enabled != nil {
+		e.Notes = append(e.Notes, map[bool]string{true: "enabled", false: "disabled"}[*u.Enabled])
+	}
+	if u.Mask != nil {
+		e.Notes = append(e.Notes, map[bool]string{true: "masked", false: "unmasked"}[*u.Mask])
+	}
+	for _, dropIn := range u.Dropins {
+		config = append(config, Entry{Kind: DropIn, Name: e.Name + ".d/" + dropIn.Name, Contents: value(dropIn.Contents)})
+	}
+	if u.Contents == nil {
+		if e.Notes == nil {
+			return config
+		}
+		// A unit may be written as a plain file or link, and only switched on here.
+		if i := slices.IndexFunc(config, func(other Entry) bool { return other.Name == e.Name && other.Kind != Unit }); i >= 0 {
+			config[i].Notes = append(config[i].Notes, e.Notes...)
+			return config
+		}
+	}
+	return append(config, e)
+}

@@ -1,0 +1,69 @@
+package inspect
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestRedactedHides(t *testing.T) {
+	const secret = "s3cr3t0s3cr3t000"
+	public := func(text string) string { return withFiles(file("/a", 0o644, text)) }
+	section := func(text string) string { return `{"ignition": {"version": "3.4.0"}, ` + text + `}` }
+	for name, text := range map[string]string{
+		"private file":     withFiles(file("/a", 0o640, secret)),
+		"root's home":      withFiles(file("/root/a", 0o644, secret)),
+		"closed folder":    section(`"storage": {"directories": [{"path": "/d", "mode": 448}], "files": [` + file("/d/e/f", 0o644, secret) + `]}`),
+		"key":              public("-----BEGIN EC PRIVATE KEY-----\nAAAA\n" + secret + "\n-----END EC PRIVATE KEY-----\n"),
+		"key cut short":    public("-----BEGIN OPENSSH PRIVATE KEY-----\n" + secret),
+		"URL":              public("HTTP_PROXY=http://me:p@" + secret + "@proxy:3128"),
+		"presigned URL":    public("https://bucket/x?X-Amz-Signature=" + secret),
+		"header":           public(`curl -H "Authorization: Bearer ` + secret + `"`),
+		"bootstrap token":  public("kubeadm join abcdef." + secret),
+		"web token":        public("eyJhbGciOiJSUzI1.eyJpc3MiOiJr." + secret),
+		"shadow":           public("root:$6$salt$" + secret + ":19000"),
+		"variable":         public("DB_PASSWORD='two words " + secret + "'"),
+		"flag":             public("agent --join-token " + secret),
+		"docker login":     public(`{"auths": {"r": {"auth": "` + secret + `"}}}`),
+		"kubeconfig":       public("    client-key-data: " + secret),
+		"Secret":           public("kind: Secret\ndata:\n  x: " + secret),
+		"nested config":    public(withFiles(file("/key", 0o600, secret))),
+		"unit":             section(`"systemd": {"units": [{"name": "a.service", "contents": "Environment=API_KEY=` + secret + `"}]}`),
+		"user":             section(`"passwd": {"users": [{"name": "a", "passwordHash": "` + secret + `"}]}`),
+		"LUKS key":         section(`"storage": {"luks": [{"name": "a", "keyFile": ` + plain(secret) + `}]}`),
+		"kernel argument":  section(`"kernelArguments": {"shouldExist": ["rd.iscsi.password=` + secret + `"]}`),
+		"download":         withFiles(`{"path": "/a", "contents": {"source": "https://` + secret + `@host/a"}}`),
+		"download header":  withFiles(`{"path": "/a", "contents": {"source": "https://host/a", "httpHeaders": [{"name": "X-Key", "value": "` + secret + `"}]}}`),
+		"merge header":     `{"ignition": {"version": "3.4.0", "config": {"merge": [{"source": "https://host/a", "httpHeaders": [{"name": "X-Key", "value": "` + secret + `"}]}]}}}`,
+		"Ignition's proxy": `{"ignition": {"version": "3.4.0", "proxy": {"httpProxy": "http://me:` + secret + `@proxy"}}}`,
+	} {
+		config := decode(t, text)
+		redacted := config.Redacted()
+		asJSON, _ := json.Marshal(redacted)
+		if shown := redacted.String() + string(asJSON); strings.Contains(shown, secret) || !strings.Contains(shown, `"hidden":true`) {
+			t.Errorf("%s is not hidden:\n%s", name, shown)
+		}
+		if !strings.Contains(config.String(), secret) {
+			t.Errorf("%s is missing from the config as it is:\n%s", name, config)
+		}
+	}
+}
+
+func TestRedactedKeepsWhatIsNoSecret(t *testing.T) {
+	const text = `PasswordAuthentication no
+automountServiceAccountToken: false
+tokenFile: /var/run/token
+TOKEN=$(cat /run/token)
+password = "/etc/password"
+secret:
+  secretName: tls
+image: registry.example/app@sha256:0123
+server: https://example.com/a@b
+-----BEGIN CERTIFICATE-----
+AAAA
+-----END CERTIFICATE-----
+`
+	if got := decode(t, withFiles(file("/a", 0o644, text)))[0].Redacted(); got.Contents != text || got.Hidden {
+		t.Errorf("got:\n%s", got.Contents)
+	}
+}

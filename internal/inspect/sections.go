@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
+	"go.yaml.in/yaml/v3"
+)
+
+// sections gives the parts of a config that have no path, each as YAML.
+func sections(c types.Config) Config {
+	var config Config
+	add := func(kind Kind, name string, v any) {
+		if e, ok := section(kind, name, v); ok {
+			config = append(config, e)
+		}
+	}
+	for _, user := range c.Passwd.Users {
+		add(User, "user:"+user.Name, user)
+	}
+	for _, group := range c.Passwd.Groups {
+		add(Group, "group:"+group.Name, group)
+	}
+	for _, disk := range c.Storage.Disks {
+		add(Storage, "disk:"+disk.Device, disk)
+	}
+	for _, raid := range c.Storage.Raid {
+		add(Storage, "raid:"+raid.Name, raid)
+	}
+	for _, luks := range c.Storage.Luks {
+		add(Storage, "luks:"+luks.Name, luks)
+	}
+	for _, filesystem := range c.Storage.Filesystems {
+		add(Storage, "filesystem:"+filesystem.Device, filesystem)
+	}
+	add(Kernel, "kernelArguments", c.KernelArguments)
+	add(Ignition, "ignition", c.Ignition)
+	return config
+}
+
+func section(kind Kind, name string, v any) (Entry, bool) {
+	var tree any
+	// Ignition's types are plain data, which always makes this round trip.
+	data, _ := json.Marshal(v)
+	_ = json.Unmarshal(data, &tree)
+	if tree = prune(tree); tree == nil {
+		return Entry{}, false
+	}
+	e := Entry{Kind: kind, Name: name, Contents: toYAML(tree)}
+	if e.mask(tree, ""); e.secrets != nil {
+		e.masked = toYAML(tree)
+	}
+	return e, true
+}
+
+// prune drops empty objects, and gives whole numbers their type back.
+func prune(tree any) any {
+	switch tree := tree.(type) {
+	case float64:
+		return int64(tree)
+	case []any:
+		for i := range tree {
+			tree[i] = prune(tree[i])
+		}
+	case map[string]any:
+		for key := range tree {
+			if tree[key] = prune(tree[key]); tree[key] == nil {
+				delete(tree, key)
+			}
+		}
+		if len(tree) == 0 {
+			return nil
+		}
+	}
+	return tree
+}
+
+// secretFields are the ends of the paths at which the spec keeps secrets.
+var secretFields = []string{".passwordHash", ".httpHeaders.value", ".keyFile.source", ".keyFile.verification.hash", ".clevis.custom.config"}
+
+func (e *Entry) mask(tree any, at string) {
+	switch tree := tree.(type) {
+	case []any:
+		for _, item := range tree {
+			e.mask(item, at)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			field := at + "." + key
+			if text, ok := tree[key].(string); ok && slices.ContainsFunc(secretFields, func(end string) bool { return strings.HasSuffix(field, end) }) {
+				e.secrets, tree[key] = append(e.secrets, text), hidden
+			} else {
+				e.mask(tree[key], field)
+			}
+		}
+	}
+}
+
+func toYAML(tree any) string {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(tree) // what came from JSON always encodes
+	return out.String()
+}
