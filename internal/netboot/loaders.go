@@ -63,12 +63,8 @@ const GRUBDefault = "exit 1\n"
 // GRUB returns the boot as a config for GRUB 2. It needs http addresses.
 func (b Boot) GRUB() []byte {
 	var config bytes.Buffer
-	fmt.Fprintf(&config, "echo 'parbake: %s'\nlinux %s", b.Title, grubPath(b.Kernel))
-	for _, arg := range b.Arguments {
-		// GRUB itself puts double quotes round an argument with blanks.
-		fmt.Fprintf(&config, " '%s'", strings.ReplaceAll(arg, `"`, ""))
-	}
-	config.WriteString("\ninitrd")
+	fmt.Fprintf(&config, "echo 'parbake: %s'\n", b.Title)
+	fmt.Fprintf(&config, "linux %s '%s'\ninitrd", grubPath(b.Kernel), strings.Join(b.Arguments, "' '"))
 	for _, initrd := range b.Initrds {
 		config.WriteString(" " + grubPath(initrd))
 	}

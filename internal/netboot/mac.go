@@ -4,10 +4,22 @@ import (
 	"fmt"
 	"net"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
 )
 
-// A MAC is an Ethernet address. Unlike text, two spellings of it are equal.
+// A MAC is an Ethernet address. Unlike one in a cluster file, it may be any six
+// bytes, since it may come from the network.
 type MAC [6]byte
+
+// MACs returns those of a node or a pool.
+func MACs(n *cluster.Node) []MAC {
+	macs := make([]MAC, len(n.MAC))
+	for i, mac := range n.MAC {
+		macs[i] = MAC(mac)
+	}
+	return macs
+}
 
 // ParseMAC reads an address in any usual spelling.
 func ParseMAC(text string) (MAC, error) {

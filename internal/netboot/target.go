@@ -6,7 +6,7 @@
 package netboot
 
 import (
-	"net/netip"
+	"fmt"
 	"path"
 	"slices"
 )
@@ -18,16 +18,15 @@ type Target struct {
 	Arch string // as in the cluster file
 
 	// MACs are the cards of a node, or the machines of a pool.
-	MACs        []MAC
-	Reservation Reservation
-	Pool        bool
+	MACs []MAC
+	Pool bool
 	// AdoptsUpTo is the size to which a pool grows by taking unknown machines.
 	// It is zero unless the user has asked for that.
 	AdoptsUpTo int
 
 	Files Files
-	// Arguments are the user's part of the kernel line. Each has passed
-	// CheckArgument.
+	// Arguments are the user's part of the kernel line. The cluster file
+	// admits no character in them that a boot loader would act on.
 	Arguments []string
 	// InstallDisk is empty for a target that runs from memory.
 	InstallDisk string
@@ -41,12 +40,6 @@ type Target struct {
 
 // Installs reports whether the target is written to a disk.
 func (t *Target) Installs() bool { return t.InstallDisk != "" }
-
-// A Reservation is what the site's DHCP server has to promise a node.
-type Reservation struct {
-	MACs      []MAC
-	Addresses []netip.Addr
-}
 
 // Files names a target's operating system by paths in a mirror.
 type Files struct {
@@ -119,6 +112,21 @@ func (t *Target) Boot(from Source) Boot {
 var firstBoot = map[string][]string{
 	"flatcar": {"flatcar.first_boot=1"},
 	"fcos":    {"ignition.firstboot", "ignition.platform.id=metal"},
+}
+
+// maxKernelLine is COMMAND_LINE_SIZE on amd64 and arm64, less the final zero.
+// The kernel drops the rest without a word.
+const maxKernelLine = 2047
+
+// Check refuses a kernel line that the kernel would cut short.
+func (b Boot) Check() error {
+	// PXELINUX makes the longest line: it adds the kernel's and the initrds' addresses.
+	length := len("BOOT_IMAGE="+b.Kernel+" ") + len(b.pxelinuxArguments())
+	if length > maxKernelLine {
+		return fmt.Errorf("the kernel line has %d characters and the kernel reads %d; use fewer kernel arguments or a shorter URL",
+			length, maxKernelLine)
+	}
+	return nil
 }
 
 // IPXEArguments returns the whole kernel line for iPXE. Under UEFI the kernel

@@ -2,15 +2,18 @@ package export
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
+	"path"
+	"strings"
 
 	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/pkg/cluster"
 )
 
-// MatchboxMirror is the folder of the OS files, both in Matchbox's data
-// folder and below its address.
-const MatchboxMirror = "assets"
+// Matchbox is a data folder for Matchbox. Every group selects one MAC, so an
+// unknown machine matches nothing.
+var Matchbox Format = matchboxData{}
+
+type matchboxData struct{}
 
 type matchboxGroup struct {
 	ID       string            `json:"id"`
@@ -32,36 +35,54 @@ type matchboxBoot struct {
 	Args   []string `json:"args"`
 }
 
-// Matchbox returns a data folder for Matchbox. Every group selects one MAC, so
-// an unknown machine matches nothing.
-func Matchbox(site Site, targets []*netboot.Target) ([]File, error) {
-	var files []File
-	for _, t := range targets {
-		boot, config, err := site.prepare(t, site.URL.Join("ignition?mac=${mac:hexhyp}"))
+// matchboxID lets clusters share one Matchbox. No name holds an underscore.
+func matchboxID(e *Export, name string) string { return e.Cluster.Name + "_" + name }
+
+func profilePath(id string) string { return "profiles/" + id + ".json" }
+func groupPath(id string) string   { return "groups/" + id + ".json" }
+
+// With any other ending, Matchbox would read the config as a template.
+func ignitionPath(id string) string { return "ignition/" + id + ".ign" }
+
+func (matchboxData) mirrorDir() string { return "assets" }
+
+func (matchboxData) shared(*Export) []file { return nil }
+
+func (matchboxData) owns(e *Export, name string) bool {
+	return strings.HasPrefix(path.Base(name), matchboxID(e, ""))
+}
+
+func (matchboxData) configURL(e *Export, _ *netboot.Target) string {
+	return e.URL.Join("ignition?mac=${mac:hexhyp}")
+}
+
+func (matchboxData) files(e *Export, t *netboot.Target, boot netboot.Boot, config []byte) ([]file, error) {
+	id := matchboxID(e, t.Name)
+	documents := map[string]any{profilePath(id): matchboxProfile{
+		ID: id, Name: boot.Title, IgnitionID: path.Base(ignitionPath(id)),
+		Boot: matchboxBoot{Kernel: boot.Kernel, Initrd: boot.Initrds, Args: boot.IPXEArguments()},
+	}}
+	for _, mac := range t.MACs {
+		// Named after the MAC alone, so that a card that moves is never in two groups.
+		group := matchboxID(e, mac.Hyphens())
+		documents[groupPath(group)] = matchboxGroup{ID: group, Name: t.Name, Profile: id, Selector: map[string]string{"mac": mac.String()}}
+	}
+	files := []file{private(ignitionPath(id), config)}
+	for name, document := range documents {
+		data, err := json.MarshalIndent(document, "", "  ")
 		if err != nil {
 			return nil, err
 		}
-		// Names carry the cluster's, so that clusters can share one Matchbox. The
-		// ending .ign keeps Matchbox from reading the config as a template.
-		id := site.Cluster + "-" + t.Name
-		documents := map[string]any{"profiles/" + id + ".json": matchboxProfile{
-			ID: id, Name: boot.Title, IgnitionID: id + ".ign",
-			Boot: matchboxBoot{Kernel: boot.Kernel, Initrd: boot.Initrds, Args: boot.IPXEArguments()},
-		}}
-		for _, mac := range t.MACs {
-			group := id + "-" + mac.Hyphens()
-			documents["groups/"+group+".json"] = matchboxGroup{
-				ID: group, Name: t.Name, Profile: id, Selector: map[string]string{"mac": mac.String()},
-			}
-		}
-		files = append(files, private("ignition/"+id+".ign", config))
-		for _, path := range slices.Sorted(maps.Keys(documents)) {
-			data, err := json.MarshalIndent(documents[path], "", "  ")
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, public(path, append(data, '\n')))
-		}
+		files = append(files, public(name, append(data, '\n')))
 	}
 	return files, nil
+}
+
+func (matchboxData) paths(e *Export, n *cluster.Node) []string {
+	id := matchboxID(e, n.Name)
+	paths := []string{profilePath(id), ignitionPath(id)}
+	for _, mac := range netboot.MACs(n) {
+		paths = append(paths, groupPath(matchboxID(e, mac.Hyphens())))
+	}
+	return paths
 }
