@@ -6,10 +6,10 @@ import (
 	"regexp"
 )
 
-var osVersionPattern = regexp.MustCompile(`^[0-9]+(\.[0-9]+)+$`)
+var osVersionPattern = regexp.MustCompile(`^[0-9]+(\.[0-9]+){2,3}$`)
 
-// Current asks the publisher which version the release's channel is at.
-func (f *Fetcher) Current(ctx context.Context, r Release) (string, error) {
+// current asks the publisher which version the release's channel is at.
+func (f *Fetcher) current(ctx context.Context, r Release) (string, error) {
 	var version string
 	var err error
 	if r.OS == flatcar {
@@ -28,11 +28,9 @@ func (f *Fetcher) Current(ctx context.Context, r Release) (string, error) {
 	return version, nil
 }
 
-// OSFile brings one file of an OS release into the cache, verified against
-// Flatcar's signature or the Fedora CoreOS metadata. pinned is the SHA-256 from
-// the lock, or empty.
-func (f *Fetcher) OSFile(ctx context.Context, o OSFile, pinned string) (Fetched, error) {
-	d := download{url: o.URL, path: o.Path, pinned: pinned}
+// osFile is checked against Flatcar's signature or the Fedora CoreOS metadata.
+func (f *Fetcher) osFile(o OSFile) download {
+	d := download{url: o.URL, path: o.Path}
 	if o.Release.OS == flatcar {
 		d.proof, d.evidence = ProofSignature, o.URL+".sig"
 		d.check = func(ctx context.Context, file, _ string) error { return f.checkSigned(ctx, o, file) }
@@ -40,5 +38,5 @@ func (f *Fetcher) OSFile(ctx context.Context, o OSFile, pinned string) (Fetched,
 		d.proof = ProofChecksum
 		d.check = func(ctx context.Context, _, digest string) error { return f.checkInStream(ctx, o, digest) }
 	}
-	return f.fetch(ctx, d)
+	return d
 }

@@ -119,28 +119,28 @@ func TestFCOSMetadata(t *testing.T) {
 		return `{"architectures": {"x86_64": {"media": {"metal": {"artifacts": ` + formats(text) + `}}}}}`
 	}
 	f, _ := newFetcher(t, map[string]string{
-		fcosHost + "/streams/stable.json": `{"architectures": {"x86_64": {"artifacts": {"metal": {"release": "44.2", "formats": ` + formats("new") + `}}}}}`,
+		fcosHost + "/streams/stable.json": `{"architectures": {"x86_64": {"artifacts": {"metal": {"release": "44.2.3.0", "formats": ` + formats("new") + `}}}}}`,
 		fcosHost + "/streams/next.json":   `{"architectures": {"x86_64": {"artifacts": {"metal": {"release": "../../x"}}}}}`,
-		disk("44.2"):                      "new",
-		disk("44.1"):                      "old",
-		builds + "44.1/release.json":      release("old"),
-		disk("44.0"):                      "tampered",
-		builds + "44.0/release.json":      release("older"),
+		disk("44.2.3.0"):                  "new",
+		disk("44.1.3.0"):                  "old",
+		builds + "44.1.3.0/release.json":  release("old"),
+		disk("44.0.3.0"):                  "tampered",
+		builds + "44.0.3.0/release.json":  release("older"),
 	})
-	for version, says := range map[string]string{"": "", "44.1": "", "44.0": "its publisher says " + sum("older"), "43.0": "404 Not Found"} {
+	for version, says := range map[string]string{"": "", "44.1.3.0": "", "44.0.3.0": "its publisher says " + sum("older"), "43.0.3.0": "404 Not Found"} {
 		_, err := fetchOS(t, f, Release{"fcos", "stable", version, "amd64"}, Metal)
 		expect(t, err, says)
 	}
-	if !f.Cache.Has(disk("44.2")) || !f.Cache.Has(disk("44.1")) || f.Cache.Has(disk("44.0")) {
+	if !f.Cache.Has(disk("44.2.3.0")) || !f.Cache.Has(disk("44.1.3.0")) || f.Cache.Has(disk("44.0.3.0")) {
 		t.Error("want exactly the verified disks in the cache")
 	}
-	_, err := f.Current(t.Context(), Release{"fcos", "next", "", "amd64"})
+	_, err := f.current(t.Context(), Release{"fcos", "next", "", "amd64"})
 	expect(t, err, "not a version")
 }
 
 func fetchOS(t *testing.T, f *Fetcher, r Release, kind OSKind) (_ Fetched, err error) {
 	if r.Version == "" {
-		if r.Version, err = f.Current(t.Context(), r); err != nil {
+		if r.Version, err = f.current(t.Context(), r); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -148,5 +148,5 @@ func fetchOS(t *testing.T, f *Fetcher, r Release, kind OSKind) (_ Fetched, err e
 	if err != nil {
 		t.Fatal(err)
 	}
-	return f.OSFile(t.Context(), files[0], "")
+	return f.fetch(t.Context(), f.osFile(files[0]))
 }
