@@ -40,11 +40,11 @@ var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": quote}).ParseFS(templateFiles, "templates/*"))
 
-// Files returns the contents of the export, by relative path. Each template has
+// Files returns the contents of the export, by relative path. The QEMU build has
 // a folder of its own, because Packer loads a whole folder and the one at the
 // top must work with no plugin.
 func (e Export) Files() (map[string][]byte, error) {
-	files, outputs := map[string][]byte{}, map[string]string{"bake.pkr.hcl": "bake.tmpl", "cloud/cloud.pkr.hcl": "cloud.tmpl"}
+	files, outputs := map[string][]byte{}, map[string]string{"bake.pkr.hcl": "bake.tmpl", "cloud.pkr.hcl": "cloud.tmpl"}
 	for _, n := range e.Nodes {
 		files["configs/"+n.Name+".ign"] = n.Ignition
 	}
