@@ -1,46 +1,59 @@
 package server
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/artifact"
 )
 
 func (s *Server) openCache(opts Options) (err error) {
-	needed := map[string]bool{}
+	var needed []string
 	for _, t := range opts.Targets {
-		for _, name := range t.Files.All() {
-			needed[name] = true
-		}
+		needed = append(needed, t.Files.All()...)
 	}
-	// A cache that does not open lacks every file, and the remedy is the same.
-	s.site.Cache, err = os.OpenRoot(opts.CacheDir)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	missing := slices.DeleteFunc(slices.Sorted(maps.Keys(needed)), func(name string) bool {
-		if s.site.Cache == nil {
-			return false
-		}
-		info, err := s.site.Cache.Stat(filepath.FromSlash(name))
-		return err == nil && info.Mode().IsRegular()
-	})
-	if len(missing) > 0 {
-		return fmt.Errorf("the cache %s lacks OS files: run parbake fetch --os-image pxe\n  %s", opts.CacheDir, strings.Join(missing, "\n  "))
-	}
-	if err != nil {
-		return err
+	if missing := lacking(opts.Cache, needed); missing != "" {
+		return fmt.Errorf("the cache %s lacks OS files; run parbake fetch --os-image pxe%s", opts.Cache, missing)
 	}
 	for _, path := range opts.Private {
-		if path != "" && within(opts.CacheDir, path) {
-			return fmt.Errorf("%s is inside the cache %s, all of which is served: keep the cache in a folder of its own", path, opts.CacheDir)
+		if path != "" && within(string(opts.Cache), path) {
+			return fmt.Errorf("%s is inside the cache %s, all of which is served: keep the cache in a folder of its own", path, opts.Cache)
 		}
 	}
+	s.site.Cache, err = os.OpenRoot(string(opts.Cache))
+	return err
+}
+
+// checkMirror warns if nodes will ask this server for binaries that it does not have.
+func (s *Server) checkMirror(opts Options) error {
+	if strings.TrimRight(opts.Cluster.Artifacts.Mirror, "/") != s.site.URL.Join("artifacts") {
+		return nil
+	}
+	var needed []string
+	for _, n := range opts.Cluster.Nodes {
+		for _, a := range artifact.For(opts.Cluster, n) {
+			needed = append(needed, a.Path)
+		}
+	}
+	if missing := lacking(opts.Cache, needed); missing != "" {
+		return opts.Warn("artifacts.mirror is this server, and its cache lacks files that nodes will wait for; run parbake fetch" + missing)
+	}
 	return nil
+}
+
+// lacking returns an indented line for each path that is not in the cache.
+func lacking(cache artifact.Cache, paths []string) string {
+	slices.Sort(paths)
+	var lines strings.Builder
+	for _, path := range slices.Compact(paths) {
+		if !cache.Has(path) {
+			lines.WriteString("\n  " + path)
+		}
+	}
+	return lines.String()
 }
 
 // within reports whether a path, which need not exist, lies below a folder. It

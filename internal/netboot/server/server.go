@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"net"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -19,16 +21,18 @@ import (
 	"github.com/parbake/parbake/internal/netboot/roster"
 	"github.com/parbake/parbake/internal/netboot/state"
 	"github.com/parbake/parbake/internal/netboot/web"
+	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/pkg/cluster"
 )
 
 // Options configure a Server.
 type Options struct {
-	Cluster   string
+	Cluster   *cluster.Cluster
 	Targets   []*netboot.Target
 	LeftOut   map[netboot.MAC]string
 	Reinstall []string
 
-	CacheDir string
+	Cache    artifact.Cache
 	StateDir string // needed if any target installs
 
 	Listen      string
@@ -36,11 +40,13 @@ type Options struct {
 	Certificate *tls.Certificate
 
 	Interface string // empty: no ProxyDHCP and no TFTP
-	Programs  pxe.Programs
+	IPXEDir   string // empty: where distributions put it
 
 	// Private lists paths that hold keys. The cache must not contain them.
 	Private []string
 
+	// Warn is called only by New. If it returns an error, the server does not start.
+	Warn     func(message string) error
 	Report   func(roster.Event)
 	ErrorLog *log.Logger
 }
@@ -59,7 +65,7 @@ type Server struct {
 // cannot start has changed nothing.
 func New(opts Options) (*Server, error) {
 	s := &Server{errorLog: opts.ErrorLog}
-	for _, step := range []func(Options) error{s.openCache, s.listenHTTP, s.listenPXE, s.rehearse, s.openRoster} {
+	for _, step := range []func(Options) error{s.openCache, s.listenHTTP, s.checkMirror, s.loadIPXE, s.listenPXE, s.rehearse, s.openRoster} {
 		if err := step(opts); err != nil {
 			s.close()
 			return nil, err
@@ -150,6 +156,25 @@ func (s *Server) ownURL(opts Options, host string, bound netip.AddrPort) (netboo
 	return netboot.ParseURL(scheme + net.JoinHostPort(host, fmt.Sprint(bound.Port())))
 }
 
+func (s *Server) loadIPXE(opts Options) (err error) {
+	if opts.Interface == "" {
+		return nil
+	}
+	dirs, arches := pxe.SystemDirs, map[string]bool{}
+	if opts.IPXEDir != "" {
+		dirs = []string{opts.IPXEDir}
+	}
+	for _, t := range opts.Targets {
+		arches[t.Arch] = true
+	}
+	var warnings []string
+	s.pxe.Programs, warnings, err = pxe.LoadPrograms(dirs, slices.Sorted(maps.Keys(arches)))
+	for _, warning := range warnings {
+		err = errors.Join(err, opts.Warn(warning))
+	}
+	return err
+}
+
 func (s *Server) listenPXE(opts Options) (err error) {
 	if opts.Interface == "" {
 		return nil
@@ -157,7 +182,7 @@ func (s *Server) listenPXE(opts Options) (err error) {
 	if entry := s.site.URL.Join(netboot.EntryPath); len(entry) > pxe.MaxBootFile {
 		return fmt.Errorf("%s is longer than the %d characters that DHCP can carry", entry, pxe.MaxBootFile)
 	}
-	s.pxe.URL, s.pxe.Programs = s.site.URL, opts.Programs
+	s.pxe.URL = s.site.URL
 	s.sockets, err = pxe.Listen(opts.Interface, s.pxe.Address)
 	return err
 }
@@ -176,7 +201,7 @@ func (s *Server) rehearse(opts Options) error {
 
 func (s *Server) openRoster(opts Options) (err error) {
 	if opts.StateDir != "" {
-		if s.store, err = state.Open(opts.StateDir, opts.Cluster); err != nil {
+		if s.store, err = state.Open(opts.StateDir, opts.Cluster.Name); err != nil {
 			return err
 		}
 	} else {

@@ -24,6 +24,8 @@ import (
 	"github.com/parbake/parbake/internal/netboot/netboottest"
 	"github.com/parbake/parbake/internal/netboot/roster"
 	"github.com/parbake/parbake/internal/netboot/server"
+	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/pkg/cluster"
 )
 
 func check(t *testing.T, err error) {
@@ -44,9 +46,9 @@ func options(t *testing.T) server.Options {
 	write(t, dir+"/cache/os.example/vmlinuz", []byte("the kernel"))
 	write(t, dir+"/cache/os.example/image.cpio.gz", []byte("the initrd"))
 	return server.Options{
-		Cluster:  "demo",
-		Targets:  []*netboot.Target{netboottest.Installing("w1", 1), netboottest.Live("w2", 2)},
-		CacheDir: dir + "/cache", StateDir: dir + "/state", Listen: "127.0.0.1:0",
+		Cluster: &cluster.Cluster{Shared: cluster.Shared{Name: "demo"}},
+		Targets: []*netboot.Target{netboottest.Installing("w1", 1), netboottest.Live("w2", 2)},
+		Cache:   artifact.Cache(dir + "/cache"), StateDir: dir + "/state", Listen: "127.0.0.1:0",
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 }
@@ -173,11 +175,11 @@ func TestConfigURLsDifferFromServerToServer(t *testing.T) {
 
 func TestNothingIsListedAndNoPathLeavesTheCache(t *testing.T) {
 	opts := options(t)
-	write(t, opts.CacheDir+"/../outside", []byte("private"))
-	write(t, opts.CacheDir+"/os.example/.partial", []byte("unverified"))
-	check(t, os.Symlink("../outside", opts.CacheDir+"/link"))
-	check(t, os.Symlink("..", opts.CacheDir+"/up"))
-	check(t, syscall.Mkfifo(opts.CacheDir+"/fifo", 0o600))
+	write(t, string(opts.Cache)+"/../outside", []byte("private"))
+	write(t, string(opts.Cache)+"/os.example/.partial", []byte("unverified"))
+	check(t, os.Symlink("../outside", string(opts.Cache)+"/link"))
+	check(t, os.Symlink("..", string(opts.Cache)+"/up"))
+	check(t, syscall.Mkfifo(string(opts.Cache)+"/fifo", 0o600))
 	r := start(t, opts)
 	for _, path := range []string{
 		"", "artifacts/", "artifacts/os.example", "artifacts/os.example/", "mac/", "machine/", "os/52-54-00-00-00-01/",
@@ -196,7 +198,7 @@ func TestALargeFileArrivesWholeOrInPart(t *testing.T) {
 	opts := options(t)
 	file := make([]byte, 3<<20+17)
 	rand.Read(file)
-	write(t, opts.CacheDir+"/big", file)
+	write(t, string(opts.Cache)+"/big", file)
 	r := start(t, opts)
 	url := r.url.Join("artifacts/big")
 	if r.get(url) != string(file) {
@@ -240,9 +242,9 @@ func TestUnderTLSTheConfigTravelsAsAnInitrd(t *testing.T) {
 
 func TestAServerThatCannotWorkDoesNotStart(t *testing.T) {
 	for want, change := range map[string]func(*server.Options){
-		"lacks OS files":            func(o *server.Options) { o.CacheDir += "/none" },
+		"lacks OS files":            func(o *server.Options) { o.Cache += "/none" },
 		"os.example/rootfs":         func(o *server.Options) { o.Targets[1].Files.Rootfs = "os.example/rootfs" },
-		"all of which is served":    func(o *server.Options) { o.Private = []string{o.CacheDir + "/new/state"} },
+		"all of which is served":    func(o *server.Options) { o.Private = []string{string(o.Cache) + "/new/state"} },
 		"w2: the kernel line has":   func(o *server.Options) { o.Targets[1].Arguments = []string{strings.Repeat("a", 2000)} },
 		"no network interface":      func(o *server.Options) { o.Interface = "absent0" },
 		"must be https":             func(o *server.Options) { o.Certificate, o.URL = certificate(t), "http://192.0.2.2" },
