@@ -1,0 +1,93 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// Pair is an entry before and after a change. The side on which it is absent is the zero Entry.
+type Pair struct{ Old, New Entry }
+
+// Compare returns the entries that differ between two configs, in order.
+func Compare(before, after Config) []Pair {
+	var pairs []Pair
+	for len(before) > 0 || len(after) > 0 {
+		var p Pair
+		takeOld := len(after) == 0 || len(before) > 0 && compareNames(before[0].Name, after[0].Name) <= 0
+		takeNew := len(before) == 0 || len(after) > 0 && compareNames(before[0].Name, after[0].Name) >= 0
+		if takeOld {
+			p.Old, before = before[0], before[1:]
+		}
+		if takeNew {
+			p.New, after = after[0], after[1:]
+		}
+		if !p.Old.equal(p.New) {
+			pairs = append(pairs, p)
+		}
+	}
+	return pairs
+}
+
+func (e Entry) equal(other Entry) bool {
+	return e.Kind == other.Kind && e.Mode == other.Mode && e.Owner == other.Owner &&
+		e.Contents == other.Contents && slices.Equal(e.Notes, other.Notes)
+}
+
+// Change is a Pair as a reviewer sees it.
+type Change struct {
+	Name string `json:"name"`
+	// Old and New are the entry's attributes, and empty where it is absent.
+	Old string `json:"old,omitempty"`
+	New string `json:"new,omitempty"`
+	// Hunks is the unified diff of the contents, without the two lines that name the file.
+	Hunks string `json:"hunks,omitempty"`
+	// HiddenChanged is set if something changed that Hunks does not show.
+	HiddenChanged bool `json:"hiddenChanged,omitempty"`
+}
+
+// Change works out the difference, which holds no secret unless reveal is set.
+func (p Pair) Change(reveal bool) Change {
+	before, after := p.Old, p.New
+	c := Change{Name: cmp.Or(after.Name, before.Name)}
+	if !reveal {
+		// What one side keeps private is no less a secret on the other.
+		private := before.private || after.private
+		before.private, after.private = private, private
+		before, after = before.Redacted(), after.Redacted()
+		c.HiddenChanged = before.Name == after.Name && !slices.Equal(before.secrets, after.secrets)
+	}
+	c.Old, c.New = before.Attributes(), after.Attributes()
+	if diff := udiff.Unified("", "", before.Text(), after.Text()); diff != "" {
+		c.Hunks = diff[strings.Index(diff, "@@"):]
+	}
+	return c
+}
+
+// String gives the change as a unified diff.
+func (c Change) String() string {
+	header := func(attributes string) string {
+		if attributes == "" {
+			return "/dev/null\n"
+		}
+		return OneLine(c.Name) + "\t(" + attributes + ")\n"
+	}
+	text := "--- " + header(c.Old) + "+++ " + header(c.New) + c.Hunks
+	if c.HiddenChanged {
+		text += "\\ Hidden contents changed; --reveal shows them\n"
+	}
+	return text
+}
+
+// Edits gives the added and removed lines alone, which do not depend on where in a file they stand.
+func (c Change) Edits() string {
+	var edits strings.Builder
+	for line := range strings.Lines(c.Hunks) {
+		if line[0] != ' ' && line[0] != '@' {
+			edits.WriteString(line)
+		}
+	}
+	return edits.String()
+}
