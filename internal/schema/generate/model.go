@@ -1,0 +1,124 @@
+// Package generate writes the cluster file's JSON Schema and reference page from
+// the Go types that the loader fills, and from the comments on their fields.
+package generate
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Model describes a file format.
+type Model struct {
+	// Root is the struct that the whole file is decoded into.
+	Root reflect.Type
+	// Texts names the types that are written as one string, each with the words that describe it.
+	Texts map[reflect.Type]string
+	// Required lists the keys that a struct must have.
+	Required map[reflect.Type][]string
+	// Version is the only value of the top-level key version.
+	Version int
+
+	// comments holds the doc comment of each TYPE and TYPE.FIELD.
+	comments map[string]string
+}
+
+// ReadComments takes the descriptions from the Go files in dir.
+func (m *Model) ReadComments(dir string) error {
+	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	if err != nil {
+		return err
+	}
+	m.comments = map[string]string{}
+	for _, path := range paths {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
+		if err != nil {
+			return err
+		}
+		for node := range ast.Preorder(file) {
+			if declaration, ok := node.(*ast.GenDecl); ok && declaration.Tok == token.TYPE {
+				m.addComments(declaration)
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Model) addComments(declaration *ast.GenDecl) {
+	oneLine := func(comment *ast.CommentGroup) string { return strings.Join(strings.Fields(comment.Text()), " ") }
+	spec := declaration.Specs[0].(*ast.TypeSpec)
+	m.comments[spec.Name.Name] = oneLine(declaration.Doc)
+	if structure, ok := spec.Type.(*ast.StructType); ok {
+		for _, field := range structure.Fields.List {
+			for _, name := range field.Names {
+				m.comments[spec.Name.Name+"."+name.Name] = oneLine(field.Doc)
+			}
+		}
+	}
+}
+
+// key is one key of a struct.
+type key struct {
+	name string
+	typ  reflect.Type
+	// owner is the struct that declares it, which may be an inlined one.
+	owner reflect.Type
+	// meaning and fallback are the comment, parted at "Default".
+	meaning, fallback string
+}
+
+var defaultPattern = regexp.MustCompile(` Default( [^:]+)?: (.*)\.$`)
+
+// keys lists a struct's keys in order, and says whether it may also be written as a single value.
+func (m *Model) keys(t reflect.Type) (keys []key, scalar bool) {
+	for field := range t.Fields() {
+		switch name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		case option == "inline":
+			inlined, _ := m.keys(field.Type)
+			keys = append(keys, inlined...)
+		case option == "scalar":
+			scalar = true
+		case name != "" && name != "-":
+			k := key{name: name, typ: field.Type, owner: t}
+			comment := m.comments[t.Name()+"."+field.Name]
+			if parts := defaultPattern.FindStringSubmatch(comment); parts != nil {
+				comment, k.fallback = strings.TrimSuffix(comment, parts[0]), parts[2]
+				if parts[1] != "" && parts[1] != " then" {
+					k.fallback += parts[1]
+				}
+			}
+			k.meaning = sentence(comment, field.Name, enumValues(field.Type))
+			keys = append(keys, k)
+		}
+	}
+	return keys, scalar
+}
+
+// sentence turns "Name is the host name." into "The host name.", and quotes a leading literal value.
+func sentence(comment, goName string, literals []string) string {
+	rest, ok := strings.CutPrefix(comment, goName+" ")
+	if !ok {
+		panic(fmt.Sprintf("the comment of %s must start with its name, since it becomes documentation", goName))
+	}
+	if verb, object, _ := strings.Cut(rest, " "); slices.Contains([]string{"is", "are", "holds", "lists"}, verb) {
+		rest = object
+	}
+	if first := rest[:strings.IndexAny(rest+" ", " ,")]; slices.Contains(literals, first) {
+		words := regexp.MustCompile(`\b(` + strings.Join(literals, "|") + `)(,| to| for)`)
+		return words.ReplaceAllString(rest, "`$1`$2")
+	}
+	return strings.ToUpper(rest[:1]) + rest[1:]
+}
+
+func enumValues(t reflect.Type) []string {
+	if enum, ok := reflect.New(t).Interface().(interface{ Values() []string }); ok {
+		return enum.Values()
+	}
+	return nil
+}

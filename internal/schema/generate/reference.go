@@ -1,0 +1,99 @@
+package generate
+
+import (
+	"bytes"
+	_ "embed" // for the introduction
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+//go:embed introduction.md
+var introduction string
+
+// page is the reference while it is written: one table for each struct, where it first occurs.
+type page struct {
+	*Model
+	bytes.Buffer
+	titles  map[reflect.Type]string
+	pending []reflect.Type
+}
+
+// Reference returns the reference page, in Markdown. Shared is the struct whose keys
+// stand at several levels of the file; they get one table, under the given title.
+func (m *Model) Reference(shared reflect.Type, title string) []byte {
+	p := &page{Model: m, titles: map[reflect.Type]string{m.Root: "Top level", shared: title}, pending: []reflect.Type{m.Root, shared}}
+	p.WriteString(introduction)
+	for len(p.pending) > 0 {
+		t, later := p.pending[0], p.pending[1:]
+		p.pending = nil
+		p.table(t, shared)
+		p.pending = append(p.pending, later...)
+	}
+	return p.Bytes()
+}
+
+func (p *page) table(t, shared reflect.Type) {
+	keys, scalar := p.keys(t)
+	fmt.Fprintf(p, "\n## %s\n\n", p.titles[t])
+	prefix := p.titles[t] + "."
+	if t == p.Root || t == shared || scalar {
+		prefix = ""
+	}
+	if scalar {
+		fmt.Fprintf(p, "%s\n\n", prose(sentence(p.comments[t.Name()], t.Name(), nil)))
+	}
+	if own := slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return k.owner == shared }); t != shared && len(own) < len(keys) {
+		fmt.Fprintf(p, "Also takes the %s.\n\n", link(strings.ToLower(p.titles[shared]), p.titles[shared]))
+		keys = own
+	}
+	p.WriteString("| Key | Value | Default | Meaning |\n|---|---|---|---|\n")
+	for _, k := range keys {
+		fallback := k.fallback
+		if slices.Contains(p.Required[t], k.name) {
+			fallback = "required"
+		} else if fallback != "" && !strings.Contains(fallback, " ") {
+			fallback = "`" + fallback + "`"
+		}
+		fmt.Fprintf(p, "| `%s` | %s | %s | %s |\n", k.name, p.describe(k.typ, prefix+k.name), fallback, prose(k.meaning))
+	}
+}
+
+// describe says how a value is written, and queues the table of a struct that has none yet.
+func (p *page) describe(t reflect.Type, path string) string {
+	if words, ok := p.Texts[t]; ok {
+		return words
+	}
+	if values := enumValues(t); values != nil {
+		return "`" + strings.Join(values, "` \\| `") + "`"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return p.describe(t.Elem(), path)
+	case reflect.Slice:
+		return "list of " + p.describe(t.Elem(), path+"[]")
+	case reflect.Map:
+		return "map of " + p.describe(t.Elem(), path+".NAME")
+	case reflect.Struct:
+		_, scalar := p.keys(t)
+		if p.titles[t] == "" {
+			p.titles[t], p.pending = path, append(p.pending, t)
+			if scalar {
+				p.titles[t] = t.Name() + " value"
+			}
+		}
+		return link(p.titles[t], p.titles[t])
+	}
+	return map[reflect.Kind]string{reflect.String: "string", reflect.Int: "number", reflect.Bool: "boolean", reflect.Interface: "anything"}[t.Kind()]
+}
+
+var notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
+
+func link(text, title string) string {
+	return "[" + prose(text) + "](#" + strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title), ""), " ", "-") + ")"
+}
+
+// prose keeps Markdown from reading a comment as markup.
+var prose = strings.NewReplacer("|", `\|`, "[", `\[`, "]", `\]`, "<", `\<`, "*", `\*`).Replace
