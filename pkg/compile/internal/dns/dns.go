@@ -1,0 +1,127 @@
+// Package dns sets the node's resolver, in one pass: outside names resolve from the first second, with no cluster.
+package dns
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/network"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/internal/platform"
+)
+
+//go:embed *.service
+var files embed.FS
+
+var sources = plan.Embedded(files)
+
+const (
+	resolvConf = "/etc/resolv.conf"
+	// systemd-resolved writes these two: the first lists the real servers, the second only its own stub.
+	upstreamResolvConf = "/run/systemd/resolve/resolv.conf"
+	stubResolvConf     = "/run/systemd/resolve/stub-resolv.conf"
+)
+
+// Add sets a node's resolver.
+func Add(p *plan.Plan) { add(p, resolvesCluster(p)) }
+
+// AddInstaller sets the resolver of the temporary system that installs a node, which is in no cluster.
+func AddInstaller(p *plan.Plan) { add(p, false) }
+
+// KubeletResolvConf returns the file that pods inherit. It never names a loopback address or the cluster's own DNS.
+func KubeletResolvConf(p *plan.Plan) string {
+	if len(p.Cluster.DNS.Nameservers) > 0 && !resolvesCluster(p) && !p.Node.Skips(cluster.ConcernDNS) {
+		return resolvConf
+	}
+	return upstreamResolvConf
+}
+
+func resolvesCluster(p *plan.Plan) bool { return p.Cluster.DNS.ClusterOnHost && p.Node.InKubernetes() }
+
+func add(p *plan.Plan, withCluster bool) {
+	if p.Node.Skips(cluster.ConcernDNS) {
+		return
+	}
+	addResolvConf(p, withCluster)
+	addResolved(p, withCluster)
+	addLinkSettings(p)
+	if withCluster {
+		const unit = "parbake-cluster-dns.service"
+		fill := strings.NewReplacer("@SERVER@", p.Cluster.Network.ClusterDNS().String(), "@DOMAIN@", p.Cluster.DNS.Domain)
+		p.Unit(unit, fill.Replace(sources.Text(p, unit))).Enable().
+			Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
+				"dns.clusterOnHost", "dns.domain", "network.services")
+	}
+}
+
+func addResolvConf(p *plan.Plan, withCluster bool) {
+	d := p.Cluster.DNS
+	if len(d.Nameservers) == 0 {
+		if withCluster {
+			p.Link(resolvConf, ".."+stubResolvConf).Because("Every lookup goes through systemd-resolved, which picks the server by domain.", "dns.clusterOnHost")
+		}
+		return
+	}
+	var text strings.Builder
+	if len(d.Search) > 0 {
+		text.WriteString("search " + strings.Join(d.Search, " ") + "\n")
+	}
+	servers := plan.Join(d.Nameservers, "\nnameserver ")
+	if withCluster {
+		servers = "127.0.0.53"
+	}
+	fmt.Fprintf(&text, "nameserver %s\noptions ndots:%d timeout:%d attempts:%d\n", servers, d.Ndots, d.Timeout, d.Attempts)
+	p.File(resolvConf, text.String()).Because("The resolver. It is a file of its own because systemd-resolved's has no options.",
+		"dns.nameservers", "dns.search", "dns.ndots", "dns.timeout", "dns.attempts", "dns.clusterOnHost")
+}
+
+func addResolved(p *plan.Plan, withCluster bool) {
+	d := p.Cluster.DNS
+	text, domains := "[Resolve]\n", d.Search
+	if len(d.Nameservers) > 0 {
+		text += "DNS=" + plan.Join(d.Nameservers, " ") + "\n"
+		domains = append(slices.Clip(domains), "~.")
+	}
+	if len(domains) > 0 {
+		text += "Domains=" + strings.Join(domains, " ") + "\n"
+	}
+	text += "FallbackDNS=\nDNSSEC=no\nCache=no-negative\n"
+	if withCluster {
+		text += "DNSStubListener=yes\n"
+	}
+	p.File("/etc/systemd/resolved.conf.d/parbake.conf", text).
+		Because("Makes systemd-resolved agree with the cluster file, and never fall back on a public resolver.", "dns.nameservers", "dns.search", "dns.clusterOnHost")
+}
+
+// addLinkSettings decides what the network manager passes on to systemd-resolved.
+func addLinkSettings(p *plan.Plan) {
+	const whyIgnore = "The resolvers and domains from DHCP give way to those of the cluster file."
+	d := p.Cluster.DNS
+	if p.OS.Network == platform.NM {
+		if len(d.Nameservers) > 0 {
+			p.File(network.NetworkManagerDir+"parbake-dns.conf", "[main]\ndns=none\nsystemd-resolved=false\n").Because(whyIgnore, "dns.nameservers")
+		}
+		return
+	}
+	var text, why string
+	switch {
+	case len(d.Nameservers) > 0:
+		const ignore = "UseDNS=false\nUseDomains=false\n"
+		text, why = "[DHCPv4]\n"+ignore+"[DHCPv6]\n"+ignore+"[IPv6AcceptRA]\n"+ignore, whyIgnore
+	case len(d.Search) > 0:
+		text = "[Network]\nDomains=" + strings.Join(d.Search, " ") + "\n"
+		why = "systemd-resolved completes short names only with the domains of the link whose server it asks."
+	default:
+		return
+	}
+	networks := p.OS.DHCPNetworks
+	if network.Configures(p.Node) {
+		networks = append(slices.Clip(networks), network.NetworkdFile)
+	}
+	for _, name := range networks {
+		p.File(network.NetworkdDir+name+".d/parbake-dns.conf", text).Because(why, "dns.nameservers", "dns.search")
+	}
+}

@@ -1,0 +1,96 @@
+package host
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+)
+
+func addKernel(p *plan.Plan) {
+	p.KernelArguments = p.Node.Host.KernelArguments
+	p.File("/etc/sysctl.d/90-parbake.conf", sysctls(p)).
+		Because("Forwarding and bridge filtering for containers, and the values that the kubelet insists on.",
+			"host.sysctls", "roles", "network.podsV6", "kubernetes.nodePortRange")
+	if list := modules(p); len(list) > 0 {
+		p.File("/etc/modules-load.d/parbake.conf", strings.Join(list, "\n")+"\n").
+			Because("Modules to load at boot. The bridge sysctls exist only once br_netfilter is loaded.",
+				"host.modules", "roles", "flannel.backend", "kubernetes.proxyMode")
+	}
+	if failOnSwap, set := p.Cluster.Kubernetes.Kubelet["failSwapOn"].(bool); failOnSwap || !set {
+		p.Unit("swap.target", "").Mask().Because("Keeps swap off, as Kubespray does: a kubelet refuses to start with it.", "kubernetes.kubelet.failSwapOn")
+	}
+}
+
+func sysctls(p *plan.Plan) string {
+	values := map[string]string{
+		"fs.inotify.max_user_instances": "8192",
+		"kernel.keys.root_maxbytes":     "25000000",
+		"kernel.keys.root_maxkeys":      "1000000",
+		"kernel.panic":                  "10",
+		"kernel.panic_on_oops":          "1",
+		"net.ipv4.ip_forward":           "1",
+		"vm.overcommit_memory":          "1",
+		"vm.panic_on_oom":               "0",
+	}
+	if p.Node.RunsContainers() {
+		for _, table := range []string{"iptables", "ip6tables", "arptables"} {
+			values["net.bridge.bridge-nf-call-"+table] = "1"
+		}
+	}
+	if p.Node.InKubernetes() {
+		values["net.ipv4.ip_local_reserved_ports"] = p.Cluster.Kubernetes.NodePortRange.String()
+	}
+	if p.Cluster.Network.DualStack() {
+		values["net.ipv6.conf.all.forwarding"] = "1"
+	}
+	overrides := p.Node.Host.Sysctls
+	for _, key := range slices.Sorted(maps.Keys(overrides)) {
+		if value := overrides[key]; value != nil {
+			values[dotted(key)] = *value
+		} else {
+			delete(values, dotted(key))
+		}
+	}
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		text.WriteString(key + " = " + values[key] + "\n")
+	}
+	return text.String()
+}
+
+var swapSeparators = strings.NewReplacer("/", ".", ".", "/")
+
+// dotted gives the usual spelling of a sysctl. In sysctl.d, a key whose first separator is a slash has the two swapped.
+func dotted(key string) string {
+	if i := strings.IndexAny(key, "./"); i >= 0 && key[i] == '/' {
+		return swapSeparators.Replace(key)
+	}
+	return key
+}
+
+var proxyModules = map[cluster.ProxyMode][]string{
+	cluster.ProxyIPVS:     {"ip_vs", "ip_vs_rr", "ip_vs_wrr", "ip_vs_sh", "ip_vs_wlc", "ip_vs_lc", "nf_conntrack"},
+	cluster.ProxyNFTables: {"nf_tables"},
+}
+
+func modules(p *plan.Plan) []string {
+	var list []string
+	if p.Node.RunsContainers() {
+		list = append(list, "br_netfilter", "overlay")
+	}
+	if p.Node.RunsFlannel() && p.Cluster.Flannel.Backend == cluster.WireGuard {
+		list = append(list, "wireguard")
+	}
+	if p.Node.InKubernetes() {
+		list = append(list, proxyModules[p.Cluster.Kubernetes.ProxyMode]...)
+	}
+	for _, module := range p.Node.Host.Modules {
+		if !slices.Contains(list, module) {
+			list = append(list, module)
+		}
+	}
+	return list
+}

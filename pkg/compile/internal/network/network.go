@@ -1,0 +1,177 @@
+// Package network configures the link under the overlay, and keeps the system's network manager off the overlay's own links.
+package network
+
+import (
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/internal/platform"
+)
+
+// overlayLinks are made and configured by flannel, Docker, CNI plugins, kube-proxy and the resolver.
+var overlayLinks = []string{"flannel*", "cni0", "docker0", "veth*", "kube-ipvs0", "nodelocaldns", "parbake-dns"}
+
+// A manager writes the files of systemd-networkd or of NetworkManager.
+type manager interface {
+	// ignore leaves links alone, by their names.
+	ignore(patterns []string)
+	// configure writes the node's link, from the cards up.
+	configure()
+	// setMTU gives every wired link an MTU.
+	setMTU(mtu int)
+}
+
+// Add configures a node's links.
+func Add(p *plan.Plan) {
+	var m manager = networkd{p}
+	if p.OS.Network == platform.NM {
+		m = networkManager{p}
+	}
+	if p.Node.RunsContainers() {
+		m.ignore(overlayLinks)
+	}
+	if p.Node.RunsFlannel() {
+		addFlannelLink(p)
+	}
+	switch n := p.Node; {
+	case n.Skips(cluster.ConcernNetwork):
+	case Configures(n):
+		m.configure()
+	case n.Link.MTU != 0:
+		m.setMTU(n.Link.MTU)
+	}
+}
+
+// Configures reports whether a node's link has files of its own. If not, the system's default of DHCP on every card stands.
+func Configures(n *cluster.Node) bool {
+	link := n.Link
+	return !n.Skips(cluster.ConcernNetwork) && (len(n.StaticAddresses()) > 0 || link.Bond != nil || link.VLAN != 0 ||
+		len(link.Routes) > 0 || link.MTU != 0 && cardOf(n) != card{})
+}
+
+// udev reads this file on both systems.
+func addFlannelLink(p *plan.Plan) {
+	var f ini
+	f.section("Match").set("OriginalName", "flannel*")
+	f.section("Link").set("MACAddressPolicy", "none")
+	if !p.Cluster.Flannel.ChecksumOffload {
+		f.set("TransmitChecksumOffload", "false")
+	}
+	p.File("/etc/systemd/network/50-flannel.link", f.String()).
+		Because("udev would otherwise change the address of flannel's link after flannel has announced it.", "flannel.checksumOffload")
+}
+
+const (
+	whyAddresses = "The link that holds the node's addresses."
+	whyBond      = "The bond of the node's network cards."
+	whyMember    = "A member of the bond."
+	whyTrunk     = "The link under the VLAN, which has no address itself."
+	whyIgnore    = "Keeps DHCP and the network manager off the links that containers use."
+	whyMTU       = "The MTU of every wired link, since no setting names one card."
+)
+
+var addressSettings = []string{"ip", "mac", "link.interface", "link.bond", "link.vlan", "link.gateway", "link.mtu", "link.routes"}
+
+// A card is known by its name or else by its hardware address.
+type card struct{ name, mac string }
+
+func cardOf(n *cluster.Node) card {
+	if n.Link.Interface == "" && len(n.MAC) > 0 && !n.Pool {
+		return card{mac: n.MAC[0].String()}
+	}
+	return card{name: n.Link.Interface}
+}
+
+func bondMembers(n *cluster.Node) []card {
+	var members []card
+	for _, member := range n.Link.Bond.Members {
+		if mac := (cluster.MAC{}); mac.UnmarshalText([]byte(member)) == nil {
+			members = append(members, card{mac: mac.String()})
+		} else {
+			members = append(members, card{name: member})
+		}
+	}
+	return members
+}
+
+// bondMAC returns the address by which DHCP knows the bond, or "". Left alone, it would be
+// random or that of whichever card came up first.
+func bondMAC(n *cluster.Node) string {
+	members := bondMembers(n)
+	byMAC := slices.IndexFunc(members, func(c card) bool { return c.mac != "" })
+	switch {
+	case len(n.MAC) > 0 && !n.Pool && (byMAC < 0 || slices.Contains(members, card{mac: n.MAC[0].String()})):
+		return n.MAC[0].String()
+	case byMAC >= 0:
+		return members[byMAC].mac
+	}
+	return ""
+}
+
+// A family is what a link has of IPv4 or of IPv6.
+type family struct {
+	addresses []netip.Prefix
+	gateway   netip.Addr
+	routes    []cluster.Route
+}
+
+func families(n *cluster.Node) (v4, v6 *family) {
+	v4, v6 = new(family), new(family)
+	of := func(address netip.Addr) *family {
+		if address.Is4() {
+			return v4
+		}
+		return v6
+	}
+	for _, address := range n.StaticAddresses() {
+		f := of(address.Addr())
+		f.addresses = append(f.addresses, address)
+	}
+	for _, gateway := range n.Gateways() {
+		of(gateway).gateway = gateway
+	}
+	for _, route := range n.Link.Routes {
+		f := of(route.To.Addr())
+		f.routes = append(f.routes, route)
+	}
+	return v4, v6
+}
+
+// ini builds the text of a networkd file or a NetworkManager keyfile.
+type ini struct{ strings.Builder }
+
+func (f *ini) section(name string) *ini {
+	if f.Len() > 0 {
+		f.WriteByte('\n')
+	}
+	f.WriteString("[" + name + "]\n")
+	return f
+}
+
+// set leaves out a key whose value is empty.
+func (f *ini) set(key, value string) *ini {
+	if value != "" {
+		f.WriteString(key + "=" + value + "\n")
+	}
+	return f
+}
+
+// number is empty for zero, which stands for "not set".
+func number(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+// address is empty for an address that is not set.
+func address(a netip.Addr) string {
+	if !a.IsValid() {
+		return ""
+	}
+	return a.String()
+}
