@@ -142,9 +142,7 @@ func (s *Server) listenHTTP(opts Options) (err error) {
 
 func (s *Server) ownURL(opts Options, host string, bound netip.AddrPort) (netboot.URL, error) {
 	switch ip := bound.Addr().Unmap(); {
-	case ip.IsUnspecified() && opts.Interface == "":
-		return "", fmt.Errorf("--listen %s does not say where machines reach this host: name an address, or add --url", opts.Listen)
-	case ip.IsUnspecified():
+	case ip.IsUnspecified() && opts.Interface != "":
 		host = s.pxe.Address.String()
 	case ip.IsLoopback() && opts.Interface != "" && !s.pxe.Address.IsLoopback():
 		return "", fmt.Errorf("machines on %s cannot reach %s: listen on %s", opts.Interface, opts.Listen, s.pxe.Address)
