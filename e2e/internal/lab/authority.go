@@ -29,13 +29,13 @@ func NewAuthority(tb testing.TB) Credential {
 	})
 }
 
-// Issue returns a credential for a client, or for a server at the address Services or the name outside.example.
+// Issue returns a credential for a client, or for a server at Services, Remote or outside.example.
 func (c Credential) Issue(tb testing.TB, name string) Credential {
 	tb.Helper()
 	return c.sign(tb, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
 		DNSNames:    []string{"outside.example"},
-		IPAddresses: []net.IP{net.ParseIP(Services)},
+		IPAddresses: []net.IP{net.ParseIP(Services), net.ParseIP(Remote)},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	})

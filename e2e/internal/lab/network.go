@@ -25,6 +25,8 @@ const (
 	Gateway    = "192.0.2.1"
 	Services   = "192.0.2.2"
 	Nameserver = "192.0.2.53"
+	// Remote is off the segment: a machine reaches it only through Gateway.
+	Remote = "198.51.100.2"
 )
 
 // Bridge is the service host's link to the network.
@@ -52,11 +54,12 @@ func NewNetwork(tb testing.TB) *Network {
 	tb.Cleanup(n.ns.close)
 	n.Run(tb, "bash", "-ec", `
 		ip link set lo up
+		ip address add $1 dev lo
 		ip link add $0 address 52:54:00:ff:00:01 up type bridge mcast_snooping 0
 		for host in 1 2 53; do
 			ip address add 192.0.2.$host/24 dev $0
 			ip address add 2001:db8::$host/64 dev $0 nodad
-		done`, Bridge)
+		done`, Bridge, Remote)
 	return n
 }
 

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
 	_ "embed"
@@ -51,15 +52,17 @@ const manifestType = "application/vnd.oci.image.manifest.v1+json"
 
 // RegistryOptions make a registry private. The zero value is plain HTTP for anyone.
 type RegistryOptions struct {
+	// Host is Services unless set.
+	Host               string
 	Certificate        *tls.Certificate
 	Username, Password string
 }
 
-// ServeRegistry serves the images of a cluster on port 5000 of Services, for pulling only.
+// ServeRegistry serves the images of a cluster on port 5000, for pulling only.
 func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server {
 	tb.Helper()
 	dir := cache.Derive(tb, "registry", []string{packLayersScript, fmt.Sprint(images)}, func(dir string) { packImages(tb, dir) })
-	return n.Serve(tb, Services+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return n.Serve(tb, cmp.Or(options.Host, Services)+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
 			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
 			http.Error(w, "wrong credentials", http.StatusUnauthorized)
