@@ -1,0 +1,70 @@
+package host_test
+
+import (
+	"testing"
+
+	"github.com/parbake/parbake/pkg/compile/internal/host"
+	"github.com/parbake/parbake/pkg/compile/internal/plan/plantest"
+)
+
+func TestAdd(t *testing.T) {
+	const (
+		sysctls    = "/etc/sysctl.d/90-parbake.conf"
+		modules    = "/etc/modules-load.d/parbake.conf"
+		kubernetes = "nodes: [{name: w}, {name: cp, roles: [control-plane], ip: 192.0.2.11}]\n"
+	)
+	plantest.Run(t, host.Add, map[string]plantest.Case{
+		"a sysctl with slashes replaces the one with dots": {
+			Cluster: kubernetes + "os: flatcar\nhost: {sysctls: {kernel/panic: 30, net/ipv4/conf/eth0.10/rp_filter: 2}}",
+			Has:     map[string]string{sysctls: "net.ipv4.conf.eth0/10.rp_filter = 2\n"},
+			Lacks:   map[string]string{sysctls: "kernel.panic = 10"},
+		},
+		"null removes a sysctl": {
+			Cluster: kubernetes + "os: flatcar\nhost: {sysctls: {kernel.panic: null}}",
+			Lacks:   map[string]string{sysctls: "kernel.panic ="},
+		},
+		"modules follow the backend and the proxy mode, once each": {
+			Cluster: kubernetes + "os: fcos\nflannel: {backend: wireguard}\nkubernetes: {proxyMode: nftables}\nhost: {modules: [overlay, rbd]}",
+			Has:     map[string]string{modules: "br_netfilter\noverlay\nwireguard\nnf_tables\nrbd\n"},
+		},
+		"a node with only etcd has no bridge": {
+			Cluster: "os: flatcar\nnodes: [{name: e, roles: [etcd], ip: 192.0.2.10}, {name: cp, roles: [control-plane], ip: 192.0.2.11}]",
+			Lacks:   map[string]string{sysctls: "bridge", modules: "", "/etc/hosts": "", "/etc/kubernetes": ""},
+		},
+		"the control plane shares a name": {
+			Cluster: kubernetes + "os: flatcar\nhost: {hosts: {b.example: [192.0.2.2, 192.0.2.3], a.example: 192.0.2.1}}",
+			Has:     map[string]string{"/etc/hosts": "192.0.2.1 a.example\n192.0.2.2 b.example\n192.0.2.3 b.example\n192.0.2.11 control-plane.test.internal\n"},
+		},
+		"an endpoint needs no hosts file": {
+			Cluster: kubernetes + "os: flatcar\nkubernetes: {endpoint: 'k8s.example:6443'}",
+			Lacks:   map[string]string{"/etc/hosts": ""},
+		},
+		"no node reboots by default": {
+			Cluster: kubernetes + "os: fcos",
+			Has:     map[string]string{"/etc/zincati/config.d/90-parbake.toml": "enabled = false", "/etc/selinux/config": "SELINUX=permissive"},
+		},
+		"the system's own policies need no file": {
+			Cluster: kubernetes + "os: fcos\nhost: {updates: reboot, selinux: enforcing}\nkubernetes: {kubelet: {failSwapOn: false}}",
+			Lacks:   map[string]string{"/etc/zincati/config.d/90-parbake.toml": "", "/etc/selinux/config": "", "/etc/systemd/system/swap.target": ""},
+		},
+		"skip": {
+			Cluster: kubernetes + "os: flatcar\nhost: {timezone: Asia/Tokyo, ntp: [time.example]}\nskip: [hostname, time, updates]",
+			Lacks: map[string]string{
+				"/etc/hostname": "", "/etc/localtime": "", "/etc/systemd/timesyncd.conf.d/parbake.conf": "", "/etc/flatcar/update.conf": "",
+			},
+		},
+	})
+}
+
+func TestSkippedUsersOwnNothing(t *testing.T) {
+	p := plantest.New(t, "os: flatcar\nskip: [users]\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]")
+	host.Add(p)
+	if p.KubeAccount {
+		t.Error("the account kube is made")
+	}
+	for _, item := range p.Items {
+		if item.User != "" {
+			t.Errorf("%s belongs to %s", item.Path, item.User)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package network_test
+
+import (
+	"testing"
+
+	"github.com/parbake/parbake/pkg/compile/internal/network"
+	"github.com/parbake/parbake/pkg/compile/internal/plan/plantest"
+)
+
+func TestAdd(t *testing.T) {
+	const (
+		dir      = network.NetworkdDir
+		keyfile  = "/etc/NetworkManager/system-connections/parbake.nmconnection"
+		trunk    = "/etc/NetworkManager/system-connections/parbake-trunk.nmconnection"
+		member1  = "/etc/NetworkManager/system-connections/parbake-member1.nmconnection"
+		member2  = "/etc/NetworkManager/system-connections/parbake-member2.nmconnection"
+		dhcpNode = "nodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11, mac: '52:54:00:00:00:11'}]\n"
+		lacp     = "link: {bond: {mode: 802.3ad, members: [eno1, '52-54-00-00-00-AA']}}"
+	)
+	plantest.Run(t, network.Add, map[string]plantest.Case{
+		"plain DHCP is the system's": {
+			Cluster: dhcpNode + "os: flatcar",
+			Has:     map[string]string{dir + "00-parbake-overlay.network": "flannel* cni0 docker0 veth*", dir + "50-flannel.link": "MACAddressPolicy=none"},
+			Lacks:   map[string]string{dir + network.NetworkdFile: ""},
+		},
+		"skip still protects the overlay": {
+			Cluster: "os: fcos\nskip: [network]\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11/24}]",
+			Has:     map[string]string{network.NetworkManagerDir + "parbake-overlay.conf": "unmanaged-devices+=interface-name:flannel*;"},
+			Lacks:   map[string]string{keyfile: ""},
+		},
+		"networkd bond does not take the address of a card outside it": {
+			Cluster: dhcpNode + "os: flatcar\n" + lacp,
+			Has: map[string]string{
+				dir + "10-parbake-bond.netdev":     "MACAddress=52:54:00:00:00:aa\n\n[Bond]\nMode=802.3ad\n",
+				dir + "10-parbake-member1.network": "Name=eno1\n",
+				dir + "10-parbake-member2.network": "PermanentMACAddress=52:54:00:00:00:aa\n",
+				dir + network.NetworkdFile:         "DHCP=ipv4\n",
+			},
+		},
+		"NetworkManager bond does not take the address of a card outside it": {
+			Cluster: dhcpNode + "os: fcos\n" + lacp,
+			Has: map[string]string{
+				keyfile: "cloned-mac-address=52:54:00:00:00:aa\n\n[bond]\nmode=802.3ad\n",
+				member1: "interface-name=eno1\n",
+				member2: "mac-address=52:54:00:00:00:aa\n",
+			},
+			Private: []string{keyfile, member1, member2},
+		},
+		"networkd VLAN does not match its card's file": {
+			Cluster: dhcpNode + "os: flatcar\nlink: {vlan: 7}",
+			Has: map[string]string{
+				dir + "10-parbake-trunk.network": "MACAddress=52:54:00:00:00:11\nKind=!bond vlan bridge\n",
+				dir + network.NetworkdFile:       "Name=vlan7\n",
+			},
+		},
+		"NetworkManager VLAN on a card": {
+			Cluster: dhcpNode + "os: fcos\nlink: {vlan: 7}",
+			Has:     map[string]string{trunk: "mac-address=52:54:00:00:00:11\n\n[ipv4]\nmethod=disabled\n", keyfile: "[vlan]\nid=7\n"},
+			Private: []string{keyfile, trunk},
+		},
+		"a node with only IPv6 does not wait for DHCP": {
+			Cluster: "os: fcos\nlink: {interface: eno1, gateway: 'fe80::1'}\n" +
+				"nodes: [{name: e, roles: [etcd], ip: '2001:db8::10/64'}, {name: cp, roles: [control-plane], ip: 192.0.2.11}]",
+			Has:     map[string]string{keyfile: "may-fail=true\ndhcp-client-id=mac\n\n[ipv6]\nmethod=manual\nmay-fail=false\naddress1=2001:db8::10/64\ngateway=fe80::1\n"},
+			Private: []string{keyfile},
+		},
+	})
+}
