@@ -34,7 +34,7 @@ func (l *loader) checkKubernetes() {
 	}
 	if k.Bootstrap == BootstrapNone {
 		l.unused("with kubernetes.bootstrap none, where another tool sets up the cluster", "kubernetes.endpoint", "kubernetes.certSANs", "kubernetes.manifests",
-			"kubernetes.kubelet", "kubernetes.kubeProxy", "kubernetes.extraArgs.apiServer", "kubernetes.extraArgs.controllerManager", "kubernetes.extraArgs.scheduler")
+			"kubernetes.kubeProxy", "kubernetes.extraArgs.apiServer", "kubernetes.extraArgs.controllerManager", "kubernetes.extraArgs.scheduler")
 	} else if len(l.controlPlane) == 0 && len(l.Nodes) > 0 && !l.anyRoleUnread() {
 		l.errorf(l.doc, l.firstSet("kubernetes.bootstrap", "nodes", "pools"),
 			"no node has the role control-plane, so kubeadm has no cluster to form; give it to a node, or set kubernetes.bootstrap to none")

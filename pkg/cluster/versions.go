@@ -135,8 +135,9 @@ func (l *loader) checkSkew(oldest *Node) {
 
 // Upgrade is one component's step to a newer version.
 type Upgrade struct {
-	Component string
-	From, To  Version
+	Component string  `json:"component"`
+	From      Version `json:"from"`
+	To        Version `json:"to"`
 }
 
 // Upgrade moves each pinned version on to this release's default, and returns

@@ -31,6 +31,8 @@ type Plan struct {
 	// KubeAccount asks for Kubespray's user kube and group kube-cert.
 	KubeAccount     bool
 	KernelArguments []string
+	// HoldsAuthorityKey is set by a concern that hands the node control of the cluster.
+	HoldsAuthorityKey bool
 }
 
 // Kind is what an item is to Ignition.

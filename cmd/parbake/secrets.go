@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
+	"github.com/parbake/parbake/pkg/secrets"
+)
+
+func (a *app) secretsFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.secretsPath, "secrets", "", "read the secrets from `PATH` (- for stdin), and create no file")
+}
+
+// compiler returns a compiler of configs that will boot. On a cluster's first use it
+// creates the secrets and the lock, but only once every node has passed its checks.
+func (a *app) compiler(c *cluster.Cluster) (*compile.Compiler, error) {
+	return a.compilerAfter(c, unpinned(c))
+}
+
+// compilerAfter is compiler with the problems to report before anything is written.
+func (a *app) compilerAfter(c *cluster.Cluster, known diag.List) (*compile.Compiler, error) {
+	checked := false
+	if a.secretsPath == "" && secrets.Missing(c) {
+		if err := a.createSecrets(c, known); err != nil {
+			return nil, err
+		}
+		checked = true
+	}
+	bundle, err := a.readSecrets(c)
+	if err != nil {
+		return nil, err
+	}
+	compiler, problems := compile.New(c, bundle)
+	saveLock := c.Lock.Changed() && (c.Lock.Exists() || a.secretsPath == "")
+	if compiler != nil && saveLock && !checked {
+		problems = append(problems, compiler.Check()...)
+	}
+	if err := a.report(slices.Concat(problems, known)); err != nil || !saveLock {
+		return compiler, err
+	}
+	verb := "Updated"
+	if !c.Lock.Exists() {
+		verb = "Created"
+	}
+	if err := c.Lock.Save(); err != nil {
+		return nil, err
+	}
+	a.notef("%s %s: commit it with the cluster file.", verb, c.Lock.Path)
+	return compiler, nil
+}
+
+func (a *app) createSecrets(c *cluster.Cluster, known diag.List) error {
+	trial, problems := compile.New(c, secrets.Generate(c, time.Now()))
+	if trial != nil {
+		problems = append(problems, trial.Check()...)
+	}
+	if problems.HasErrors() {
+		return a.report(problems)
+	}
+	if err := a.report(slices.Concat(problems, known)); err != nil {
+		return err
+	}
+	created, err := secrets.Create(c)
+	if created {
+		a.notef("Created %s: it holds the cluster's keys. Back it up; .gitignore keeps it out of git.", c.SecretsPath())
+	}
+	return err
+}
+
+// preview returns a compiler of configs to read. It creates nothing, and needs no secrets unless asked to reveal them.
+func (a *app) preview(c *cluster.Cluster, reveal bool) (*compile.Compiler, error) {
+	var bundle *secrets.Bundle
+	if reveal && (a.secretsPath != "" || !secrets.Missing(c)) {
+		var err error
+		if bundle, err = a.readSecrets(c); err != nil {
+			return nil, err
+		}
+	}
+	compiler, problems := compile.New(c, bundle)
+	return compiler, a.report(problems)
+}
+
+func (a *app) readSecrets(c *cluster.Cluster) (*secrets.Bundle, error) {
+	var bundle *secrets.Bundle
+	var problems diag.List
+	switch a.secretsPath {
+	case "":
+		bundle, problems = secrets.Open(c)
+	case "-":
+		bundle, problems = secrets.Read(c, "stdin", a.stdin)
+	default:
+		f, err := os.Open(a.secretsPath)
+		if err != nil {
+			return nil, fmt.Errorf("--secrets: %w", err)
+		}
+		defer f.Close()
+		bundle, problems = secrets.Read(c, a.secretsPath, f)
+	}
+	return bundle, a.report(problems)
+}
+
+// unpinned warns, once, if nodes would run downloads whose digests the lock does not hold.
+func unpinned(c *cluster.Cluster) (problems diag.List) {
+	type recipe struct {
+		arch             cluster.Arch
+		kubernetes       cluster.Version
+		etcd, containers bool
+	}
+	seen, missing := map[recipe]bool{}, map[string]bool{}
+	for _, n := range c.Nodes {
+		if r := (recipe{n.Arch, n.Kubernetes.Version, n.Has(cluster.RoleEtcd), n.RunsContainers()}); !seen[r] {
+			seen[r] = true
+			for _, download := range artifact.For(c, n) {
+				if c.Lock.Digests[download.Path] == "" {
+					missing[download.Path] = true
+				}
+			}
+		}
+	}
+	if len(missing) > 0 {
+		problems.Warnf(diag.Position{File: c.Path}, "", "the lock pins no digest for %s, so nodes cannot verify what they run; pin with: parbake fetch %s",
+			count(len(missing), "download"), c.Path)
+	}
+	return problems
+}

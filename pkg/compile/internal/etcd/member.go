@@ -1,0 +1,97 @@
+// Package etcd runs an etcd member on a node, and gives other programs their way in.
+package etcd
+
+import (
+	"embed"
+	"net/netip"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/secrets"
+)
+
+//go:embed *.service *.sh
+var files embed.FS
+
+var sources = plan.Embedded(files)
+
+const certDir = "/etc/ssl/etcd/ssl"
+
+var memberFiles = Files{certDir + "/ca.pem", certDir + "/member.pem", certDir + "/member-key.pem"}
+
+// Add makes the node a member of etcd, if it has that role.
+func Add(p *plan.Plan) {
+	if !p.Node.Has(cluster.RoleEtcd) {
+		return
+	}
+	addCertificate(p)
+	p.File("/etc/etcd/etcd.env", environment(p)).Because("This member's settings, and the list of all members.", "name", "roles", "ip", "accessIP")
+
+	sources.Unit(p, "etcd.service").Enable().Because("Runs this node's member of etcd.", "roles")
+	sources.Script(p, "parbake-etcd-start").Because("Decides whether an empty member founds a cluster, joins the live one or waits.", "roles")
+	sources.Script(p, "parbake-etcd-promote").Because("Gives a member that joined as a learner its vote, once it has caught up.", "roles")
+	sources.Unit(p, "parbake-etcd-answer.service").Because("Tells the other members whether this one knows of a cluster.", "roles")
+	sources.Script(p, "parbake-etcd-answer").Because("Tells the other members whether this one knows of a cluster.", "roles")
+	sources.Script(p, "parbake-etcdctl").Because("For operators: etcdctl with this member's endpoints and certificate.", "roles")
+	sources.Script(p, "parbake-etcd-restore").Because("For operators: starts etcd again from a snapshot.", "roles")
+}
+
+func addCertificate(p *plan.Plan) {
+	n, authority := p.Node, secrets.EtcdAuthority(p.Cluster)
+	addresses := []netip.Addr{loopback}
+	for _, ip := range n.IP {
+		addresses = append(addresses, ip.Addr)
+	}
+	if n.AccessAddress() != n.Address() {
+		addresses = append(addresses, n.AccessIP)
+	}
+	pair := p.Keys.Issue(secrets.Request{
+		Authority: authority, CommonName: "etcd:" + n.Name, Generation: n.KeyGeneration, Names: []string{n.Name, "localhost"}, Addresses: addresses,
+	})
+	const why = "How this member, its peers and its clients know each other."
+	p.File(memberFiles.CA, p.Keys.Authority(authority).Cert).Because(why, "roles")
+	p.File(memberFiles.Cert, pair.Cert).Because(why, "name", "ip", "accessIP", "keyGeneration")
+	p.Private(memberFiles.Key, pair.Key).Because(why, "name", "keyGeneration")
+	// Whoever can write to Kubernetes' etcd can make themselves its administrator.
+	p.HoldsAuthorityKey = p.HoldsAuthorityKey || authority == secrets.Etcd
+}
+
+var loopback = netip.MustParseAddr("127.0.0.1")
+
+func environment(p *plan.Plan) string {
+	n := p.Node
+	var members, others []string
+	for _, member := range p.Cluster.EtcdMembers() {
+		addr := member.AccessAddress()
+		members = append(members, member.Name+"="+url(addr, peerPort))
+		if member != n {
+			others = append(others, member.Name+","+url(addr, answerPort)+"/answer,"+url(addr, clientPort))
+		}
+	}
+	return plan.Env(
+		"ETCD_NAME", n.Name,
+		"ETCD_DATA_DIR", "/var/lib/etcd",
+		"ETCD_LISTEN_CLIENT_URLS", url(n.Address(), clientPort)+","+url(loopback, clientPort),
+		"ETCD_LISTEN_PEER_URLS", url(n.Address(), peerPort),
+		"ETCD_ADVERTISE_CLIENT_URLS", url(n.AccessAddress(), clientPort),
+		"ETCD_INITIAL_ADVERTISE_PEER_URLS", url(n.AccessAddress(), peerPort),
+		"ETCD_INITIAL_CLUSTER", strings.Join(members, ","),
+		"ETCD_INITIAL_CLUSTER_TOKEN", p.Cluster.Name,
+		// Kubespray's timing, which rides out a busy disk or a short partition.
+		"ETCD_HEARTBEAT_INTERVAL", "250",
+		"ETCD_ELECTION_TIMEOUT", "5000",
+		"ETCD_AUTO_COMPACTION_RETENTION", "8h",
+		// The check would keep a wiped member out while any other is down. A learner cannot cost the quorum.
+		"ETCD_STRICT_RECONFIG_CHECK", "false",
+		"ETCD_CLIENT_CERT_AUTH", "true",
+		"ETCD_TRUSTED_CA_FILE", memberFiles.CA, "ETCD_CERT_FILE", memberFiles.Cert, "ETCD_KEY_FILE", memberFiles.Key,
+		"ETCD_PEER_CLIENT_CERT_AUTH", "true",
+		"ETCD_PEER_TRUSTED_CA_FILE", memberFiles.CA, "ETCD_PEER_CERT_FILE", memberFiles.Cert, "ETCD_PEER_KEY_FILE", memberFiles.Key,
+		"ETCDCTL_ENDPOINTS", strings.Join(Endpoints(p.Cluster), ","),
+		"ETCDCTL_CACERT", memberFiles.CA, "ETCDCTL_CERT", memberFiles.Cert, "ETCDCTL_KEY", memberFiles.Key,
+		"MEMBER_ADDRESS", n.Address().String(),
+		"ANSWER_LISTEN", netip.AddrPortFrom(n.Address(), answerPort).String(),
+		"OTHER_MEMBERS", strings.Join(others, " "),
+	)
+}

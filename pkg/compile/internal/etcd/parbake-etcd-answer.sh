@@ -1,0 +1,11 @@
+#!/bin/bash
+# Serves the answer that parbake-etcd-start writes, to holders of an etcd certificate.
+set -uo pipefail
+
+# openssl serves one client at a time, so a stalled one is cut off by starting afresh.
+while sleep 0.2; do
+	cd "$ETCD_DATA_DIR/bootstrap" 2>/dev/null || continue
+	timeout 60 openssl s_server -quiet -HTTP -accept "$ANSWER_LISTEN" \
+		-cert "$ETCD_CERT_FILE" -key "$ETCD_KEY_FILE" -CAfile "$ETCD_TRUSTED_CA_FILE" \
+		-no-CApath -no-CAstore -Verify 4 -verify_return_error </dev/null &>/dev/null
+done

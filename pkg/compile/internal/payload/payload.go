@@ -1,0 +1,83 @@
+// Package payload puts file contents into Ignition's data URLs, and gets them out again.
+package payload
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/vincent-petithory/dataurl"
+)
+
+const (
+	base64Mark = ";base64,"
+	// shortestGzip is the size of a gzip header and trailer around nothing.
+	shortestGzip = 18
+	maxDecoded   = 1 << 30
+)
+
+// A compressor costs more to set up than a small file costs to compress.
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestCompression)
+	return w
+}}
+
+// Encode chooses the shortest of escaped text, base64 and gzip, exactly as Butane does.
+func Encode(contents []byte) types.Resource {
+	best, compression := ","+dataurl.Escape(contents), ""
+	if encodedLength(len(contents)) < len(best) {
+		best = base64Mark + base64.StdEncoding.EncodeToString(contents)
+	}
+	if gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < len(best) }; gzipWins(shortestGzip) {
+		if packed := compress(contents); gzipWins(len(packed)) {
+			best, compression = base64Mark+base64.StdEncoding.EncodeToString(packed), "gzip"
+		}
+	}
+	return types.Resource{Source: new("data:" + best), Compression: &compression}
+}
+
+func encodedLength(size int) int { return len(base64Mark) + base64.StdEncoding.EncodedLen(size) }
+
+func compress(contents []byte) []byte {
+	var packed bytes.Buffer
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	// Writing to memory cannot fail.
+	_, _ = w.Write(contents)
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+// IsRemote reports whether Ignition would have to download a resource.
+func IsRemote(r types.Resource) bool {
+	return r.Source != nil && !strings.HasPrefix(*r.Source, "data:")
+}
+
+// Decode returns what Ignition would write. It is empty for a resource that is remote or absent.
+func Decode(r types.Resource) ([]byte, error) {
+	if r.Source == nil || IsRemote(r) {
+		return nil, nil
+	}
+	url, err := dataurl.DecodeString(*r.Source)
+	if err != nil {
+		return nil, err
+	}
+	if r.Compression == nil || *r.Compression == "" {
+		return url.Data, nil
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(url.Data))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(unpacked, maxDecoded+1))
+	if len(data) > maxDecoded {
+		return nil, fmt.Errorf("it unpacks to more than %d GiB", maxDecoded>>30)
+	}
+	return data, err
+}
