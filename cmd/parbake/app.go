@@ -11,6 +11,7 @@ import (
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
+	"github.com/parbake/parbake/pkg/secrets"
 )
 
 // app holds the streams and the flags that commands share.
@@ -22,6 +23,8 @@ type app struct {
 	format      string
 	secretsPath string
 
+	// bundle holds the secrets once they have been read, since a pipe gives them only once.
+	bundle *secrets.Bundle
 	// started is set once the command line has been accepted.
 	started bool
 	// problems are those reported so far. In JSON they are printed together, at the end.

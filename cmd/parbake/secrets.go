@@ -104,6 +104,7 @@ func (a *app) readSecrets(c *cluster.Cluster) (*secrets.Bundle, error) {
 		defer f.Close()
 		bundle, problems = secrets.Read(c, a.secretsPath, f)
 	}
+	a.bundle = bundle
 	return bundle, a.report(problems)
 }
 

@@ -33,9 +33,18 @@ type Explanation struct {
 	Snippets []diag.Position
 }
 
-// Explain explains an absolute path. Units and drop-ins are under /etc/systemd/system.
+// Explain explains an absolute path, with units and drop-ins under /etc/systemd/system,
+// or one of the names user:NAME, group:NAME and kernelArguments.
 func (c *Config) Explain(path string) (Explanation, bool) {
 	var e Explanation
+	switch {
+	case path == "user:core" && len(c.plan.SSHKeys) > 0:
+		e = Explanation{Why: "Lets the holders of these keys log in.", Settings: []string{"sshKeys"}}
+	case (path == "user:kube" || path == "group:kube-cert") && c.plan.KubeAccount:
+		e = Explanation{Why: "Owns Kubernetes' directories, as on a Kubespray node.", Settings: []string{"os", "roles"}}
+	case path == "kernelArguments" && len(c.plan.KernelArguments) > 0:
+		e = Explanation{Why: "Ignition adds these to the boot loader, and reboots once.", Settings: []string{"host.kernelArguments"}}
+	}
 	for _, item := range c.plan.Items {
 		if item.Path == path {
 			e.Why, e.Settings = item.Why, item.Settings

@@ -121,6 +121,14 @@ func (b *Bundle) BootstrapToken(pool string, generation int) (id, secret string)
 	return string(token[:6]), string(token[6:])
 }
 
+// BuildKey returns the SSH key of the temporary user in a Packer build. It is nil for a cluster that has no secrets.
+func (b *Bundle) BuildKey() *ecdsa.PrivateKey {
+	if b.seed == nil {
+		return nil
+	}
+	return b.deriveKey("packer-build")
+}
+
 // derive is the root of every key. Its labels are a stored format: changing one changes running clusters' keys.
 func (b *Bundle) derive(label string, size int) []byte {
 	return must(hkdf.Key(sha256.New, b.seed, []byte("parbake v1"), label, size))

@@ -84,6 +84,12 @@ func (s *Snippet) index() {
 			}
 		}
 	}
+	for kind, list := range map[string]string{"user:": "passwd.users", "group:": "passwd.groups"} {
+		for _, entry := range s.Doc.Get(list).Elements() {
+			s.origins[kind+entry.Nearest("name").Text] = entry
+		}
+	}
+	s.origins["kernelArguments"] = s.Doc.Field("kernel_arguments")
 	for _, unit := range s.Doc.Get("systemd.units").Elements() {
 		name := unit.Nearest("name").Text
 		s.origins[plan.UnitDir+name] = unit
