@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/compile/internal/docker"
 )
 
 // checkSysctls refuses a snippet that turns off what the overlay needs.
@@ -59,9 +61,9 @@ func (c *checker) checkDocker(options []option) {
 			c.errorf(c.origin(o.file), "contents", "Docker's --bip and --mtu come from the flannel lease at each start; remove them here")
 		}
 	}
-	if command.UnitOption != nil && !strings.Contains(command.Value, "${FLANNEL_BIP}") {
+	if command.UnitOption != nil && !strings.Contains(command.Value, "${FLANNEL_SUBNET}") {
 		c.errorf(c.origin(command.file), "contents", "this ExecStart drops the flannel subnet, so containers would get 172.17.0.0/16; "+
-			"keep --bip=${FLANNEL_BIP} --mtu=${FLANNEL_MTU} --ip-masq=false in it, or put options in %s", daemonConfig)
+			"keep --bip=${FLANNEL_SUBNET} --mtu=${FLANNEL_MTU} --ip-masq=false in it, or put options in %s", daemonConfig)
 	}
 
 	text := c.texts[daemonConfig]
@@ -74,12 +76,11 @@ func (c *checker) checkDocker(options []option) {
 		c.errorf(origin, "contents", "%s is not a JSON object (%v), and dockerd would not start; correct it", daemonConfig, err)
 	}
 	for key, value := range keys {
-		flag := "--" + strings.TrimSuffix(key, "s") // hosts and registry-mirrors are the plurals of their flags
 		switch {
 		case slices.Contains(c.OS.DockerdOptions, key):
 			c.errorf(origin, "contents", "the key %q is also a flag of %s's docker.service, and dockerd would not start; remove it", key, c.OS.Title)
-		case command.UnitOption != nil && strings.Contains(command.Value, " "+flag+"="):
-			c.errorf(origin, "contents", "the key %q is also passed as %s by parbake's drop-in, and dockerd would not start; remove it", key, flag)
+		case slices.Contains(docker.DaemonKeys(c.Plan), key):
+			c.errorf(origin, "contents", "the key %q is also passed as a flag by flannel-options.conf, and dockerd would not start; remove it", key)
 		case key == "bridge" || key == "fixed-cidr":
 			c.errorf(origin, "contents", "the key %q conflicts with the bridge address that flannel supplies; remove it", key)
 		case key == "live-restore" && value == true:
