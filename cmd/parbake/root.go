@@ -42,7 +42,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.strict, "strict", false, "treat warnings as errors")
 	root.PersistentFlags().StringVar(&a.format, "format", "text", "`FORMAT` of results and problems: text or json")
 
-	root.AddCommand(newValidateCommand(a), newBuildCommand(a), newUpgradeCommand(a), newExportCommand(a))
+	root.AddCommand(newValidateCommand(a), newBuildCommand(a), newKubeconfigCommand(a), newUpgradeCommand(a), newExportCommand(a))
 	for _, command := range pending {
 		root.AddCommand(command(a))
 	}

@@ -11,12 +11,15 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
+	"github.com/parbake/parbake/pkg/compile/internal/containerd"
+	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/docker"
 	"github.com/parbake/parbake/pkg/compile/internal/download"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/host"
+	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/proxy"
@@ -27,7 +30,7 @@ import (
 
 var (
 	nodeConcerns = []plan.Concern{
-		host.Add, network.Add, dns.Add, proxy.Add, download.Add, etcd.Add, flannel.Add, docker.Add,
+		host.Add, network.Add, dns.Add, proxy.Add, download.Add, etcd.Add, flannel.Add, docker.Add, containerd.Add, kubelet.Add, controlplane.Add,
 	}
 	liveConcerns      = append(slices.Clip(nodeConcerns), func(p *plan.Plan) { p.KernelArguments = nil })
 	installerConcerns = []plan.Concern{host.AddInstaller, network.Add, dns.AddInstaller, proxy.Add}
@@ -55,6 +58,7 @@ func New(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
 	}
 	var ofValues, ofManifests, ofSnippets diag.List
 	compiler.values, ofValues = readValues()
+	compiler.fleet.Manifests, ofManifests = controlplane.ReadManifests(c)
 	compiler.snippets, ofSnippets = readSnippets(c)
 
 	problems := slices.Concat(ofValues, ofManifests, ofSnippets)

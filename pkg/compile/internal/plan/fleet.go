@@ -11,7 +11,10 @@ type Fleet struct {
 }
 
 // Manifest is one file of kubernetes.manifests.
-type Manifest struct{ Name, Contents string }
+type Manifest struct {
+	Name, Contents string
+	HoldsSecret    bool
+}
 
 // Once returns what compute gives, computing it once a cluster for each key. It is
 // for text that is costly and the same on many nodes, or that reads every node.

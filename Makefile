@@ -1,0 +1,38 @@
+CACHE := $(or $(PARBAKE_CACHE),$(HOME)/.cache/parbake-e2e)
+LINTER := $(CACHE)/bin/golangci-lint
+SCRIPTS = $(shell git ls-files | xargs grep -lE -d skip '^\#! ?/(usr/)?bin/(env )?(ba)?sh' | grep -vE '\.(go|md|txt|txtar|tmpl|yaml|bu)$$')
+# Boot tests share two cores badly, so their packages run one after another.
+E2E := cd e2e && PARBAKE_IMAGE=$(abspath $(IMAGE)) go test -p 1 -count=1 -v
+
+.PHONY: build test lint e2e e2e-full bench dist
+
+build:
+	CGO_ENABLED=0 go build -o parbake ./cmd/parbake
+
+# Needs only Go.
+test:
+	go test ./...
+
+lint:
+	e2e/setup lint
+	go vet ./...
+	cd e2e && go vet -tags full ./...
+	$(LINTER) run ./...
+	cd e2e && $(LINTER) run --build-tags full ./...
+	shellcheck $(SCRIPTS)
+
+# The rest of the tests need root on Debian. IMAGE=PATH also boots a real vendor image.
+e2e:
+	e2e/setup
+	$(E2E) -timeout 40m ./...
+
+e2e-full:
+	e2e/setup
+	$(E2E) -timeout 90m -tags full ./...
+
+bench:
+	e2e/setup
+	cd e2e && for name in bench/*/; do go run ./$$name || exit; done
+
+dist:
+	tools/dist

@@ -1,0 +1,103 @@
+// Package controlplane runs Kubernetes' control plane. No node is special: each makes
+// its own static pods with kubeadm, and any of them applies what the cluster shares.
+package controlplane
+
+import (
+	"embed"
+	"encoding/json"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/etcd"
+	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/secrets"
+)
+
+//go:embed *.service *.sh *.yaml
+var files embed.FS
+
+var sources = plan.Embedded(files)
+
+const (
+	kubeadmPath    = "/etc/kubernetes/kubeadm-config.yaml"
+	encryptionPath = kube.CertDir + "/secrets_encryption.yaml"
+)
+
+// Add sets up a node with the role control-plane.
+func Add(p *plan.Plan) {
+	if !p.Node.Has(cluster.RoleControlPlane) {
+		return
+	}
+	p.HoldsAuthorityKey = true
+	client := etcd.AddClient(p, "kube-apiserver", etcd.Files{
+		CA: kube.CertDir + "/etcd/ca.crt", Cert: kube.CertDir + "/apiserver-etcd-client.crt", Key: kube.CertDir + "/apiserver-etcd-client.key",
+	})
+	if !p.Cluster.RunsKubeadm() {
+		// Whoever forms the cluster finds flannel ready to apply.
+		addFlannel(p)
+		return
+	}
+	addKeys(p)
+	shared := sharedConfig(p.Cluster, p.Node.Kubernetes.Version, client)
+	p.File(kubeadmPath, kube.YAML(initConfig(p.Node))+"---\n"+shared).Because("All that kubeadm is told.", kubeadmSettings...)
+	p.File("/etc/parbake/control-plane.env", plan.Env(
+		"NODE_NAME", p.Node.Name,
+		"API_SERVER", "https://"+cluster.Endpoint{Host: p.Node.Address().String(), Port: cluster.APIServerPort}.String(),
+		"KUBECONFIG", "/etc/kubernetes/super-admin.conf",
+		"KUBECACHEDIR", "/run/parbake/kubectl",
+		"ETCD_ENDPOINTS", strings.Join(etcd.Endpoints(p.Cluster), " "),
+		"ETCD_CA", client.CA, "ETCD_CERT", client.Cert, "ETCD_KEY", client.Key,
+	)).Because("Where this node's units find its API server and etcd.", "name", "ip", "etcd.external")
+
+	const why = "Has kubeadm write this node's certificates and static pods, on first boot."
+	sources.Unit(p, "parbake-control-plane.service").Enable().Because(why, "roles")
+	sources.Script(p, "parbake-control-plane").Because(why, "roles")
+	addLabels(p)
+	// A canary leaves the add-ons alone: kube-proxy must not be newer than any API server.
+	if p.Node.Kubernetes.Version == p.Cluster.Kubernetes.Version {
+		addAddons(p, shared)
+	}
+}
+
+func addKeys(p *plan.Plan) {
+	const setting = "kubernetes.bootstrap"
+	frontProxy, serviceAccounts := p.Keys.Authority(secrets.FrontProxy), p.Keys.ServiceAccountKey()
+	p.Private(kube.CertDir+"/ca.key", p.Keys.Authority(secrets.Kubernetes).Key).Because("Signs the control plane's own certificates, and those of pools' machines.", setting)
+	p.File(kube.CertDir+"/front-proxy-ca.crt", frontProxy.Cert).Because("The authority of the API aggregation layer.", setting)
+	p.Private(kube.CertDir+"/front-proxy-ca.key", frontProxy.Key).Because("The authority of the API aggregation layer.", setting)
+	p.File(kube.CertDir+"/sa.pub", serviceAccounts.Cert).Because("Verifies service account tokens.", setting)
+	p.Private(kube.CertDir+"/sa.key", serviceAccounts.Key).Because("Signs service account tokens, alike on every control-plane node.", setting)
+
+	var keys []kube.Object
+	for _, key := range p.Keys.EncryptionKeys() {
+		keys = append(keys, kube.Object{"name": key.Name, "secret": key.Secret})
+	}
+	p.Private(encryptionPath, kube.YAML(kube.Object{
+		"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration",
+		"resources": []kube.Object{{
+			"resources": []string{"secrets"},
+			// identity lets the API server read what a restored or external etcd holds in the clear.
+			"providers": []kube.Object{{"secretbox": kube.Object{"keys": keys}}, {"identity": kube.Object{}}},
+		}},
+	})).Because("Encrypts Kubernetes secrets in etcd.", setting)
+}
+
+// addLabels lists only the nodes that need it, so that a plain worker changes nothing here.
+func addLabels(p *plan.Plan) {
+	type labelsKey struct{}
+	text := plan.Once(p, labelsKey{}, func() string {
+		wanted := map[string]map[string]map[string]string{"nodes": {}, "pools": {}}
+		for _, n := range p.Cluster.Nodes {
+			if _, restricted := kube.Labels(n); len(restricted) > 0 && n.InKubernetes() {
+				wanted[map[bool]string{false: "nodes", true: "pools"}[n.Pool]][n.Name] = restricted
+			}
+		}
+		data, _ := json.MarshalIndent(wanted, "", "  ") // maps of strings always encode
+		return string(data) + "\n"
+	})
+	const why = "Sets the labels that a kubelet may not give itself, such as node-role.kubernetes.io/*."
+	p.File("/etc/parbake/node-labels.json", text).Because(why, "labels", "roles")
+	sources.Unit(p, "parbake-node-labels.service").Enable().Because(why, "roles")
+	sources.Script(p, "parbake-node-labels").Because(why, "roles")
+}

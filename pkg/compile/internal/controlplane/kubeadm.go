@@ -1,0 +1,88 @@
+package controlplane
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/etcd"
+	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+)
+
+const (
+	kubeadmAPI = "kubeadm.k8s.io/v1beta4"
+	tenYears   = "87600h0m0s"
+)
+
+var kubeadmSettings = []string{
+	"name", "ip", "kubernetes.version", "kubernetes.endpoint", "kubernetes.certSANs", "kubernetes.proxyMode", "kubernetes.maxPods", "kubernetes.nodePortRange",
+	"kubernetes.extraArgs", "kubernetes.kubelet", "kubernetes.kubeProxy", "network.pods", "network.services", "network.nodePrefix", "dns.domain", "etcd.external",
+}
+
+func initConfig(n *cluster.Node) kube.Object {
+	return kube.Object{
+		"apiVersion": kubeadmAPI, "kind": "InitConfiguration",
+		"localAPIEndpoint": kube.Object{"advertiseAddress": n.Address().String(), "bindPort": cluster.APIServerPort},
+		"nodeRegistration": kube.Object{"name": n.Name, "criSocket": kube.RuntimeEndpoint},
+	}
+}
+
+// sharedConfig is the part of kubeadm's file that is the same on all control-plane nodes of one version.
+func sharedConfig(c *cluster.Cluster, version cluster.Version, client etcd.Files) string {
+	k := c.Kubernetes
+	pods, services := []netip.Prefix{c.Network.Pods}, []netip.Prefix{c.Network.Services}
+	controllerFlags := map[string]string{"flex-volume-plugin-dir": kube.VolumePluginDir, "cluster-signing-duration": tenYears}
+	controllerFlags["node-cidr-mask-size-ipv4"] = strconv.Itoa(c.Network.NodePrefix)
+	if c.Network.DualStack() {
+		pods, services = append(pods, c.Network.PodsV6), append(services, c.Network.ServicesV6)
+		controllerFlags["node-cidr-mask-size-ipv6"] = strconv.Itoa(c.Network.NodePrefixV6)
+	}
+	apiFlags := map[string]string{"encryption-provider-config": encryptionPath, "service-node-port-range": k.NodePortRange.String()}
+	_, coreDNSTag, _ := strings.Cut(artifact.CoreDNSImage(version), ":")
+
+	return kube.YAML(kube.Object{
+		"apiVersion": kubeadmAPI, "kind": "ClusterConfiguration",
+		"clusterName":               c.Name,
+		"kubernetesVersion":         version.Tag(),
+		"controlPlaneEndpoint":      c.APIEndpoint().String(),
+		"certificatesDir":           kube.CertDir,
+		"certificateValidityPeriod": tenYears,
+		"encryptionAlgorithm":       "ECDSA-P256",
+		"networking":                kube.Object{"dnsDomain": c.DNS.Domain, "podSubnet": plan.Join(pods, ","), "serviceSubnet": plan.Join(services, ",")},
+		"dns":                       kube.Object{"imageTag": coreDNSTag},
+		"etcd":                      kube.Object{"external": kube.Object{"endpoints": etcd.Endpoints(c), "caFile": client.CA, "certFile": client.Cert, "keyFile": client.Key}},
+		"apiServer":                 kube.Object{"certSANs": serverNames(c), "extraArgs": arguments(apiFlags, k.ExtraArgs.APIServer)},
+		"controllerManager":         kube.Object{"extraArgs": arguments(controllerFlags, k.ExtraArgs.ControllerManager)},
+		"scheduler":                 kube.Object{"extraArgs": arguments(map[string]string{}, k.ExtraArgs.Scheduler)},
+	}, kubelet.ClusterConfig(c), kube.Overlay(kube.Object{
+		"apiVersion": "kubeproxy.config.k8s.io/v1alpha1", "kind": "KubeProxyConfiguration", "mode": k.ProxyMode,
+	}, k.KubeProxy))
+}
+
+func serverNames(c *cluster.Cluster) []string {
+	names := append([]string{"localhost", "127.0.0.1"}, c.Kubernetes.CertSANs...)
+	for _, n := range c.ControlPlane() {
+		names = append(names, n.Name, n.AccessAddress().String())
+		for _, ip := range n.IP {
+			names = append(names, ip.Addr.String())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// arguments lays the user's flags over parbake's, in kubeadm's form.
+func arguments(flags, extra map[string]string) []kube.Object {
+	maps.Copy(flags, extra)
+	list := []kube.Object{}
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		list = append(list, kube.Object{"name": name, "value": flags[name]})
+	}
+	return list
+}

@@ -1,0 +1,62 @@
+// Package kube holds what the kubelet and the control plane both need to write Kubernetes' files.
+package kube
+
+import (
+	"maps"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// Paths that Kubespray uses, and so the people who come from it know.
+const (
+	CertDir         = "/etc/kubernetes/ssl"
+	CACert          = CertDir + "/ca.crt"
+	VolumePluginDir = "/var/lib/kubelet/volumeplugins"
+	RuntimeEndpoint = "unix:///run/containerd/containerd.sock"
+)
+
+// PoolLabel names the pool that a node came from.
+const PoolLabel = "parbake.github.io/pool"
+
+// Object is a Kubernetes object, or a part of one.
+type Object = map[string]any
+
+// YAML writes objects as one file, with their keys sorted.
+func YAML(objects ...Object) string {
+	documents := make([]string, len(objects))
+	for i, object := range objects {
+		text, err := yaml.Marshal(object)
+		if err != nil {
+			panic(err) // the loader lets through only what JSON can hold
+		}
+		documents[i] = string(text)
+	}
+	return strings.Join(documents, "---\n")
+}
+
+// Overlay lays the user's fields over parbake's. Maps merge by key, and null removes one.
+func Overlay(base, over Object) Object {
+	merged := maps.Clone(base)
+	for key, value := range over {
+		inner, isMap := value.(Object)
+		if below, wasMap := merged[key].(Object); isMap && wasMap {
+			merged[key] = Overlay(below, inner)
+		} else if value == nil {
+			delete(merged, key)
+		} else {
+			merged[key] = value
+		}
+	}
+	return merged
+}
+
+// Kubeconfig is a client's file with one server and one user.
+func Kubeconfig(server string, user Object) string {
+	return YAML(Object{
+		"apiVersion": "v1", "kind": "Config", "current-context": "default",
+		"clusters": []Object{{"name": "default", "cluster": Object{"server": server, "certificate-authority": CACert}}},
+		"users":    []Object{{"name": "default", "user": user}},
+		"contexts": []Object{{"name": "default", "context": Object{"cluster": "default", "user": "default"}}},
+	})
+}
