@@ -6,6 +6,8 @@ import (
 	"crypto/ecdsa"
 	"embed"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"text/template"
@@ -54,12 +56,12 @@ func (e Export) Files() (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	for path, name := range outputs {
+	for output, name := range outputs {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, name, e); err != nil {
 			return nil, err
 		}
-		files[path] = hclwrite.Format(text.Bytes())
+		files[output] = hclwrite.Format(text.Bytes())
 	}
 	return files, nil
 }
@@ -87,4 +89,12 @@ func quote(text string) (string, error) {
 		return "", fmt.Errorf("%q holds {{, which Packer would read as a template", text)
 	}
 	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()), nil
+}
+
+// Mode returns the permissions of one of the Files. Configs and keys are private.
+func Mode(name string) fs.FileMode {
+	if ext := path.Ext(name); ext == ".ign" || ext == ".pem" {
+		return 0o600
+	}
+	return 0o644
 }

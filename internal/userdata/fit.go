@@ -5,12 +5,13 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
-	"github.com/coreos/vcontext/path"
 )
 
 // Form is how user-data carries its config.
@@ -24,8 +25,8 @@ const (
 )
 
 // Fit returns the first form of config that the platform accepts. A pointer is
-// possible only with a url, at which the caller must publish config.
-func (p Platform) Fit(config []byte, url string) ([]byte, Form, error) {
+// possible only with a location, a URL at which the caller must publish config.
+func (p Platform) Fit(config []byte, location string) ([]byte, Form, error) {
 	data := p.encode(config)
 	if p.accepts(data) {
 		return data, Plain, nil
@@ -50,12 +51,12 @@ func (p Platform) Fit(config []byte, url string) ([]byte, Form, error) {
 	if p.accepts(data) {
 		return data, Compressed, nil
 	}
-	if url == "" {
+	if location == "" {
 		return nil, "", fmt.Errorf("the config takes %d bytes compressed, and %s accepts %d; its largest files are %s; trim them, or publish the config and pass --url",
 			len(data), p.Name, p.Limit, largest(config))
 	}
 	data = p.encode(replaceWith(map[string]any{
-		"source":       url,
+		"source":       location,
 		"verification": map[string]string{"hash": fmt.Sprintf("sha512-%x", sha512.Sum512(config))},
 	}))
 	if !p.accepts(data) {
@@ -64,13 +65,13 @@ func (p Platform) Fit(config []byte, url string) ([]byte, Form, error) {
 	return data, Pointer, nil
 }
 
-// CheckURL fails unless Ignition can fetch a config from url.
-func CheckURL(url string) error {
-	resource := types.Resource{Source: &url}
-	if report := resource.Validate(path.ContextPath{}); report.IsFatal() {
-		return fmt.Errorf("%q is not a URL that Ignition can fetch: %s", url, report.Entries[0].Message)
+// ParseURL reads the URL of a folder from which Ignition can fetch configs.
+func ParseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || !slices.Contains([]string{"https", "http", "s3", "gs", "tftp"}, u.Scheme) {
+		return nil, errors.New("it must start with https://, http://, s3://, gs:// or tftp://")
 	}
-	return nil
+	return u, nil
 }
 
 func replaceWith(resource map[string]any) []byte {

@@ -116,9 +116,9 @@ func TestTooLarge(t *testing.T) {
 	}
 }
 
-func TestCheckURL(t *testing.T) {
+func TestParseURL(t *testing.T) {
 	for url, ok := range map[string]bool{"https://a/b": true, "s3://bucket/b": true, "a/b": false, "ftp://a/b": false} {
-		if err := CheckURL(url); (err == nil) != ok {
+		if _, err := ParseURL(url); (err == nil) != ok {
 			t.Errorf("%s: %v", url, err)
 		}
 	}

@@ -35,8 +35,8 @@ type Options struct {
 type Result struct {
 	Info
 	// KernelArguments are those that an initrd must be booted with.
-	KernelArguments []string
-	Warnings        []string
+	KernelArguments []string `json:"kernelArguments,omitempty"`
+	Warnings        []string `json:"warnings,omitempty"`
 }
 
 // job is one run of Bake.
@@ -77,11 +77,14 @@ func (im *Image) Bake(ctx context.Context, out string, config []byte, opts Optio
 	return j.result, os.Rename(baked, out)
 }
 
-// Check returns the error with which Bake would refuse a config before it
-// writes anything, so that a batch can be checked as a whole.
-func (im *Image) Check(ctx context.Context, config []byte, opts Options) error {
-	_, err := im.plan(ctx, config, opts)
-	return err
+// Check does what Bake does before it writes anything, so that a batch can be
+// refused as a whole.
+func (im *Image) Check(ctx context.Context, config []byte, opts Options) (warnings []string, err error) {
+	j, err := im.plan(ctx, config, opts)
+	if err != nil {
+		return nil, err
+	}
+	return j.result.Warnings, nil
 }
 
 func (im *Image) plan(ctx context.Context, config []byte, opts Options) (*job, error) {

@@ -67,10 +67,10 @@ var (
 
 // Info is what an image's content says about it.
 type Info struct {
-	OS     OS
-	Kind   Kind
-	Arch   string // "amd64", "arm64", or empty if the image does not tell
-	Format Format // of a disk
+	OS     OS     `json:"os"`
+	Kind   Kind   `json:"kind"`
+	Arch   string `json:"arch,omitempty"`   // "amd64", "arm64", or empty if the image does not tell
+	Format Format `json:"format,omitempty"` // of a disk
 }
 
 // String describes the image as in "Flatcar disk (qcow2)".

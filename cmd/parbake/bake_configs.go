@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/parbake/parbake/internal/installer"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
+	"github.com/parbake/parbake/pkg/image"
+)
+
+// maxIgnitionSize keeps an image that was given as the config out of memory.
+const maxIgnitionSize = 64 << 20
+
+func (f *bakeFlags) readyMade(a *app) (recipe, error) {
+	name, source := "stdin", a.stdin
+	if f.ignition != "-" {
+		file, err := os.Open(f.ignition)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		name, source = f.ignition, file
+	}
+	config, err := io.ReadAll(io.LimitReader(source, maxIgnitionSize+1))
+	if err != nil {
+		return nil, err
+	} else if len(config) > maxIgnitionSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a config", name, maxIgnitionSize>>20)
+	}
+	return func(image.Info) ([]loaf, error) {
+		return []loaf{{name: name, config: config, options: f.options}}, nil
+	}, nil
+}
+
+func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, error) {
+	c, err := a.load(file)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := a.selectNodes(c, names)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(f.image); err != nil {
+		return nil, err // before a first run makes the secrets
+	}
+	compiler, err := a.compiler(c)
+	if err != nil {
+		return nil, err
+	}
+	return func(stock image.Info) ([]loaf, error) {
+		if f.install && stock.Kind == image.Disk {
+			return nil, fmt.Errorf("%s is a %s, which is installed already; --install needs an ISO or an initrd", f.image, stock)
+		}
+		var loaves []loaf
+		var problems diag.List
+		for _, n := range nodes {
+			l, more := f.nodeLoaf(compiler, c, n, stock.Kind)
+			loaves, problems = append(loaves, l), append(problems, more...)
+		}
+		if err := a.report(problems); err != nil {
+			return nil, err
+		}
+		for _, n := range nodes {
+			if f.install {
+				a.notef("The image of %s erases %s each time that it boots, without asking: put the disk first in the boot order.", n.Name, n.InstallDisk)
+			} else if stock.Kind != image.Disk && n.InstallDisk != "" {
+				a.notef("%s will run from memory; pass --install to install it to %s.", n.Name, n.InstallDisk)
+			}
+		}
+		return loaves, nil
+	}, nil
+}
+
+func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, kind image.Kind) (loaf, diag.List) {
+	l := loaf{name: n.Name, options: f.options}
+	l.options.OS, l.options.Arch = image.OS(n.OS), string(n.Arch)
+	fromMemory := kind != image.Disk && !f.install
+
+	build := compiler.Compile
+	if fromMemory {
+		build = compiler.Live
+	}
+	config, problems := build(n)
+	if problems.HasErrors() {
+		return l, problems
+	}
+	l.config = config.Ignition
+	switch {
+	case fromMemory:
+		l.options.KernelArguments = n.Host.KernelArguments
+		if n.Has(cluster.RoleEtcd) {
+			problems.Warnf(n.Source("name"), "", "%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install", n.Name, kind)
+		}
+	case f.install:
+		var more diag.List
+		l.config, more = installer.Config(compiler, c, n, installer.Options{Ignition: config.Ignition})
+		l.options.KernelArguments, problems = n.Install.KernelArguments, append(problems, more...)
+	}
+	return l, problems
+}
