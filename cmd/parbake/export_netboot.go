@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/netboot/export"
+	"github.com/parbake/parbake/internal/netboot/plan"
+	"github.com/parbake/parbake/pkg/cluster"
+)
+
+func init() { pendingExports = append(pendingExports, newExportIPXECommand, newExportMatchboxCommand) }
+
+func newExportIPXECommand(a *app) *cobra.Command {
+	return newBootExportCommand(a, export.IPXE, &cobra.Command{
+		Use:   "ipxe FILE -o DIR --url URL",
+		Short: "Write a network boot tree for any web server",
+		Long: "Writes boot.ipxe, a script and a config for each node, the same for PXELINUX and GRUB, and dnsmasq.conf.\n" +
+			"The OS files come from the cache of parbake fetch, unless artifacts.mirror names another server.",
+	})
+}
+
+func newExportMatchboxCommand(a *app) *cobra.Command {
+	return newBootExportCommand(a, export.Matchbox, &cobra.Command{
+		Use:   "matchbox FILE -o DIR --url URL",
+		Short: "Write groups, profiles and configs for Matchbox",
+		Long: "Writes Matchbox's data folder, with one group for each MAC and none for unknown machines.\n" +
+			"The OS files come from the cache of parbake fetch, unless artifacts.mirror names another server.",
+	})
+}
+
+type bootExportOptions struct {
+	netbootOptions
+	format export.Format
+	output string
+}
+
+func newBootExportCommand(a *app, format export.Format, cmd *cobra.Command) *cobra.Command {
+	options := bootExportOptions{format: format}
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.exportBoot(args[0], options) }
+	cmd.Flags().StringVarP(&options.output, "output", "o", "", "write the files to `DIR`")
+	options.addFlags(a, cmd, "the `URL` at which machines will reach the files")
+	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+	cobra.CheckErr(cmd.MarkFlagRequired("url"))
+	return cmd
+}
+
+func (a *app) exportBoot(file string, options bootExportOptions) error {
+	if options.output == "" {
+		return usagef("--output needs a folder")
+	}
+	url, err := options.parseURL()
+	if err != nil {
+		return err
+	}
+	cache, err := cacheOrDefault(options.cache)
+	if err != nil {
+		return err
+	}
+	a.problemsAreResult = true
+	c, err := a.load(file)
+	if err != nil {
+		return err
+	}
+	nodes, err := a.selectNodes(c, options.nodes)
+	if err != nil {
+		return err
+	}
+	p, err := a.planBoot(c, plan.Options{Nodes: nodes, ExposeControlPlane: options.exposeControlPlane, EveryPool: true})
+	if err != nil {
+		return err
+	}
+	var untouched []*cluster.Node
+	if len(options.nodes) > 0 {
+		untouched = slices.DeleteFunc(slices.Clone(c.Nodes), func(n *cluster.Node) bool { return slices.Contains(nodes, n) })
+	}
+	e, problems := export.New(export.Options{
+		Format: options.format, Cluster: c, Targets: p.Targets, Untouched: untouched, URL: url, Cache: cache,
+	})
+	if err := a.report(problems); err != nil {
+		return err
+	}
+	removed, err := e.Write(options.output)
+	if err != nil {
+		return err
+	}
+	for _, note := range e.Notes {
+		a.notef("note: %s", note)
+	}
+	if a.format == "text" {
+		fmt.Fprintf(a.stdout, "Wrote %s to %s; send machines to %s\n", count(len(p.Targets), "config"), options.output, url.Join(netboot.EntryPath))
+		for _, name := range removed {
+			fmt.Fprintf(a.stdout, "Removed %s\n", filepath.Join(options.output, name))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/netboot/plan"
+	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/pkg/cluster"
+)
+
+// netbootOptions are the flags that serve shares with the exports for boot servers.
+type netbootOptions struct {
+	url                string
+	cache              artifact.Cache
+	nodes              []string
+	exposeControlPlane bool
+}
+
+func (o *netbootOptions) addFlags(a *app, cmd *cobra.Command, urlUsage string) {
+	cmd.Flags().StringVar(&o.url, "url", "", urlUsage)
+	cmd.Flags().BoolVar(&o.exposeControlPlane, "expose-control-plane", false,
+		"include nodes whose config holds a CA key, which anyone on the boot network can then fetch")
+	cmd.Flags().StringVar((*string)(&o.cache), "cache", "", "the `DIR` that parbake fetch filled (default: the same as for fetch)")
+	nodesFlag(cmd, &o.nodes)
+	a.secretsFlag(cmd)
+}
+
+func (o *netbootOptions) parseURL() (netboot.URL, error) {
+	url, err := netboot.ParseURL(o.url)
+	if err != nil {
+		return "", usagef("--url: %v", err)
+	}
+	return url, nil
+}
+
+// planBoot compiles the nodes that boot from the network, and says which do not.
+func (a *app) planBoot(c *cluster.Cluster, options plan.Options) (*plan.Plan, error) {
+	compiler, err := a.compiler(c)
+	if err != nil {
+		return nil, err
+	}
+	p, problems := plan.New(c, compiler, options)
+	for _, note := range p.Notes {
+		a.notef("note: %s", note)
+	}
+	return p, a.report(problems)
+}

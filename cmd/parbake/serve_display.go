@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"strings"
+	"time"
+
+	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/netboot/roster"
+	"github.com/parbake/parbake/internal/netboot/server"
+	"github.com/parbake/parbake/pkg/cluster"
+)
+
+// A bootDisplay shows what parbake serve is doing.
+type bootDisplay struct {
+	*app
+	file      string
+	nameWidth int
+}
+
+func newBootDisplay(a *app, c *cluster.Cluster) bootDisplay {
+	d := bootDisplay{app: a, file: c.Path}
+	for _, n := range c.Nodes {
+		d.nameWidth = max(d.nameWidth, len(n.Name))
+	}
+	return d
+}
+
+func (d bootDisplay) start(url netboot.URL, settings server.Options) {
+	entry := url.Join(netboot.EntryPath)
+	if d.format == "json" {
+		d.encode(map[string]string{"url": entry})
+		return
+	}
+	for _, t := range settings.Targets {
+		switch {
+		case t.AdoptsUpTo > 0 && t.Installs():
+			d.notef("note: unknown machines join pool %s, up to %d, and their %s is erased", t.Name, t.AdoptsUpTo, t.InstallDisk)
+		case t.AdoptsUpTo > 0:
+			d.notef("note: unknown machines join pool %s, up to %d", t.Name, t.AdoptsUpTo)
+		}
+	}
+	how := "Have the DHCP server send iPXE there."
+	if settings.Interface != "" {
+		how = "Answering PXE on " + settings.Interface + "."
+	}
+	d.notef("Serving %s at %s\n%s Stop with Ctrl-C.", count(len(settings.Targets), "config"), entry, how)
+}
+
+func (d bootDisplay) event(e roster.Event) {
+	if d.format == "json" {
+		d.encode(e)
+		return
+	}
+	d.notef("%s  %s", e.Time.Format(time.TimeOnly), d.row(e))
+}
+
+func (d bootDisplay) row(e roster.Event) string {
+	ip := "-"
+	if e.IP.IsValid() {
+		ip = e.IP.String()
+	}
+	// Further lines are indented, so that none passes for an event.
+	detail := strings.ReplaceAll(e.Detail, "\n", "\n    ")
+	return strings.TrimRight(fmt.Sprintf("%-*s  %s  %-15s  %-9s  %s", d.nameWidth, cmp.Or(e.Node, "-"), e.MAC, ip, e.Step, detail), " ")
+}
+
+func (d bootDisplay) summary(last []roster.Event) {
+	var unknown []netboot.MAC
+	d.notef("\nStopped. The last step of each machine:")
+	for _, e := range last {
+		if e.Step == roster.StepUnknown {
+			unknown = append(unknown, e.MAC)
+			continue
+		}
+		e.Detail = ""
+		d.notef("  %s", d.row(e))
+	}
+	if len(unknown) > 0 {
+		d.notef("To boot an unknown machine, add it to the nodes of %s:", d.file)
+	}
+	for _, mac := range unknown {
+		d.notef("  - {name: node-%x, mac: %q}", mac[3:], mac)
+	}
+}
+
+func (d bootDisplay) errorLog() *log.Logger {
+	if d.format == "json" {
+		return log.New(io.Discard, "", 0)
+	}
+	return log.New(d.stderr, "", log.Ltime)
+}
+
+func (d bootDisplay) encode(value any) {
+	_ = json.NewEncoder(d.stdout).Encode(value) // a boot goes on even if nobody watches
+}
