@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	// MaxSize is the most bytes that a config may take, and that it may unpack to.
-	MaxSize = 256 << 20
+	// maxSize is the most bytes that a config may take, and that it may unpack to.
+	maxSize = 256 << 20
 	// maxNesting is the most configs that may stand one inside another.
 	maxNesting = 10
 	// memoSize bounds what a Decoder remembers.
@@ -29,6 +30,25 @@ const (
 // Decode reads an Ignition config of any 3.x spec. Configs that it merges or is
 // replaced by are expanded if they are inline; nothing is ever downloaded.
 func Decode(data []byte) (Config, error) { return new(Decoder).Decode(data) }
+
+// ReadFile reads a file or a pipe that is at most as large as a config may be.
+func ReadFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
+	}
+	return data, err
+}
+
+// IsConfig tells an Ignition config from a cluster file, which may be JSON too.
+func IsConfig(data []byte) bool { return configPattern.Match(data) }
+
+var configPattern = regexp.MustCompile(`(?s)\A\x{feff}?\s*\{.*"ignition"\s*:`)
 
 // Decoder decodes the configs of a fleet, and unpacks once what they have in common.
 // It is not safe for concurrent use.
@@ -42,7 +62,7 @@ type inline struct{ source, compression string }
 
 // Decode is like the function of that name.
 func (d *Decoder) Decode(data []byte) (Config, error) {
-	d.budget = MaxSize
+	d.budget = maxSize
 	parsed, err := d.expand(data, 0)
 	if err != nil {
 		return nil, err
@@ -151,7 +171,7 @@ func (d *Decoder) unpack(r types.Resource) (string, error) {
 		}
 	}
 	if d.budget -= len(text); d.budget < 0 {
-		return "", fmt.Errorf("the config unpacks to more than the limit of %d MiB", MaxSize>>20)
+		return "", fmt.Errorf("the config unpacks to more than the limit of %d MiB", maxSize>>20)
 	}
 	if !known {
 		d.memo[key] = text

@@ -144,7 +144,7 @@ func TestDecodeRefuses(t *testing.T) {
 		"/a: the data URL":        withFiles(`{"path": "/a", "contents": {"source": "data:;base64,***"}}`),
 		"/a: gzip: invalid":       withFiles(`{"path": "/a", "contents": {"source": "data:,not-zipped-at-all", "compression": "gzip"}}`),
 		"nested more than":        nested,
-		"more than the limit":     withFiles(`{"path": "/a", "append": [` + strings.Repeat(zipped(strings.Repeat("a", 1<<20))+",", MaxSize>>20) + plain("a") + `]}`),
+		"more than the limit":     withFiles(`{"path": "/a", "append": [` + strings.Repeat(zipped(strings.Repeat("a", 1<<20))+",", maxSize>>20) + plain("a") + `]}`),
 	} {
 		if _, err := Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -36,6 +36,10 @@ func (e Entry) equal(other Entry) bool {
 		e.Contents == other.Contents && slices.Equal(e.Notes, other.Notes)
 }
 
+// IsPrivate reports whether either side is not world-readable. What one side keeps
+// private is no less a secret on the other.
+func (p Pair) IsPrivate() bool { return p.Old.private || p.New.private }
+
 // Change is a Pair as a reviewer sees it.
 type Change struct {
 	Name string `json:"name"`
@@ -53,11 +57,12 @@ func (p Pair) Change(reveal bool) Change {
 	before, after := p.Old, p.New
 	c := Change{Name: cmp.Or(after.Name, before.Name)}
 	if !reveal {
-		// What one side keeps private is no less a secret on the other.
-		private := before.private || after.private
-		before.private, after.private = private, private
+		before.private, after.private = p.IsPrivate(), p.IsPrivate()
 		before, after = before.Redacted(), after.Redacted()
 		c.HiddenChanged = before.Name == after.Name && !slices.Equal(before.secrets, after.secrets)
+	}
+	if before.Name != after.Name || slices.Contains(before.Notes, overwriteNote) == slices.Contains(after.Notes, overwriteNote) {
+		before, after = before.Brief(), after.Brief()
 	}
 	c.Old, c.New = before.Attributes(), after.Attributes()
 	if diff := udiff.Unified("", "", before.Text(), after.Text()); diff != "" {

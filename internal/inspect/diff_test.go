@@ -56,13 +56,13 @@ func TestCompare(t *testing.T) {
 
 func TestGraph(t *testing.T) {
 	got, err := decode(t, `{"ignition": {"version": "3.4.0"}, "systemd": {"units": [
-		{"name": "a.service", "enabled": true, "contents": "[Unit]\nAfter=net.target\nBefore=b.service\n[Install]\nWantedBy=multi-user.target\n"},
-		{"name": "a.timer", "contents": "[Timer]\nOnBootSec=1\n[Install]\nWantedBy=timers.target\n"},
+		{"name": "a.service", "enabled": true, "contents": "[Unit]\nAfter=net.target\nBefore=b.service\n[Install]\nWantedBy=multi-user.target c.service\n"},
+		{"name": "a.timer", "contents": "[Timer]\nOnBootSec=1\n[Install]\nWantedBy=d.service\n"},
 		{"name": "b.service", "dropins": [{"name": "x.conf", "contents": "[Unit]\nRequires=a.service \\\n odd\"#.service\n"}]}]}}`).Graph()
 	want := `  u0["a.service"]
   u1["a.timer"]
   u2(["b.service"])
-  u3(["multi-user.target"])
+  u3(["c.service"])
   u4(["net.target"])
   u5(["odd#quot;#35;.service"])
   u0 ==> u2

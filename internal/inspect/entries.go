@@ -51,7 +51,7 @@ func pathEntry(kind Kind, n types.Node, mode int) Entry {
 		Owner: account(n.User.Name, n.User.ID) + ":" + account(n.Group.Name, n.Group.ID),
 	}
 	if value(n.Overwrite) {
-		e.Notes = []string{"overwrite"}
+		e.Notes = []string{overwriteNote}
 	}
 	return e
 }
@@ -83,7 +83,23 @@ func (d *Decoder) file(f types.File) (Entry, error) {
 		}
 	}
 	e.Contents = strings.Join(parts, "")
+	e.private = e.private && !isPlainConnection(e)
 	return e, nil
+}
+
+// isPlainConnection reports whether a file is a NetworkManager profile, which has to be
+// private whatever it holds, with only such sections as have no secret setting.
+func isPlainConnection(e Entry) bool {
+	if path.Dir(e.Name) != "/etc/NetworkManager/system-connections" || !strings.Contains(e.Contents, "[connection]") {
+		return false
+	}
+	plain := []string{"[connection]", "[match]", "[ethernet]", "[bond]", "[bond-port]", "[vlan]", "[ipv4]", "[ipv6]"}
+	for line := range strings.Lines(e.Contents) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") && !slices.Contains(plain, line) {
+			return false
+		}
+	}
+	return true
 }
 
 // remoteNotes describes a download: the file's contents if part is 0, or else something appended.
@@ -104,7 +120,10 @@ func remoteNotes(r types.Resource, part int) []string {
 	return notes
 }
 
-const headerNote = "header "
+const (
+	headerNote    = "header "
+	overwriteNote = "overwrite"
+)
 
 func addUnit(config Config, u types.Unit) Config {
 	e := Entry{Kind: Unit, Name: UnitDir + "/" + u.Name, Contents: value(u.Contents)}

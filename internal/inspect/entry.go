@@ -3,8 +3,10 @@
 package inspect
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -71,7 +73,7 @@ func compareNames(a, b string) int {
 }
 
 // Find returns the entries that a user may mean by name: the one with that name, or
-// else all whose path ends in it, such as kubelet.service.
+// else all whose path ends in it, and the drop-ins of the unit that it names.
 func (c Config) Find(name string) []Entry {
 	name = path.Clean(name)
 	for _, exact := range []string{name, UnitDir + "/" + name} {
@@ -81,11 +83,34 @@ func (c Config) Find(name string) []Entry {
 	}
 	var found []Entry
 	for _, e := range c {
-		if strings.HasSuffix(e.Name, "/"+name) {
+		if strings.HasSuffix(e.Name, "/"+name) || path.Base(path.Dir(e.Name)) == path.Base(name)+".d" {
 			found = append(found, e)
 		}
 	}
 	return found
+}
+
+// Brief leaves out the note that a path replaces what the system ships, which nearly all have.
+func (e Entry) Brief() Entry {
+	e.Notes = slices.DeleteFunc(slices.Clone(e.Notes), func(note string) bool { return note == overwriteNote })
+	return e
+}
+
+// MarshalJSON puts contents that are not text into contentsBase64, since JSON would mangle them.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	type plain Entry
+	entry := struct {
+		plain
+		Binary []byte `json:"contentsBase64,omitempty"`
+	}{plain: plain(e)}
+	if e.IsBinary() {
+		entry.Contents, entry.Binary = "", []byte(e.Contents)
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(entry)
+	return out.Bytes(), err
 }
 
 // Attributes gives the entry's kind, mode, owner and notes on one line.

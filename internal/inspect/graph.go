@@ -33,6 +33,9 @@ var directives = map[string]struct {
 	"Unit": {ordered, true}, "Service": {ordered, true},
 }
 
+// bootTargets pull in nearly every unit, so their edges would say nothing.
+var bootTargets = []string{"multi-user.target", "paths.target", "sockets.target", "timers.target"}
+
 // Graph draws the order in which a config's units start, as a Mermaid flowchart.
 func (c Config) Graph() (string, error) {
 	edges := map[edge]relation{}
@@ -57,6 +60,9 @@ func (c Config) Graph() (string, error) {
 				continue
 			}
 			for other := range strings.FieldsSeq(strings.ReplaceAll(option.Value, "\\\n", " ")) {
+				if option.Section == "Install" && slices.Contains(bootTargets, other) {
+					continue
+				}
 				if d.inFirst {
 					edges[edge{name, other}] |= d.relation
 				} else {

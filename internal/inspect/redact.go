@@ -72,7 +72,7 @@ func (e *Entry) hide(text string) string {
 		var out strings.Builder
 		done := 0
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			if secret := text[match[2]:match[3]]; !isSwitch(secret) {
+			if secret := text[match[2]:match[3]]; !isSwitch(secret) && !strings.HasSuffix(text[:match[2]], etcdToken) {
 				e.secrets = append(e.secrets, secret)
 				out.WriteString(text[done:match[2]] + hidden)
 				done = match[3]
@@ -82,6 +82,9 @@ func (e *Entry) hide(text string) string {
 	}
 	return text
 }
+
+// etcdToken is only a cluster's name.
+const etcdToken = "ETCD_INITIAL_CLUSTER_TOKEN="
 
 // isSwitch spares settings such as automountServiceAccountToken: false.
 func isSwitch(text string) bool {

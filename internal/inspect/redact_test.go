@@ -6,12 +6,21 @@ import (
 	"testing"
 )
 
+const profile = "/etc/NetworkManager/system-connections/a.nmconnection"
+
+func TestRedactedKeepsAWiredProfile(t *testing.T) {
+	if got := decode(t, withFiles(file(profile, 0o600, "[connection]\n[ipv4]\nmethod=auto\n")))[0].Redacted(); got.Hidden {
+		t.Errorf("got:\n%s", got.Contents)
+	}
+}
+
 func TestRedactedHides(t *testing.T) {
 	const secret = "s3cr3t0s3cr3t000"
 	public := func(text string) string { return withFiles(file("/a", 0o644, text)) }
 	section := func(text string) string { return `{"ignition": {"version": "3.4.0"}, ` + text + `}` }
 	for name, text := range map[string]string{
 		"private file":     withFiles(file("/a", 0o640, secret)),
+		"Wi-Fi profile":    withFiles(file(profile, 0o600, "[connection]\n[wifi-security]\nwep-key0="+secret)),
 		"root's home":      withFiles(file("/root/a", 0o644, secret)),
 		"closed folder":    section(`"storage": {"directories": [{"path": "/d", "mode": 448}], "files": [` + file("/d/e/f", 0o644, secret) + `]}`),
 		"key":              public("-----BEGIN EC PRIVATE KEY-----\nAAAA\n" + secret + "\n-----END EC PRIVATE KEY-----\n"),
@@ -52,6 +61,7 @@ func TestRedactedHides(t *testing.T) {
 func TestRedactedKeepsWhatIsNoSecret(t *testing.T) {
 	const text = `PasswordAuthentication no
 automountServiceAccountToken: false
+ETCD_INITIAL_CLUSTER_TOKEN="demo"
 tokenFile: /var/run/token
 TOKEN=$(cat /run/token)
 password = "/etc/password"

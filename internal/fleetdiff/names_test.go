@@ -1,0 +1,32 @@
+package fleetdiff
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFold(t *testing.T) {
+	for _, test := range []struct {
+		names string
+		most  int
+		want  string
+	}{
+		{"w10 w9 w11 w8 cp1 spot", 0, "cp1, spot, w[8-11]"},
+		{"w1 w2 w3", 0, "w1, w2, w3"},
+		{"w08 w09 w10 w11 w13", 0, "w[08-11], w13"},
+		{"r1n1.dc2 r1n2.dc2 r1n3.dc2 r1n4.dc2 r2n5.dc2", 0, "r1n[1-4].dc2, r2n5.dc2"},
+		{"a b c1 c2 c3 c4 d e", 3, "a, b, c[1-4] and 2 more"},
+		{"n99999999999999999999 n1", 0, "n1, n99999999999999999999"},
+	} {
+		if got := fold(slices.SortedFunc(strings.FieldsSeq(test.names), compareNatural), test.most); got != test.want {
+			t.Errorf("%s: got %q, want %q", test.names, got, test.want)
+		}
+	}
+}
+
+func TestReplaceWord(t *testing.T) {
+	if got, want := replaceWord("w1 w10 aw1 etcd:w1.local w1", "w1", "N"), "N w10 aw1 etcd:N.local N"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
