@@ -1,0 +1,104 @@
+package draft
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Finish writes the cluster file that is to stand at path. Optional settings
+// that the loader refuses are left out. Each other problem is marked on its line
+// and returned with the position in the inventory that caused it.
+func (d *Draft) Finish(path string) ([]byte, diag.List) {
+	ids := d.findTwins()
+	for {
+		lines := d.write(ids)
+		file := render(lines)
+		_, found := cluster.Parse(path, file)
+		if refuseOptional(lines, found, path, ids) {
+			continue
+		}
+		for i, l := range lines {
+			for _, s := range l.settings {
+				if s.Question != "" {
+					found.Errorf(diag.Position{File: path, Line: i + 1}, strings.Join(s.Key, "."), "%s", s.Question)
+				}
+			}
+		}
+		if len(found) == 0 {
+			return file, nil
+		}
+		for i, p := range found {
+			if l := lineOf(lines, p, path); l != nil {
+				found[i] = d.mark(l, p)
+			}
+		}
+		return render(lines), found
+	}
+}
+
+func lineOf(lines []line, p diag.Problem, path string) *line {
+	if p.File != path || p.Line < 1 || p.Line > len(lines) {
+		return nil // the lock beside the file can have problems too
+	}
+	return &lines[p.Line-1]
+}
+
+// culprit picks among the settings of a line by the problem's key, such as nodes[2].ip.
+func (l *line) culprit(p diag.Problem) *Setting {
+	_, field, _ := strings.Cut(p.Key, "].")
+	for _, s := range l.settings {
+		if l.node == nil || strings.HasPrefix(field, s.Key[0]) {
+			return s
+		}
+	}
+	return nil
+}
+
+func refuseOptional(lines []line, found diag.List, path string, ids twins) (refused bool) {
+	reasons := map[int]string{}
+	for _, p := range found {
+		l := lineOf(lines, p, path)
+		if l == nil || p.Severity != diag.Error {
+			continue
+		}
+		if s := l.culprit(p); s != nil && s.Optional {
+			s.Refusal, refused = p.Message, true
+			if id, ok := ids[s]; ok {
+				reasons[id] = p.Message
+			}
+		}
+	}
+	for s, id := range ids {
+		if reason, ok := reasons[id]; ok {
+			s.Refusal = reason
+		}
+	}
+	return refused
+}
+
+var lineReference = regexp.MustCompile(`\(line (\d+)\)`)
+
+// mark notes a problem at the end of its line, so that no line number shifts,
+// and returns it as seen from the inventory.
+func (d *Draft) mark(l *line, p diag.Problem) diag.Problem {
+	marked := p.Position
+	marked.Column, p.Position = 0, d.Pos
+	if l.node != nil {
+		p.Position = l.node.Pos
+	}
+	if s := l.culprit(p); s != nil && s.Source() != nil {
+		p.Position, p.Key = s.Source().Def.Pos, s.Source().Name
+	} else if l.node != nil {
+		p.Key = ""
+	}
+	word := map[diag.Severity]string{diag.Error: "FIXME", diag.Warning: "NOTE"}[p.Severity]
+	origin := diag.Position{File: filepath.Base(p.File), Line: p.Line}
+	l.comment = strings.TrimSuffix(fmt.Sprintf("%s: %s (%v); %s", word, p.Message, origin, l.comment), "; ")
+	p.Message = lineReference.ReplaceAllString(p.Message, "(line $1 of the cluster file)") + fmt.Sprintf(" (marked at %v)", marked)
+	return p
+}
