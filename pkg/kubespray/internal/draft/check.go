@@ -81,6 +81,8 @@ func refuseOptional(lines []line, found diag.List, path string, ids twins) (refu
 	return refused
 }
 
+const longestComment = 400
+
 var lineReference = regexp.MustCompile(`\(line (\d+)\)`)
 
 // mark notes a problem at the end of its line, so that no line number shifts,
@@ -98,7 +100,10 @@ func (d *Draft) mark(l *line, p diag.Problem) diag.Problem {
 	}
 	word := map[diag.Severity]string{diag.Error: "FIXME", diag.Warning: "NOTE"}[p.Severity]
 	origin := diag.Position{File: filepath.Base(p.File), Line: p.Line}
-	l.comment = strings.TrimSuffix(fmt.Sprintf("%s: %s (%v); %s", word, p.Message, origin, l.comment), "; ")
+	// One line can be at fault for each of thousands of nodes, and the first few marks say enough.
+	if len(l.comment) < longestComment || !strings.Contains(l.comment, word) {
+		l.comment = strings.TrimSuffix(fmt.Sprintf("%s: %s (%v); %s", word, p.Message, origin, l.comment), "; ")
+	}
 	p.Message = lineReference.ReplaceAllString(p.Message, "(line $1 of the cluster file)") + fmt.Sprintf(" (marked at %v)", marked)
 	return p
 }

@@ -153,6 +153,8 @@ func TestRefusals(t *testing.T) {
 		"password like a tag":     {"all:\n  vars:\n    pass: !hunter2", "hosts:3:11: a value starts with a tag"},
 		"alias bomb":              {bomb.String(), "aliases expand"},
 		"alias of itself":         {"all: &a\n  children:\n    b: *a", "nested more than 100 deep"},
+		"tab in YAML":             {"all:\n\thosts:", "hosts:2: not valid YAML: a line is indented with a tab"},
+		"no-break space":          {"all:\n  vars:\n    a:\u00a01\n    b: 2", "no-break space"},
 		"two documents":           {"a:\n---\nb:", "hosts:3:1: a second YAML document"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,7 +17,9 @@ var (
 	skippedExtensions = []string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".orig", ".retry"}
 
 	yamlStart     = regexp.MustCompile(`^(---|%YAML|\{|- |[^\s=\[]+\s*:(\s|$))`)
-	likeInventory = regexp.MustCompile(`(?m)^\s*\[[\w.-]+(:\w+)?\]\s*(#.*)?$|^\s+"?(hosts|children)"?:\s*(\{|#|$)|"hosts":|^\S+\s+(ansible_\w+|ip)=`)
+	likeInventory = regexp.MustCompile(`(?m)^\s*\[[\w.-]+(:\w+)?\]\s*(#.*)?$|[\s{,]"?(hosts|children|vars)"?:|^\S+\s+\w+=`)
+	// Playbooks, manifests and scripts can look like one.
+	likeOtherFile = regexp.MustCompile(`\A#!/|(?m)^(- |apiVersion:)`)
 )
 
 // Read reads the hosts and groups of an inventory, which is a file or a folder.
@@ -121,7 +123,7 @@ func (inv *Inventory) readFound(path string) error {
 	if err != nil {
 		return err
 	}
-	if strings.HasPrefix(text, "#!/") || !likeInventory.MatchString(text) {
+	if likeOtherFile.MatchString(text) || !likeInventory.MatchString(text) {
 		inv.warnings.Warnf(diag.Position{File: path}, "", "not read: it is not a static inventory with groups of hosts")
 		return nil
 	}

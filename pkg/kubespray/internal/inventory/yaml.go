@@ -65,6 +65,16 @@ func syntaxError(name, text string, err error) error {
 		before, _, _ := strings.Cut(text, "*"+m[1])
 		pos.Line, message = strings.Count(before, "\n")+1, "a value starts with * but names no anchor; quote it"
 	}
+	// Two causes are invisible in an editor. The library may point at the line after.
+	lines := strings.Split(text, "\n")
+	for _, line := range lines[min(max(pos.Line-2, 0), len(lines)):min(pos.Line, len(lines))] {
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			return errorAt(pos, "not valid YAML: a line is indented with a tab; use spaces")
+		}
+		if strings.ContainsRune(line, '\u00a0') {
+			return errorAt(pos, "not valid YAML: there is a no-break space on this line or the one before; retype it")
+		}
+	}
 	return errorAt(pos, "not valid YAML: %s", message)
 }
 

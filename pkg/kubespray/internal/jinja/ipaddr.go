@@ -103,6 +103,9 @@ func parseAddress(text string) (address, bool) {
 		bits, err = strconv.Atoi(mask)
 	}
 	a := address{netip.PrefixFrom(addr, bits), text}
+	if hasMask {
+		a.written = a.String()
+	}
 	return a, err == nil && a.IsValid()
 }
 
@@ -155,7 +158,10 @@ func (a address) subnet(c call) any {
 		return a.Masked().String()
 	}
 	bits := int(c.count(0))
-	if a.IsSingleIP() && len(c.args) == 1 {
+	if a.IsSingleIP() && len(c.args) > 1 {
+		fail("ipsubnet with an index is supported here only on a network")
+	}
+	if a.IsSingleIP() {
 		return orFalse(netip.PrefixFrom(a.Addr(), bits).Masked())
 	}
 	if bits < a.Bits() || bits > a.Addr().BitLen() {
@@ -183,6 +189,10 @@ func (a address) query(query string) any {
 	}
 	isNetwork := !a.IsSingleIP() && a.Prefix == a.Masked()
 	hasRoom := a.Addr().BitLen()-a.Bits() > 1
+	var reserved int64 // addresses at each end that no host may have
+	if hasRoom {
+		reserved = 1
+	}
 	switch query {
 	case "":
 		return a.written
@@ -190,7 +200,12 @@ func (a address) query(query string) any {
 		return true
 	case "address", "ip":
 		return when(!isNetwork || !hasRoom || a.Addr().Is6(), a.Addr().String())
-	case "host", "address/prefix", "host/prefix":
+	case "address/prefix", "host/prefix":
+		if isNetwork && hasRoom {
+			return false
+		}
+		return a.String()
+	case "host":
 		return when(!isNetwork || !hasRoom, a.String())
 	case "net":
 		return when(isNetwork, a.String())
@@ -207,9 +222,9 @@ func (a address) query(query string) any {
 	case "broadcast":
 		return when(hasRoom, a.nth(big.NewInt(-1)).String())
 	case "first_usable":
-		return when(hasRoom, a.nth(big.NewInt(1)).String())
+		return when(!a.IsSingleIP(), a.nth(big.NewInt(reserved)).String())
 	case "last_usable":
-		return when(hasRoom, a.nth(big.NewInt(-2)).String())
+		return when(!a.IsSingleIP(), a.nth(big.NewInt(-1-reserved)).String())
 	case "size":
 		if size := a.size(); size.IsInt64() {
 			return int(size.Int64())
@@ -224,8 +239,5 @@ func (a address) query(query string) any {
 	if !ok {
 		fail("this query of ipaddr is not supported here")
 	}
-	if !network.Contains(a.Addr()) {
-		return false
-	}
-	return a.written
+	return when(network.Contains(a.Addr()), a.written)
 }

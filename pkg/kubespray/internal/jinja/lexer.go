@@ -27,7 +27,7 @@ const spaces = " \t\r\n"
 
 var (
 	wordToken = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)|([A-Za-z_]\w*)|(\*\*|//|[=!<>]=|[-+*/%~<>=|.,:()\[\]{}]))`)
-	rawBlock  = regexp.MustCompile(`(?s)^\{%-?\s*raw\s*-?%\}(.*?)\{%-?\s*endraw\s*-?%\}`)
+	rawBlock  = regexp.MustCompile(`(?s)^\{%-?\s*raw\s*-?%\}(.*?)(\{%-?\s*endraw\s*-?%\}|$)`)
 	tagEnds   = map[string]string{"{{": "}}", "{%": "%}", "{#": "#}"}
 )
 
@@ -54,6 +54,9 @@ func lex(source string) []token {
 		}
 		l.data(data)
 		if m := rawBlock.FindStringSubmatch(l.rest[start:]); m != nil {
+			if m[2] == "" {
+				fail("a {%% raw %%} is never closed")
+			}
 			l.data(m[1])
 			l.rest = l.rest[start+len(m[0]):]
 			continue

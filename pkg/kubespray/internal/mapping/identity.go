@@ -9,12 +9,10 @@ import (
 	"github.com/parbake/parbake/pkg/kubespray/internal/triage"
 )
 
-var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
-
 func (m *Mapper) identity(os cluster.OS) {
 	m.set("version", cluster.FormatVersion)
 	name := m.get("cluster_name")
-	m.set("name", strings.Trim(notInName.ReplaceAllString(strings.ToLower(m.text(name)), "-"), "-."), name)
+	m.set("name", strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(m.text(name)), "_", "-"), "."), name)
 	if os != "" {
 		m.set("os", string(os))
 		return

@@ -86,8 +86,10 @@ func few(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+const maxNodeSettings = 2_000_000
+
 func (m *Mapper) nodes() {
-	borrowed, sections := m.borrowAddresses(), m.hostSections()
+	borrowed, sections, settings := m.borrowAddresses(), m.hostSections(), 0
 	var adopted, without []string
 	for _, n := range m.members {
 		ip := cmp.Or(borrowed[n.Host], m.on(n.Host, "ip"))
@@ -101,6 +103,10 @@ func (m *Mapper) nodes() {
 		node.Identity = present(m.nodeName(n), roles(n), m.ipSetting(n, ip, addr), m.accessSetting(n, addr))
 		for _, s := range sections {
 			node.Settings = append(node.Settings, s.settingsOf(m, n)...)
+		}
+		if settings += len(node.Settings); settings > maxNodeSettings {
+			m.Refusals.Errorf(n.Pos, "", "the nodes have more than %d labels, sysctls and other settings between them", maxNodeSettings)
+			return
 		}
 		m.Draft.Nodes = append(m.Draft.Nodes, node)
 	}

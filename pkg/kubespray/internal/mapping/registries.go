@@ -66,7 +66,7 @@ func (m *Mapper) registryLogins() {
 			m.unsupported(v, "a registry is not named as a plain host; set its username and password in artifacts.registries")
 			continue
 		}
-		prefix := envPrefix + strings.ToUpper(strings.ReplaceAll(notInName.ReplaceAllString(strings.ToLower(host), "."), ".", "_"))
+		prefix := envPrefix + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_", ":", "_").Replace(host))
 		m.set(under("artifacts.registries", host, "username"), fromEnvironment(prefix+"_USERNAME"), v)
 		m.set(under("artifacts.registries", host, "password"), fromEnvironment(prefix+"_PASSWORD"), v)
 		m.judge(v, triage.Carried, "as artifacts.registries, but not the logins: export the variables that the file names")

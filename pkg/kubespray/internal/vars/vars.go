@@ -155,6 +155,7 @@ func (e *evaluation) run(def *inventory.Var) (err error) {
 // render evaluates the templates in a value. A vault value stays as it is, to
 // matter only to whoever needs that very part.
 func (e *evaluation) render(value any) (_ any, err error) {
+	e.budget--
 	switch v := value.(type) {
 	case python.Unsafe:
 		return string(v), nil
