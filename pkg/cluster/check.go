@@ -160,8 +160,8 @@ func (l *loader) checkArtifacts() {
 		if registry.Username.IsSet() != registry.Password.IsSet() {
 			l.errorf(l.doc, key, "give username and password together")
 		}
-		if l.Flannel.Mode == FlannelDocker && l.Flannel.RunAs != RunAsStaticPod && registry.Mirror != "" && host != "docker.io" {
-			l.warnf(l.doc, key+".mirror", "Docker takes a mirror only for docker.io; pull the images of %s by the mirror's own name", host)
+		if l.Flannel.Mode == FlannelDocker && l.Flannel.RunAs != RunAsStaticPod && registry.Mirror != "" && (host != "docker.io" || registry.Username.IsSet()) {
+			l.warnf(l.doc, key+".mirror", "Docker takes a mirror only for docker.io, and cannot log in to it; pull these images by the mirror's own name")
 		}
 		l.checkOneSource(l.doc, key+".username")
 		l.checkOneSource(l.doc, key+".password")

@@ -16,6 +16,8 @@ func (l *loader) checkHost(n *Node) {
 			l.keyErrorf(n.doc, at, "%q is not a sysctl; write it like vm.max_map_count", key)
 		} else if needed, ok := n.NeededSysctls()[strings.ReplaceAll(key, "/", ".")]; ok && (value == nil || *value != needed) {
 			l.errorf(n.doc, at, "containers cannot reach other nodes without %s=%s; remove the override", key, needed)
+		} else if forced, ok := kubeletSysctls[strings.ReplaceAll(key, "/", ".")]; ok && n.RunsKubelet() && value != nil && *value != forced {
+			l.warnf(n.doc, at, "the kubelet sets %s to %s whenever it starts; remove the override", key, forced)
 		}
 	}
 	l.checkEach(n.doc, "host.modules", h.Modules, modulePattern.MatchString, "a kernel module; write its name, like rbd")
@@ -38,6 +40,11 @@ func (l *loader) checkHost(n *Node) {
 	if h.SELinux == SELinuxEnforcing && n.OS == Flatcar && n.InKubernetes() && n.RunsFlannel() {
 		l.errorf(n.doc, "host.selinux", "flannel's pods fail on Flatcar when SELinux is enforcing; use permissive")
 	}
+}
+
+var kubeletSysctls = map[string]string{
+	"kernel.keys.root_maxbytes": "25000000", "kernel.keys.root_maxkeys": "1000000", "kernel.panic": "10", "kernel.panic_on_oops": "1",
+	"vm.overcommit_memory": "1", "vm.panic_on_oom": "0",
 }
 
 // NeededSysctls returns the kernel parameters without which the node's containers are cut off.

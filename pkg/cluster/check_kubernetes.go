@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -57,6 +58,9 @@ func (l *loader) checkFlags(key string, flags, owned map[string]string) {
 }
 
 func (l *loader) checkOwnedFields(key string, fields map[string]any, owned map[string]string) {
+	if _, err := json.Marshal(fields); err != nil {
+		l.errorf(l.doc, key, "Kubernetes reads this as JSON, which has no such number (%v); write a finite one", err)
+	}
 	for name := range fields {
 		if setting, ok := owned[name]; ok {
 			l.keyErrorf(l.doc, key+"."+name, "%s follows from %s; set that instead", name, setting)

@@ -1,8 +1,8 @@
 #!/bin/bash
-# etcdctl with this member's certificate. It talks to this member; add --cluster to a command to ask all.
+# etcdctl with this member's certificate, talking to this member.
 set -euo pipefail
 set -a
 # shellcheck source=/dev/null
 . /etc/etcd/etcd.env
-ETCDCTL_ENDPOINTS=https://127.0.0.1:2379
+export ETCDCTL_ENDPOINTS=https://127.0.0.1:2379
 exec @BIN@/etcdctl "$@"

@@ -1,0 +1,87 @@
+package kubernetes_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/parbake"
+)
+
+func TestProfileBecomesACluster(t *testing.T) {
+	s := newSite(t, parbake.Profile(t, "kubernetes"), `
+dns: {clusterOnHost: true}
+labels: {node-role.kubernetes.io/demo: "yes", topology.kubernetes.io/zone: a}
+kubernetes:
+  manifests: [web.yaml]
+  maxPods: 50
+  nodePortRange: 31000-31999
+  extraArgs:
+    apiServer: {event-ttl: 30m}
+    kubelet: {provider-id: 'a "b" $HOME %n'}
+`)
+	s.build(t)
+	s.administer(t)
+	cp, w1, w2 := s.machines["cp1"], s.machines["w1"], s.machines["w2"]
+
+	start := time.Now()
+	s.powerOn(t, "w2", "cp1", "w1")
+	w1.Await(t, 10*time.Second, `getent hosts outside.example`)
+	// CoreDNS is far from up, and an outside name must not wait for it.
+	w1.Run(t, `systemctl start network-online.target; resolvectl flush-caches; timeout 2 getent hosts outside.example`)
+	s.awaitReady(t, "cp1", "w1", "w2")
+	t.Logf("power-on to all nodes Ready: %s", time.Since(start).Round(time.Second))
+	s.checkTraffic(t, "w1", "w2")
+	s.checkTraffic(t, "w2", "w1")
+
+	t.Run("units", func(t *testing.T) {
+		for _, m := range s.machines {
+			checkUnits(t, m)
+			m.Expect(t, `systemctl is-active flannel-wait.service; systemctl is-active docker.service || true`, "active\ninactive")
+			m.Expect(t, `cd /etc/systemd/system; systemd-analyze verify --man=no kubelet.service parbake-*.* flannel-*.* 2>&1`, "")
+		}
+		cp.Run(t, onPath+`kubeadm config validate --config /etc/kubernetes/kubeadm-config.yaml`)
+	})
+	t.Run("settings arrive", func(t *testing.T) {
+		s.await(t, is("node/cp1\nnode/w1\nnode/w2"), "get", "nodes", "-o", "name", "--selector=node-role.kubernetes.io/demo=yes,topology.kubernetes.io/zone=a")
+		s.await(t, is("node/cp1"), "get", "nodes", "-o", "name", "--selector=node-role.kubernetes.io/control-plane")
+		s.await(t, is("node-role.kubernetes.io/control-plane"), "get", "node", "cp1", "-o", "jsonpath={.spec.taints[*].key}")
+		s.await(t, is(`50 a "b" $HOME %n`), "get", "node", "w1", "-o", "jsonpath={.status.capacity.pods} {.spec.providerID}")
+		s.await(t, is("192.0.2.22"), "get", "node", "w2", "-o", `jsonpath={.metadata.annotations.flannel\.alpha\.coreos\.com/public-ip}`)
+		s.await(t, has(`"--event-ttl=30m"`), "get", "pod", "--namespace=kube-system", "kube-apiserver-cp1", "-o", "jsonpath={.spec.containers[0].command}")
+		s.kubectl(t, "create", "service", "nodeport", "ports", "--tcp=80")
+		s.await(t, func(port string) bool { return strings.HasPrefix(port, "31") }, "get", "service", "ports", "-o", "jsonpath={.spec.ports[0].nodePort}")
+	})
+	t.Run("secrets are encrypted at rest", func(t *testing.T) {
+		s.kubectl(t, "create", "secret", "generic", "hidden", "--from-literal=word=swordfish")
+		cp.Expect(t, onPath+`parbake-etcdctl get /registry/secrets/default/hidden | grep -aoE 'swordfish|k8s:enc:secretbox'`, "k8s:enc:secretbox")
+	})
+	t.Run("a worker can act only as itself", func(t *testing.T) {
+		const asWorker = onPath + `export KUBECONFIG=/etc/kubernetes/kubelet.conf` + "\n"
+		w1.Expect(t, `grep -rl 'PRIVATE KEY' /etc/kubernetes /etc/ssl /etc/parbake /etc/flannel`, "/etc/kubernetes/ssl/kubelet-client.key")
+		w1.Run(t, asWorker+`kubectl label node w1 own=yes`)
+		w1.Expect(t, asWorker+`{ kubectl label node w2 other=yes 2>&1 || true; } | grep -o Forbidden`, "Forbidden")
+		w1.Run(t, `openssl x509 -in /etc/kubernetes/ssl/kubelet-client.crt -checkend $((9 * 365 * 86400))`)
+		cp.Run(t, `openssl x509 -in /etc/kubernetes/ssl/apiserver.crt -checkend $((9 * 365 * 86400))`)
+		s.await(t, is(""), "get", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token", "-o", "jsonpath={.items[*].metadata.name}")
+	})
+	t.Run("resolver chain", func(t *testing.T) {
+		service := s.kubectl(t, "get", "service", "web", "-o", "jsonpath={.spec.clusterIP}")
+		for _, m := range s.machines {
+			m.Await(t, 30*time.Second, `getent hosts web.default.svc.cluster.local | grep -w `+service)
+			m.Run(t, `getent hosts outside.example`)
+			// This is the file that CoreDNS forwards by.
+			m.Expect(t, `grep ^nameserver /run/systemd/resolve/resolv.conf`, "nameserver 192.0.2.53")
+			m.Expect(t, `journalctl -u parbake-resolver -o cat | grep -c restarting || true`, "0")
+		}
+		s.await(t, has("192.0.2.2"), "exec", s.webPod(t, "w2", ".metadata.name"), "--", "timeout", "3", "nslookup", "-type=a", "outside.example.")
+	})
+	t.Run("a changed resolver reaches the kubelet and the controller manager", func(t *testing.T) {
+		const identities = onPath + `systemctl show -P InvocationID kubelet; crictl pods -q --state ready --name kube-controller-manager`
+		kubelet, manager, _ := strings.Cut(cp.Run(t, identities), "\n")
+		cp.Run(t, `resolvectl domain eth0 new.example`)
+		cp.Await(t, time.Minute, `now=$(`+identities+`); [[ $now == *$'\n'?* && $now != *`+kubelet+`* && $now != *`+manager+`* ]]`)
+		cp.Await(t, 30*time.Second, onPath+`grep new.example /var/lib/containerd/*/sandboxes/$(crictl pods -q --state ready --name kube-controller-manager)/resolv.conf`)
+		w2.Expect(t, `journalctl -u parbake-resolver -o cat | grep -c restarting || true`, "0")
+	})
+}

@@ -1,0 +1,191 @@
+// Package kubernetes_test boots clusters, and looks at them as their administrator would.
+package kubernetes_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/parbake"
+)
+
+const patience = 3 * time.Minute
+
+// benchSettings points the nodes at the test network's registry. The conntrack
+// table belongs to the host's kernel, so kube-proxy must not size it.
+const benchSettings = `
+artifacts:
+  registries:
+    registry.k8s.io: {mirror: "` + lab.RegistryURL + `"}
+    docker.io: {mirror: "` + lab.RegistryURL + `"}
+kubernetes:
+  kubeProxy: {conntrack: {maxPerCore: 0}}
+`
+
+// web runs on every node, and answers with the name of that node.
+const web = `apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      terminationGracePeriodSeconds: 0
+      containers:
+        - name: web
+          image: docker.io/library/busybox:latest
+          imagePullPolicy: IfNotPresent
+          env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
+          command: [sh, -c, 'mkdir -p /www && echo $NODE >/www/index.html && exec httpd -f -h /www']
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  selector: {app: web}
+  ipFamilyPolicy: PreferDualStack
+  ports: [{port: 80}]
+`
+
+// A site is a cluster file, its machines and the network that they stand in.
+type site struct {
+	*parbake.Cluster
+	network  *lab.Network
+	machines map[string]*lab.Machine
+	nodes    map[string]parbake.Node
+	// context chooses among the kubeconfig's contexts; empty means its current one.
+	context string
+}
+
+func newSite(t *testing.T, base string, overrides ...string) *site {
+	s := &site{
+		Cluster: parbake.NewCluster(t, base, append([]string{benchSettings}, overrides...)...),
+		network: lab.NewNetwork(t), machines: map[string]*lab.Machine{},
+	}
+	s.WriteFile(t, "web.yaml", []byte(web))
+	s.network.ServeMirror(t)
+	s.network.ServeRegistry(t, lab.RegistryOptions{})
+	s.network.ServeDNS(t, lab.DHCP(nil)...)
+	return s
+}
+
+// build builds the configs, and gives each new node a machine that is off.
+func (s *site) build(t *testing.T) {
+	s.nodes = map[string]parbake.Node{}
+	for _, node := range s.Build(t) {
+		s.nodes[node.Name] = node
+		if s.machines[node.Name] == nil && node.IP != "" {
+			s.machines[node.Name] = s.network.NewMachine(t, node.Spec)
+		}
+	}
+}
+
+// administer fetches the one file that an administrator needs.
+func (s *site) administer(t *testing.T) {
+	s.Run(t, "kubeconfig", parbake.File, "-o", "kubeconfig")
+	t.Cleanup(func() {
+		if t.Failed() {
+			s.logState(t)
+		}
+	})
+}
+
+func (s *site) logState(t *testing.T) {
+	out, err := s.try("get", "nodes,pods", "--all-namespaces", "--output=wide")
+	t.Logf("the cluster: %v\n%s", err, out)
+	for name, m := range s.machines {
+		out, _ := m.Try(`PATH=$PATH:/opt/bin:/usr/local/bin
+			journalctl -u kubelet -n 12 -o cat --no-pager | cut -c-300
+			for id in $(crictl ps -q --state exited --last 30 | head -n 3); do crictl logs --tail 8 "$id" 2>&1 | cut -c-300; done`)
+		t.Logf("kubelet and ended containers of %s:\n%s", name, out)
+	}
+}
+
+func (s *site) powerOn(t *testing.T, names ...string) {
+	for _, name := range names {
+		s.machines[name].PowerOn(t)
+	}
+}
+
+func (s *site) try(args ...string) (string, error) {
+	common := []string{"--kubeconfig", filepath.Join(s.Dir, "kubeconfig"), "--cache-dir", filepath.Join(s.Dir, "cache"), "--context", s.context, "--request-timeout=10s"}
+	return s.network.Try("kubectl", append(common, args...)...)
+}
+
+// kubectl repeats a command until it succeeds.
+func (s *site) kubectl(t *testing.T, args ...string) string {
+	t.Helper()
+	return s.await(t, func(string) bool { return true }, args...)
+}
+
+// await repeats a kubectl command until its output is accepted.
+func (s *site) await(t *testing.T, accept func(string) bool, args ...string) (out string) {
+	t.Helper()
+	lab.Eventually(t, patience, func() (err error) {
+		if out, err = s.try(args...); err == nil && !accept(out) {
+			err = fmt.Errorf("kubectl %s printed %q", strings.Join(args, " "), out)
+		}
+		if err != nil {
+			time.Sleep(time.Second) // each kubectl takes processor time from the nodes
+		}
+		return err
+	})
+	return out
+}
+
+func is(want string) func(string) bool { return func(out string) bool { return out == want } }
+
+func has(want string) func(string) bool {
+	return func(out string) bool { return strings.Contains(out, want) }
+}
+
+// awaitReady waits until exactly these nodes are Ready.
+func (s *site) awaitReady(t *testing.T, names ...string) {
+	t.Helper()
+	const ready = `go-template={{range $n := .items}}{{range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}}{{$n.metadata.name}} {{end}}{{end}}{{end}}`
+	s.await(t, is(strings.Join(slices.Sorted(slices.Values(names)), " ")), "get", "nodes", "-o", ready)
+}
+
+// webPod returns a field of the web pod on a node, once it runs.
+func (s *site) webPod(t *testing.T, node, field string) string {
+	t.Helper()
+	return s.await(t, func(out string) bool { return out != "" },
+		"get", "pods", "--selector=app=web", "--field-selector=status.phase=Running,spec.nodeName="+node, "-o", "jsonpath={.items[0]"+field+"}")
+}
+
+// fetch has the web pod on one node get a page, and waits until that is accepted.
+func (s *site) fetch(t *testing.T, from, host string, accept func(string) bool) {
+	t.Helper()
+	s.await(t, accept, "exec", s.webPod(t, from, ".metadata.name"), "--", "timeout", "3", "wget", "-qO-", "http://"+host+"/")
+}
+
+// checkTraffic is the proof that a cluster works: a pod reaches a pod on another node, a Service, and a name.
+func (s *site) checkTraffic(t *testing.T, from, to string) {
+	t.Helper()
+	lab.Eventually(t, patience, func() error {
+		// After a reboot the pods get new addresses, so both are looked up on each try.
+		out, err := s.try("exec", s.webPod(t, from, ".metadata.name"), "--", "timeout", "3", "wget", "-qO-", "http://"+s.webPod(t, to, ".status.podIP")+"/")
+		if err == nil && out != to {
+			err = fmt.Errorf("the pod on %s answered %q", to, out)
+		}
+		return err
+	})
+	s.fetch(t, from, s.kubectl(t, "get", "service", "web", "-o", "jsonpath={.spec.clusterIP}"), is(to))
+	s.fetch(t, from, "web.default.svc.cluster.local", is(to))
+}
+
+// checkUnits demands a finished boot with no failed unit.
+func checkUnits(t *testing.T, m *lab.Machine) {
+	t.Helper()
+	m.Await(t, patience, `[[ $(systemctl is-system-running || true) != starting ]]`)
+	m.Expect(t, `systemctl --failed --no-legend --plain`, "")
+	m.Expect(t, `journalctl -b -o cat | grep -i 'ordering cycle' || true`, "")
+}
+
+// onPath lets a script on either system find the programs that were downloaded.
+const onPath = "export PATH=$PATH:/opt/bin:/usr/local/bin\n"

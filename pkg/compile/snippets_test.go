@@ -1,0 +1,153 @@
+package compile_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/parbake/parbake/internal/diagtest"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+const (
+	flatcarDocker = "version: 1\nname: demo\nos: flatcar\nflannel: {mode: docker}\nbutane: input.yaml\nnodes: [{name: a, roles: [etcd, worker], ip: 192.0.2.11}, {name: b}]\n"
+)
+
+var (
+	fcosDocker  = strings.Replace(flatcarDocker, "flatcar", "fcos", 1)
+	withSnippet = fleet + "butane: input.yaml\n"
+	flatcarKube = strings.Replace(withSnippet, "os: fcos, ", "", 1)
+)
+
+type refusal struct{ cluster, input, want string }
+
+// expect demands one problem, at the mark in the file input.yaml.
+func expect(t *testing.T, severity diag.Severity, cases map[string]refusal) {
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text, at := diagtest.Unmark("", test.input)
+			path := folder(t, map[string]string{"cluster.yaml": test.cluster, "input.yaml": text, "windows.sh": "#!/bin/bash\r\ntrue\r\n"})
+			at.File = filepath.Join(filepath.Dir(path), "input.yaml")
+			compiler, problems := compile.New(load(t, path), nil)
+			if compiler != nil {
+				problems = append(problems, compiler.Check()...)
+			}
+			diagtest.Expect(t, problems, at, severity, test.want)
+		})
+	}
+}
+
+func file(path, rest string) string {
+	return "storage:\n  files:\n    - path: " + path + "\n      " + rest + "\n"
+}
+
+func unit(name, rest string) string {
+	return "systemd:\n  units:\n    - name: " + name + "\n      " + rest + "\n"
+}
+
+func dropIn(name, contents string) string {
+	return unit(name, `dropins: [{name: zz.conf, contents: ▸"`+contents+`"}]`)
+}
+
+func TestRefusesSnippetsThatButaneWouldPass(t *testing.T) {
+	const text = "contents: {inline: x}"
+	expect(t, diag.Error, map[string]refusal{
+		"subnet.env by hand":   {flatcarDocker, file("▸/run/flannel/subnet.env", text), "would not survive boot; flanneld writes it"},
+		"under /var/run":       {fcosDocker, file("▸/var/run/x", text), "since /run is mounted later"},
+		"/usr/local, Flatcar":  {flatcarDocker, file("▸/usr/local/bin/tool", text), "/usr is read-only on Flatcar; put programs in /opt/bin"},
+		"/lib, Flatcar":        {flatcarDocker, file("▸/lib/x", text), "/usr is read-only"},
+		"new top level, FCOS":  {fcosDocker, file("▸/data/x", text), "/ is read-only on Fedora CoreOS"},
+		"directory on a link":  {fcosDocker, "storage: {directories: [{path: ▸/opt}]}", "use /var/opt"},
+		"two spellings":        {fcosDocker, file("▸/var/usrlocal/bin/parbake-download", text), "are one path on Fedora CoreOS"},
+		"below our link":       {flatcarKube, file("▸/etc/kubernetes/pki/x", text), "which this config makes a link"},
+		"file over our unit":   {flatcarDocker, file("▸/etc/systemd/system/flanneld.service", text), "list it under systemd.units"},
+		"file that exists":     {flatcarDocker, file("/etc/hosts", "overwrite: ▸false\n      "+text), "already exists on Flatcar"},
+		"append to a link":     {flatcarDocker, file("▸/etc/resolv.conf", "append: [{inline: x}]"), "is a symbolic link"},
+		"not gzip":             {flatcarDocker, file("/etc/x", "contents: {inline: plain text here, compression: ▸gzip}"), "cannot be unpacked"},
+		"wrong hash":           {flatcarDocker, file("/etc/x", "contents: {inline: x, verification: {hash: ▸sha256-"+strings.Repeat("0", 64)+"}}"), "hash to sha256-2d7116"},
+		"Windows script":       {flatcarDocker, file("/opt/bin/x", "contents: {local: ▸windows.sh}"), "Windows line endings"},
+		"forwarding off":       {flatcarDocker, file("/etc/sysctl.d/99-x.conf", "contents: ▸{inline: 'net.ipv4.ip_forward = 0'}"), "unless it is 1"},
+		"wide network match":   {flatcarDocker, file("▸/etc/systemd/network/00-all.network", `contents: {inline: "[Match]\nName=*\n"}`), "also selects flannel.1"},
+		"mtu in daemon.json":   {flatcarDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"mtu": 1400}'}`), `"mtu" is also passed as a flag`},
+		"vendor's flag":        {fcosDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"init-path": "/x"}'}`), "flag of Fedora CoreOS's docker.service"},
+		"daemon.json syntax":   {fcosDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"debug": true,}'}`), "not a JSON object"},
+		"drop-in drops --bip":  {flatcarDocker, dropIn("docker.service", `[Service]\nExecStart=\nExecStart=/usr/bin/dockerd`), "172.17.0.0/16"},
+		"second --bip":         {flatcarDocker, dropIn("docker.service", `[Service]\nEnvironment=DOCKER_OPTS=--bip=10.9.0.1/24`), "come from the flannel lease"},
+		"flanneld after it":    {flatcarDocker, dropIn("flanneld.service", `[Unit]\nAfter=docker.service`), "ordering cycle: docker.service -> flannel-wait.service -> flanneld.service -> docker.service"},
+		"unit does not exist":  {flatcarDocker, unit("▸blargh.service", "enabled: true"), "neither defined here nor shipped by Flatcar"},
+		"other system's unit":  {flatcarDocker, unit("▸zincati.service", "enabled: false"), "neither defined here nor shipped by Flatcar"},
+		"resolved masked":      {flatcarKube, unit("systemd-resolved.service", "mask: ▸true"), "need systemd-resolved.service"},
+		"Docker in Kubernetes": {flatcarKube, unit("docker.service", "enabled: ▸true"), "parbake masks docker.service"},
+		"replace":              {flatcarDocker, "ignition: {config: {▸replace: {source: 'http://192.0.2.1/x'}}}", "replace the node's whole config"},
+	})
+}
+
+func TestRefusesWhatButaneOnlyWarnsOf(t *testing.T) {
+	expect(t, diag.Error, map[string]refusal{
+		"misspelt key":  {flatcarDocker, unit("x.service", "▸content: x"), `unknown key "content"; did you mean "contents"?`},
+		"decimal mode":  {flatcarDocker, file("/etc/x", "mode: ▸644"), "mode 644 is decimal (octal 1204); write 0644"},
+		"no [Install]":  {flatcarDocker, unit("x.service", `enabled: true`+"\n"+`      contents: ▸"[Service]\nExecStart=/bin/true"`), "install section"},
+		"missing local": {flatcarDocker, file("/etc/x", "contents: {local: ▸absent}"), "relative to the cluster file"},
+		"wrong type":    {flatcarDocker, "storage:\n▸  files: 3\n", "cannot unmarshal"},
+		"other variant": {flatcarDocker, "variant: ▸fcos\nversion: 1.5.0\n", "merged into a Flatcar node"},
+		"newer spec":    {fcosDocker, "variant: fcos\nversion: ▸1.6.0\n", `write "version: 1.5.0"`},
+		"duplicate key": {fcosDocker, "storage: {}\n▸storage: {}\n", "duplicate key"},
+		"Ignition JSON": {fcosDocker, `{"ignition": {▸"version": "3.4.0"}}`, "not Butane"},
+	})
+}
+
+func TestWarnsOfADownloadBeforeTheNetworkExists(t *testing.T) {
+	static := strings.Replace(flatcarDocker, "{name: b}", "{name: b, ip: 192.0.2.12/24, link: {interface: eth0}}", 1) + "dns: {nameservers: 192.0.2.53}\n"
+	expect(t, diag.Warning, map[string]refusal{"static": {static, file("/etc/x", "contents: {source: ▸'http://192.0.2.1/x'}"), "before the node's static address exists"}})
+}
+
+func TestRefusesMalformedManifests(t *testing.T) {
+	withManifest := strings.Replace(fleet, "{version: 1.34}", "{manifests: input.yaml}", 1)
+	const good = "{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n---\n"
+	expect(t, diag.Error, map[string]refusal{
+		"syntax":      {withManifest, good + "a: b\n▸  c: d\n", "not valid YAML"},
+		"no kind":     {withManifest, good + "▸replicas: 3\n", "give it an apiVersion and a kind"},
+		"no name":     {withManifest, good + "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: ▸{generateName: a}}", "no metadata.name"},
+		"removed API": {withManifest, good + "kind: DaemonSet\napiVersion: ▸extensions/v1beta1\n", "move this DaemonSet to apps/v1"},
+		"empty":       {withManifest, "▸# nothing\n", "holds no Kubernetes object"},
+	})
+}
+
+func TestSnippetsMergeLastAndInOrder(t *testing.T) {
+	path := folder(t, map[string]string{
+		"cluster.yaml": strings.Replace(fcosDocker, "{name: b}", "{name: b, butane: own.bu}, {name: c}", 1),
+		"input.yaml": "\ufeff" + strings.ReplaceAll(`variant: fcos
+version: 1.4.0
+storage:
+  files:
+    - {path: /etc/motd, contents: {local: files/motd}}
+    - {path: /usr/local/bin/parbake-download, contents: {source: "https://192.0.2.1/download"}}
+    - path: /etc/hostname
+      append:
+        - inline: |
+            # appended
+systemd:
+  units:
+    - {name: docker.service, dropins: [{name: limits.conf, contents: "[Service]\nTasksMax=9"}]}
+    - {name: podman.socket, enabled: true}
+`, "\n", "\r\n"),
+		"own.bu":     file("/etc/motd", "contents: {inline: from the node}"),
+		"files/motd": "from the cluster",
+	})
+	for node, config := range compileAll(t, load(t, path), nil) {
+		entries := decode(t, config)
+		motd := map[bool]string{true: "from the node", false: "from the cluster"}[node == "b"]
+		for name, want := range map[string]string{"/etc/motd": motd, "/etc/hostname": node + "\n# appended\n"} {
+			if got := entries.Find(name); len(got) != 1 || got[0].Contents != want {
+				t.Errorf("%s on %s is %+v, want %q", name, node, got, want)
+			}
+		}
+		for _, want := range []string{`"name":"flannel-options.conf"`, `"name":"limits.conf"`, `"overwrite":true,"path":"/etc/motd"`, `{"compression":"","source":"https://192.0.2.1/download"}`} {
+			if !strings.Contains(string(config.Ignition), want) {
+				t.Errorf("the config of %s lacks %s", node, want)
+			}
+		}
+	}
+}
