@@ -53,7 +53,7 @@ func TestFormatOneAlwaysGivesTheSameKeys(t *testing.T) {
 	pair := b.Issue(Request{Authority: Kubernetes, CommonName: "system:node:w1", Organization: "system:nodes", Generation: 1})
 	id, secret := b.BootstrapToken("spot", 1)
 	got := fmt.Sprintf("%.8x %.8x %s.%s", sha256.Sum256([]byte(pair.Key)), sha256.Sum256([]byte(pair.Cert)), id, secret)
-	if want := "@PINNED@"; got != want {
+	if want := "f27c89b5423ee8c6 40633aecb7e5cda9 ibrvpn.nmmgn5j5nadia2ny"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -56,7 +56,10 @@ func Translate(doc *yamldoc.Value, text []byte, system *platform.Facts, filesDir
 
 	ignition, found, err := translate(text, common.TranslateBytesOptions{TranslateOptions: common.TranslateOptions{FilesDir: filesDir}})
 	for _, entry := range found.Entries {
-		problems = append(problems, problemOf(entry, doc, own.shape))
+		// A decimal mode, for one, draws a second remark on its sticky bit.
+		if p := problemOf(entry, doc, own.shape); !slices.ContainsFunc(problems, func(earlier diag.Problem) bool { return earlier.Position == p.Position }) {
+			problems = append(problems, p)
+		}
 	}
 	if _, explained := errors.AsType[common.ErrUnmarshal](err); err != nil && (explained || len(problems) == 0) {
 		problems = append(problems, yamldoc.SyntaxProblems(doc.Pos().File, text, err)...)
