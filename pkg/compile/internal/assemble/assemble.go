@@ -16,6 +16,8 @@ import (
 	"github.com/clarketm/json"
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/coreos/vcontext/path"
+	"github.com/coreos/vcontext/report"
 	"github.com/coreos/vcontext/validate"
 
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -121,10 +123,19 @@ func Merge(p *plan.Plan, snippets []*snippet.Snippet) types.Config {
 func (a *Assembler) encode(e entry) encoded {
 	return a.entries.get(e.identity(), func() encoded {
 		element := e.addTo(&types.Config{})
-		if found := validate.Validate(element, "json"); len(found.Entries) > 0 {
+		if found := validateContents(element); len(found.Entries) > 0 {
 			return encoded{err: fmt.Errorf("%s: %s", e.Path, found.Entries[0].Message)}
 		}
 		data, err := json.Marshal(element)
 		return encoded{data, err}
 	})
+}
+
+// validateContents checks what an entry need not have in common with its place in the template, which
+// was validated whole. Most such entries are files, where a walk by reflection would cost four times as much.
+func validateContents(element any) report.Report {
+	if file, ok := element.(types.File); ok {
+		return file.Contents.Validate(path.New("json", "contents"))
+	}
+	return validate.Validate(element, "json")
 }

@@ -29,17 +29,35 @@ var compressors = sync.Pool{New: func() any {
 
 // Encode chooses the shortest of escaped text, base64 and gzip, exactly as Butane does.
 func Encode(contents []byte) types.Resource {
-	best, compression := ","+dataurl.Escape(contents), ""
-	if encodedLength(len(contents)) < len(best) {
-		best = base64Mark + base64.StdEncoding.EncodeToString(contents)
+	escapedLength := len(",")
+	for _, b := range contents {
+		escapedLength += len(escapes[b])
 	}
-	if gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < len(best) }; gzipWins(shortestGzip) {
+	shortest := min(escapedLength, encodedLength(len(contents)))
+	if gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < shortest }; gzipWins(shortestGzip) {
 		if packed := compress(contents); gzipWins(len(packed)) {
-			best, compression = base64Mark+base64.StdEncoding.EncodeToString(packed), "gzip"
+			return types.Resource{Source: new("data:" + base64Mark + base64.StdEncoding.EncodeToString(packed)), Compression: new("gzip")}
 		}
 	}
-	return types.Resource{Source: new("data:" + best), Compression: &compression}
+	if shortest < escapedLength {
+		return types.Resource{Source: new("data:" + base64Mark + base64.StdEncoding.EncodeToString(contents)), Compression: new("")}
+	}
+	var url strings.Builder
+	url.Grow(len("data:") + escapedLength)
+	url.WriteString("data:,")
+	for _, b := range contents {
+		url.WriteString(escapes[b])
+	}
+	return types.Resource{Source: new(url.String()), Compression: new("")}
 }
+
+// escapes holds each byte as a data URL spells it, so that only the form that wins is ever written.
+var escapes = func() (table [256]string) {
+	for b := range table {
+		table[b] = dataurl.Escape([]byte{byte(b)})
+	}
+	return table
+}()
 
 func encodedLength(size int) int { return len(base64Mark) + base64.StdEncoding.EncodedLen(size) }
 
