@@ -1,0 +1,89 @@
+//go:build full
+
+package netboot_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/cache"
+	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/standin"
+)
+
+func TestPXELINUXBootsTheNode(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.Flatcar)
+	tree := s.ipxeTree(t)
+	cache.Script(t, tree, "cp /usr/lib/PXELINUX/lpxelinux.0 /usr/lib/syslinux/modules/bios/ldlinux.c32 .")
+	s.dhcp(t, reserved, "--enable-tftp", "--tftp-root="+tree, "--dhcp-boot=lpxelinux.0")
+	s.expectFallThrough(t, unknownMAC)
+	expectNode(t, s.powerOn(t, bios, secondMAC))
+}
+
+func TestGRUBBootsTheNode(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.FCOS)
+	tree := s.ipxeTree(t)
+	cache.Script(t, tree, "grub-mknetdir --net-directory=. --subdir=grub -d /usr/lib/grub/x86_64-efi")
+	s.dhcp(t, reserved, "--enable-tftp", "--tftp-root="+tree, "--dhcp-boot=grub/x86_64-efi/core.efi")
+	expectNode(t, s.powerOn(t, uefi, secondMAC))
+}
+
+// The first card is not in the cluster file, and the config must follow the card that boots.
+func TestAMachineBootsFromItsSecondCard(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.FCOS)
+	s.dhcp(t, reserved, "--dhcp-boot="+serverURL+"/boot.ipxe")
+	server := s.serve(t)
+	vm := s.powerOn(t, bios, unknownMAC, secondMAC)
+	vm.Console.AwaitLog(t, bootTime, ignitionDone)
+	if got := steps(server, unknownMAC) + ", " + steps(server, secondMAC); got != "unknown, script kernel initrd config" {
+		t.Errorf("the server showed %q", got)
+	}
+}
+
+// UEFI firmware goes on only if iPXE ends with a failure.
+func TestUEFIGoesOnToItsNextBootDevice(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.Flatcar)
+	s.dhcp(t, "--conf-file="+s.ipxeTree(t)+"/dnsmasq.conf", "--enable-tftp", "--tftp-root=/usr/lib/ipxe")
+	cache.Script(t, s.cluster.Dir, "rm -r ipxe/mac")
+	vm := s.powerOn(t, uefi, firstMAC)
+	vm.Console.AwaitLog(t, firmwareTime, "goes on to its next boot device")
+	vm.Console.AwaitLog(t, firmwareTime, "BdsDxe: failed to start")
+}
+
+func TestAStaticAddressOnABondTakesOverFromDHCP(t *testing.T) {
+	t.Parallel()
+	for _, shape := range standin.Shapes {
+		t.Run(string(shape), func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, shape, fmt.Sprintf(`
+nodes:
+  - {name: cp1, roles: [control-plane, etcd], ip: 192.0.2.11}
+  - {name: w1, ip: %s/24, mac: [%q, %q], link: {gateway: %s, bond: {mode: active-backup}}}
+`, nodeIP, firstMAC, secondMAC, lab.Gateway))
+			s.dhcp(t)
+			s.serve(t, "--proxy-dhcp", lab.Bridge)
+			vm := s.powerOn(t, bios, firstMAC, secondMAC)
+			expectNode(t, vm)
+			if addresses := vm.Run(t, "ip -4 -brief address show dev bond0"); !strings.Contains(addresses, nodeIP) {
+				t.Errorf("bond0 has %s", addresses)
+			}
+			vm.Await(t, firmwareTime, "curl -fsS "+serverURL+"/boot.ipxe")
+		})
+	}
+}
+
+func TestAFailedInstallIsShownAndDoesNotCount(t *testing.T) {
+	t.Parallel()
+	s := newInstallSite(t, "/dev/absent")
+	server := s.serve(t, "--state", s.path("state"))
+	m, configURL := s.installer(t)
+	m.PowerOn(t)
+	server.AwaitLog(t, firmwareTime, "installDisk /dev/absent does not exist")
+	s.get(t, configURL, http.StatusOK)
+}
