@@ -62,7 +62,6 @@ func (a *app) exportBoot(file string, options bootExportOptions) error {
 	if err != nil {
 		return err
 	}
-	a.problemsAreResult = true
 	c, err := a.load(file)
 	if err != nil {
 		return err
@@ -89,14 +88,27 @@ func (a *app) exportBoot(file string, options bootExportOptions) error {
 	if err != nil {
 		return err
 	}
+	return a.printBootExport(options.output, e, p.Notes, removed)
+}
+
+func (a *app) printBootExport(dir string, e *export.Export, leftOut, removed []string) error {
 	for _, note := range e.Notes {
 		a.notef("note: %s", note)
 	}
+	result := struct {
+		URL     string   `json:"url"`
+		Nodes   []string `json:"nodes"`
+		Notes   []string `json:"notes,omitempty"`
+		Removed []string `json:"removed,omitempty"`
+	}{URL: e.URL.Join(netboot.EntryPath), Notes: slices.Concat(leftOut, e.Notes), Removed: removed}
+	for _, t := range e.Targets {
+		result.Nodes = append(result.Nodes, t.Name)
+	}
 	if a.format == "text" {
-		fmt.Fprintf(a.stdout, "Wrote %s to %s; send machines to %s\n", count(len(p.Targets), "config"), options.output, url.Join(netboot.EntryPath))
+		fmt.Fprintf(a.stdout, "Wrote %s to %s; send machines to %s\n", count(len(result.Nodes), "config"), dir, result.URL)
 		for _, name := range removed {
-			fmt.Fprintf(a.stdout, "Removed %s\n", filepath.Join(options.output, name))
+			fmt.Fprintf(a.stdout, "Removed %s\n", filepath.Join(dir, name))
 		}
 	}
-	return nil
+	return a.resultAsJSON(result)
 }

@@ -84,7 +84,7 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 	if err != nil {
 		return err
 	}
-	display.start(s.URL(), settings)
+	display.start(s.URL(), settings.Interface, p)
 	err = s.Run(ctx)
 	display.summary(s.Summary())
 	return err

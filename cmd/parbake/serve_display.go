@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/netboot/plan"
 	"github.com/parbake/parbake/internal/netboot/roster"
-	"github.com/parbake/parbake/internal/netboot/server"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/diag"
 )
 
 // A bootDisplay shows what parbake serve is doing.
@@ -30,13 +31,19 @@ func newBootDisplay(a *app, c *cluster.Cluster) bootDisplay {
 	return d
 }
 
-func (d bootDisplay) start(url netboot.URL, settings server.Options) {
+func (d bootDisplay) start(url netboot.URL, iface string, p *plan.Plan) {
 	entry := url.Join(netboot.EntryPath)
 	if d.format == "json" {
-		d.encode(map[string]string{"url": entry})
+		// Warnings would otherwise wait until the server stops.
+		d.encode(struct {
+			URL      string    `json:"url"`
+			Notes    []string  `json:"notes,omitempty"`
+			Problems diag.List `json:"problems,omitempty"`
+		}{entry, p.Notes, d.problems})
+		d.problems = nil
 		return
 	}
-	for _, t := range settings.Targets {
+	for _, t := range p.Targets {
 		switch {
 		case t.AdoptsUpTo > 0 && t.Installs():
 			d.notef("note: unknown machines join pool %s, up to %d, and their %s is erased", t.Name, t.AdoptsUpTo, t.InstallDisk)
@@ -45,10 +52,10 @@ func (d bootDisplay) start(url netboot.URL, settings server.Options) {
 		}
 	}
 	how := "Have the DHCP server send iPXE there."
-	if settings.Interface != "" {
-		how = "Answering PXE on " + settings.Interface + "."
+	if iface != "" {
+		how = "Answering PXE on " + iface + "."
 	}
-	d.notef("Serving %s at %s\n%s Stop with Ctrl-C.", count(len(settings.Targets), "config"), entry, how)
+	d.notef("Serving %s at %s\n%s Stop with Ctrl-C.", count(len(p.Targets), "config"), entry, how)
 }
 
 func (d bootDisplay) event(e roster.Event) {
@@ -96,5 +103,5 @@ func (d bootDisplay) errorLog() *log.Logger {
 }
 
 func (d bootDisplay) encode(value any) {
-	_ = json.NewEncoder(d.stdout).Encode(value) // a boot goes on even if nobody watches
+	_ = json.NewEncoder(d.stdout).Encode(value) // a full disk is no reason to stop a boot
 }

@@ -109,7 +109,7 @@ func TestServeShowsEachMachine(t *testing.T) {
 func TestServeSpeaksJSON(t *testing.T) {
 	s := startServe(t, "--format", "json", "--expose-control-plane")
 	defer s.stop()
-	url := s.await(`^\{"url":"(\S+)/boot.ipxe"\}\n`)
+	url := s.await(`^\{"url":"(\S+)/boot.ipxe","notes":.*"problems":.*cp1 holds etcd data.*\}\n`)
 	s.get(url+"/mac/52-54-00-00-00-11.ipxe", "cp1, running from memory")
 	s.get(url+"/mac/52-54-00-00-00-99.ipxe", "is not in the cluster file")
 	s.await(`\n\{"time":"\S+","node":"cp1","mac":"52:54:00:00:00:11","ip":"127.0.0.1","step":"script"\}\n.*"step":"unknown"`)

@@ -4,7 +4,6 @@ package export
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -75,17 +74,13 @@ func New(opts Options) (*Export, diag.List) {
 		return nil, problems
 	}
 	e := &Export{Options: opts, Mirror: mirror}
-	installs := 0
 	for _, t := range e.Targets {
 		if err := e.boot(t).Check(); err != nil {
 			problems.Errorf(diag.Position{}, "", "%s: %v", t.Name, err)
 		}
-		if t.Installs() {
-			installs++
-		}
 	}
-	if installs > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("every network boot erases the installDisk of a node (%d here): put the disk first in the boot order", installs))
+	if slices.ContainsFunc(e.Targets, (*netboot.Target).Installs) {
+		e.Notes = append(e.Notes, "a node with an installDisk is erased at every network boot; put its disk first in the boot order")
 	}
 	if e.Format == IPXE && mirror.TLS() {
 		e.Notes = append(e.Notes, "there are no files for PXELINUX and GRUB, which cannot load the OS from "+string(mirror))
