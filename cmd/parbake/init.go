@@ -27,7 +27,9 @@ func newInitCommand(a *app) *cobra.Command {
 		Long: "Writes FILE (default cluster.yaml) from a profile, with your SSH public key if ~/.ssh has one.\n" +
 			"It puts " + schemaFile + " beside it, for editors. It never overwrites a file.\n\nProfiles:\n" + starter.Table(),
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.initFile(append(args, "cluster.yaml")[0], profile) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.initFile(append(args, "cluster.yaml")[0], profile)
+		},
 	}
 	cmd.Flags().StringVar(&profile, "profile", "kubernetes", "start from the profile `NAME`")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(starter.Names(), cobra.ShellCompDirectiveNoFileComp)))

@@ -1,10 +1,11 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/secrets"
 )
 
 func newKubeconfigCommand(a *app) *cobra.Command {
@@ -19,14 +20,18 @@ func newKubeconfigCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !c.RunsKubeadm() {
-				return fmt.Errorf("%s forms no Kubernetes cluster: that needs flannel.mode cni or none, and kubernetes.bootstrap kubeadm", c.Path)
+			switch {
+			case !c.RunsKubeadm():
+			case a.secretsPath == "" && secrets.Missing(c):
+				_, err = a.compilerAfter(c, nil)
+			default:
+				// An administrator need not have the {env} and {file} values of a build.
+				_, err = a.readSecrets(c)
 			}
-			compiler, err := a.compilerAfter(c, nil)
 			if err != nil {
 				return err
 			}
-			kubeconfig, err := compiler.Kubeconfig()
+			kubeconfig, err := compile.Kubeconfig(c, a.bundle)
 			if err != nil {
 				return err
 			}

@@ -22,14 +22,17 @@ func newUpgradeCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			steps := append([]cluster.Upgrade{}, c.Lock.Upgrade()...)
+			steps, problems := c.Upgrade()
+			if err := a.report(problems); err != nil {
+				return err
+			}
 			if len(steps) > 0 && !dryRun {
 				if err := c.Lock.Save(); err != nil {
 					return err
 				}
 			}
 			if a.format == "json" {
-				return json.NewEncoder(a.stdout).Encode(map[string]any{"upgrades": steps})
+				return json.NewEncoder(a.stdout).Encode(map[string]any{"upgrades": append([]cluster.Upgrade{}, steps...)})
 			}
 			for _, step := range steps {
 				fmt.Fprintf(a.stdout, "%s: %s -> %s\n", step.Component, step.From, step.To)

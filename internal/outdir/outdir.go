@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -44,6 +45,7 @@ func ReadManifest(dir string) (Manifest, error) {
 // Writer stages the new contents of a folder. Write and Copy may be called concurrently.
 type Writer struct {
 	dir, staging string
+	lock         *os.File
 	previous     Manifest
 	created      []string // folders that Close removes again if nothing was committed
 
@@ -51,15 +53,11 @@ type Writer struct {
 	files []string
 }
 
-// Open starts to stage files for dir, which it creates if need be. Always call Close.
+// Open starts to stage files for dir, which it creates if need be. It waits for
+// any other run that writes there. Always call Close.
 func Open(dir string) (*Writer, error) {
-	previous, err := ReadManifest(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		previous.Complete = true
-	} else if err != nil {
-		return nil, err
-	}
-	w := &Writer{dir: dir, previous: previous}
+	var err error
+	w := &Writer{dir: dir, staging: filepath.Join(dir, ".parbake-staging")}
 	for missing := filepath.Clean(dir); ; missing = filepath.Dir(missing) {
 		if _, err := os.Stat(missing); !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -69,8 +67,20 @@ func Open(dir string) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	w.staging, err = os.MkdirTemp(dir, ".parbake-staging-")
-	return w, err
+	if w.lock, err = os.Open(dir); err != nil {
+		return nil, err
+	}
+	// Some network file systems have no locks, and one run at a time is the rule anyway.
+	_ = syscall.Flock(int(w.lock.Fd()), syscall.LOCK_EX)
+
+	if w.previous, err = ReadManifest(dir); errors.Is(err, fs.ErrNotExist) {
+		w.previous.Complete, err = true, nil
+	}
+	// A run that was killed has left its staged keys behind.
+	if err := errors.Join(err, os.RemoveAll(w.staging), os.Mkdir(w.staging, 0o700)); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
 }
 
 // Write stages a file. Its name may lead into subfolders.
@@ -177,5 +187,5 @@ func (w *Writer) Close() error {
 	for _, dir := range w.created {
 		_ = os.Remove(dir) // fails, rightly, once it holds output
 	}
-	return err
+	return errors.Join(err, w.lock.Close())
 }

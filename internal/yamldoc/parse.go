@@ -57,25 +57,41 @@ func ParseAll(file string, data []byte) ([]*Value, diag.List) {
 
 var libraryLine = regexp.MustCompile(`line (\d+): (.*)`)
 
-// SyntaxProblems gives positions to an error of the YAML library.
+// SyntaxProblems gives positions, and where it can a cause, to an error of the YAML library.
 func SyntaxProblems(file string, data []byte, err error) diag.List {
+	matches := libraryLine.FindAllStringSubmatch(err.Error(), -1)
+	if matches == nil {
+		matches = [][]string{{"", "1", strings.TrimPrefix(err.Error(), "yaml: ")}}
+	}
 	var problems diag.List
-	lines := bytes.Split(data, []byte("\n"))
-	for _, match := range libraryLine.FindAllStringSubmatch(err.Error(), -1) {
+	lines := strings.Split(string(data), "\n")
+	for _, match := range matches {
 		line, _ := strconv.Atoi(match[1])
 		at, hint := diag.Position{File: file, Line: line, Column: 1}, ""
-		// The library names the line before the tab when a plain value precedes it.
-		for i := max(line-1, 0); i < min(line+1, len(lines)) && hint == ""; i++ {
-			if bytes.HasPrefix(bytes.TrimLeft(lines[i], " "), []byte("\t")) {
-				at.Line, hint = i+1, "; indent with spaces, not tabs"
+		// The library often notices a line before or after the cause.
+		for i := max(line-2, 0); i < min(line+1, len(lines)) && hint == ""; i++ {
+			if hint = pasteHint(lines[i]); hint != "" {
+				at.Line = i + 1
 			}
 		}
 		problems.Errorf(at, "", "not valid YAML: %s%s", match[2], hint)
 	}
-	if len(problems) == 0 {
-		problems.Errorf(diag.Position{File: file, Line: 1, Column: 1}, "", "not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
-	}
 	return problems
+}
+
+// pasteHint names what an editor or a web page has left in a line, and the eye cannot see.
+func pasteHint(line string) string {
+	switch text := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(text, "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(text, "\u00a0"):
+		return "; this line has a no-break space, so type its spaces again"
+	case strings.HasPrefix(text, "```"):
+		return "; remove the Markdown fence"
+	case strings.HasPrefix(text, "<<<<<<<"):
+		return "; resolve the merge conflict"
+	}
+	return ""
 }
 
 type parser struct {
@@ -164,6 +180,7 @@ func (p *parser) fields(v *Value, node *yaml.Node, depth int) {
 			}
 		}
 	}
+	v.reindex()
 }
 
 // printable keeps a key with a line break in it from splitting a message.

@@ -37,6 +37,8 @@ type Value struct {
 	// Path leads from the top of the file to here, such as nodes[2].ip.
 	Path string
 
+	// index finds the keys of a large map.
+	index              map[string]int
 	tag                string
 	file               string
 	line, column       int32
@@ -67,12 +69,25 @@ func (v *Value) Field(name string) *Value {
 	if v == nil || v.Kind != Map {
 		return nil
 	}
-	for _, item := range v.Items {
-		if item.Name == name {
-			return item
+	i, found := v.index[name]
+	if v.index == nil {
+		i = slices.IndexFunc(v.Items, func(item *Value) bool { return item.Name == name })
+		found = i >= 0
+	}
+	if !found {
+		return nil
+	}
+	return v.Items[i]
+}
+
+func (v *Value) reindex() {
+	const small = 32
+	if v.index = nil; v.Kind == Map && len(v.Items) > small {
+		v.index = make(map[string]int, len(v.Items))
+		for i, item := range v.Items {
+			v.index[item.Name] = i
 		}
 	}
-	return nil
 }
 
 // Elements returns the items of a list. Anything else that is set counts as a list of one.
@@ -86,6 +101,9 @@ func (v *Value) Elements() []*Value {
 	return []*Value{v}
 }
 
+// longestKey bounds the search for a key in the middle of a path. Host names, the longest, have 253 characters.
+const longestKey = 300
+
 // Get follows a path such as link.routes.0.via. A key may itself hold dots.
 func (v *Value) Get(path string) *Value {
 	if v == nil || path == "" {
@@ -95,11 +113,12 @@ func (v *Value) Get(path string) *Value {
 		return whole
 	}
 	if v.Kind == Map {
-		for _, item := range v.Items {
-			if rest, ok := strings.CutPrefix(path, item.Name); ok && strings.HasPrefix(rest, ".") {
-				if found := item.Get(rest[1:]); found != nil {
-					return found
-				}
+		for i := range min(len(path), longestKey) {
+			if path[i] != '.' {
+				continue
+			}
+			if found := v.Field(path[:i]).Get(path[i+1:]); found != nil {
+				return found
 			}
 		}
 		return nil
@@ -131,6 +150,7 @@ func (v *Value) Filter(keep func(*Value) bool) *Value {
 func (v *Value) With(items []*Value) *Value {
 	changed := *v
 	changed.Items = items
+	changed.reindex()
 	return &changed
 }
 

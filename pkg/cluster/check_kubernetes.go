@@ -81,10 +81,13 @@ func (l *loader) checkLabels(n *Node) {
 			l.keyErrorf(n.doc, at, "%s is meant to be out of a node's reach, but any node can claim to be in a pool; set it on named nodes", key)
 		}
 	}
+	listed := map[[2]string]bool{}
 	for i, taint := range n.Taints {
-		if slices.ContainsFunc(n.Taints[:i], func(t Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
+		identity := [2]string{taint.Key, taint.Effect}
+		if listed[identity] {
 			l.errorf(n.doc, item("taints", i), "%s repeats the key and effect of an earlier taint; keep one", taint)
 		}
+		listed[identity] = true
 	}
 	if l.Flannel.Mode == FlannelDocker {
 		for _, key := range []string{"labels", "taints"} {

@@ -104,14 +104,16 @@ func (l *loader) checkBond(n *Node) {
 	if name := n.Link.Interface; name != "" && name != BondName {
 		l.errorf(n.doc, "link.interface", "%s has both the interface %s and a bond (line %d); set one of them to null", n.Name, name, n.Source("link.bond").Line)
 	}
+	listed := map[string]bool{}
 	for i, member := range members {
-		if slices.Index(members, member) < i {
+		if listed[member] {
 			l.errorf(n.doc, item(key, i), "%s is in the bond twice; list each card once", member)
 		} else if mac := (MAC{}); mac.UnmarshalText([]byte(member)) != nil {
 			l.checkCardName(n, item(key, i), member)
 		} else if n.Pool {
 			l.errorf(n.doc, item(key, i), "%s is one machine's card, and a pool is many machines; list the members by name", member)
 		}
+		listed[member] = true
 	}
 }
 

@@ -78,7 +78,9 @@ func TestVersionsComeFromTheLock(t *testing.T) {
 	if got, want := versions(c), "3.5.9 9.0.0 1.33.2 1.33.1 1.33.5"; got != want {
 		t.Errorf("before the upgrade: got %s, want %s", got, want)
 	}
-	c.Lock.Upgrade()
+	if _, problems := c.Upgrade(); len(problems) > 0 {
+		t.Fatal(problems)
+	}
 	if err := c.Lock.Save(); err != nil {
 		t.Fatal(err)
 	}
@@ -87,10 +89,16 @@ func TestVersionsComeFromTheLock(t *testing.T) {
 	}
 }
 
-func TestUpgradeNeverSkipsAKubernetesMinor(t *testing.T) {
-	lock := &cluster.Lock{Versions: map[string]cluster.Version{"kubernetes": {Major: 1, Minor: 32, Patch: 4}}}
-	if steps := fmt.Sprint(lock.Upgrade()); steps != "[{kubernetes 1.32.4 1.33.7}]" {
-		t.Errorf("got %s", steps)
+func TestUpgradeNeverSkipsAMinorOrBreaksTheSkew(t *testing.T) {
+	c := parse(t, "cluster.yaml", kubernetes)
+	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 32, Patch: 4}
+	if steps, _ := c.Upgrade(); fmt.Sprint(steps) != "[{kubernetes 1.32.4 1.33.7}]" {
+		t.Errorf("got %v", steps)
+	}
+	c = parse(t, "cluster.yaml", strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: 1.34.3}", 1)+"- {name: w}")
+	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 35}
+	if _, problems := c.Upgrade(); !strings.Contains(problems.String(), "newer than the control plane") {
+		t.Errorf("got %q", problems)
 	}
 }
 

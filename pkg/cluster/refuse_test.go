@@ -49,6 +49,8 @@ func TestRefusesBadYAML(t *testing.T) {
 		"newer version":    {"version: ▸2\nfuture: key\n", "this cluster file is version 2"},
 		"a list":           {"▸- a\n", "expected a cluster file"},
 		"tab":              {"version: 1\n▸\tname: demo\n", "indent with spaces"},
+		"no-break space":   {"version: 1\n▸name:\u00a0demo\nos: fcos\n", "no-break space"},
+		"Markdown fence":   {"▸```yaml\n" + kubernetes + "```\n", "remove the Markdown fence"},
 		"second document":  {kubernetes + "---\n▸name: other\n", "a second YAML document"},
 		"unknown key":      {kubernetes + "dns: {▸nameserver: [192.0.2.53]}", `did you mean "nameservers"?`},
 		"key in capitals":  {kubernetes + "▸SSHKeys: []", `did you mean "sshKeys"?`},

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/diag"
 )
 
 // The Kubernetes minors that this release knows, and how far a kubelet may trail the control plane.
@@ -140,10 +142,17 @@ type Upgrade struct {
 	To        Version `json:"to"`
 }
 
-// Upgrade moves each pinned version on to this release's default, and returns
-// what it moved. Nothing moves back, and Kubernetes moves one minor at a time,
-// since a cluster cannot skip one. Save the lock to keep the result.
-func (l *Lock) Upgrade() []Upgrade {
+// Upgrade moves each version in the lock on to this release's default, and returns what it
+// moved. Nothing moves back, and Kubernetes moves one minor at a time, since a cluster cannot
+// skip one. Unless the new versions have errors, save the lock and load the cluster again.
+func (c *Cluster) Upgrade() ([]Upgrade, diag.List) {
+	steps := c.Lock.upgrade()
+	upgraded := newLoader(&Cluster{Path: c.Path, Lock: c.Lock, doc: c.doc})
+	upgraded.load()
+	return steps, upgraded.problems.Sorted()
+}
+
+func (l *Lock) upgrade() []Upgrade {
 	var steps []Upgrade
 	for _, name := range slices.Sorted(maps.Keys(l.Versions)) {
 		from, to := l.Versions[name], releases[name]
