@@ -12,7 +12,7 @@ groups:
   fedora: {os: fcos}
   arm: {arch: arm64}
   settled: {kubernetes: {version: "1.33"}}
-  canary: {osChannel: beta}
+  canary: {os: flatcar, osChannel: beta}
 
 # The addresses are those that DHCP gives.
 nodes:

@@ -101,6 +101,7 @@ func addLinkSettings(p *plan.Plan) {
 	const whyIgnore = "The resolvers and domains from DHCP give way to those of the cluster file."
 	d := p.Cluster.DNS
 	if p.OS.Network == platform.NM {
+		// The search domains are part of each connection, which package network writes.
 		if len(d.Nameservers) > 0 {
 			p.File(network.NetworkManagerDir+"parbake-dns.conf", "[main]\ndns=none\nsystemd-resolved=false\n").Because(whyIgnore, "dns.nameservers")
 		}

@@ -13,7 +13,7 @@ func addKernel(p *plan.Plan) {
 	p.KernelArguments = p.Node.Host.KernelArguments
 	p.File("/etc/sysctl.d/90-parbake.conf", sysctls(p)).
 		Because("Forwarding and bridge filtering for containers, and the values that the kubelet insists on.",
-			"host.sysctls", "roles", "network.podsV6", "kubernetes.nodePortRange")
+			"host.sysctls", "roles", "flannel.mode", "network.podsV6", "kubernetes.nodePortRange")
 	if list := modules(p); len(list) > 0 {
 		p.File("/etc/modules-load.d/parbake.conf", strings.Join(list, "\n")+"\n").
 			Because("Modules to load at boot. The bridge sysctls exist only once br_netfilter is loaded.",
@@ -39,6 +39,13 @@ func sysctls(p *plan.Plan) string {
 		for _, table := range []string{"iptables", "ip6tables", "arptables"} {
 			values["net.bridge.bridge-nf-call-"+table] = "1"
 		}
+	}
+	if p.Node.RunsDocker() {
+		// flanneld watches etcd over an idle connection, with no heartbeat but the kernel's. At the
+		// default it would miss new leases for two hours after that member has lost power.
+		values["net.ipv4.tcp_keepalive_time"] = "30"
+		values["net.ipv4.tcp_keepalive_intvl"] = "5"
+		values["net.ipv4.tcp_keepalive_probes"] = "3"
 	}
 	if p.Node.InKubernetes() {
 		values["net.ipv4.ip_local_reserved_ports"] = p.Cluster.Kubernetes.NodePortRange.String()

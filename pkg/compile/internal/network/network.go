@@ -21,8 +21,8 @@ type manager interface {
 	ignore(patterns []string)
 	// configure writes the node's link, from the cards up.
 	configure()
-	// setMTU gives every wired link an MTU.
-	setMTU(mtu int)
+	// adjustDefault keeps DHCP on every card, with the settings that need no card named.
+	adjustDefault()
 }
 
 // Add configures a node's links.
@@ -41,8 +41,8 @@ func Add(p *plan.Plan) {
 	case n.Skips(cluster.ConcernNetwork):
 	case Configures(n):
 		m.configure()
-	case n.Link.MTU != 0:
-		m.setMTU(n.Link.MTU)
+	default:
+		m.adjustDefault()
 	}
 }
 
@@ -74,7 +74,7 @@ const (
 	whyMTU       = "The MTU of every wired link, since no setting names one card."
 )
 
-var addressSettings = []string{"ip", "mac", "link.interface", "link.bond", "link.vlan", "link.gateway", "link.mtu", "link.routes"}
+var addressSettings = []string{"ip", "mac", "link.interface", "link.bond", "link.vlan", "link.gateway", "link.mtu", "link.routes", "dns.search"}
 
 // A card is known by its name or else by its hardware address.
 type card struct{ name, mac string }

@@ -23,7 +23,11 @@ func (p networkd) ignore(patterns []string) {
 	p.File(NetworkdDir+"00-parbake-overlay.network", f.String()).Because(whyIgnore, "roles")
 }
 
-func (p networkd) setMTU(mtu int) {
+func (p networkd) adjustDefault() {
+	mtu := p.Node.Link.MTU
+	if mtu == 0 {
+		return
+	}
 	for _, name := range p.OS.DHCPNetworks {
 		var f ini
 		f.section("Link").set("MTUBytes", number(mtu))

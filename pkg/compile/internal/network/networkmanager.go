@@ -1,6 +1,7 @@
 package network
 
 import (
+	_ "embed"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,9 @@ const NetworkManagerDir = "/etc/NetworkManager/conf.d/"
 // trunkUUID lets a VLAN name a parent that is known only by its hardware address. It need only be unique on the node.
 const trunkUUID = "70617262-616b-4565-8074-72756e6b0001"
 
+//go:embed wait-online.conf
+var waitOnline string
+
 type networkManager struct{ *plan.Plan }
 
 func (p networkManager) ignore(patterns []string) {
@@ -22,14 +26,33 @@ func (p networkManager) ignore(patterns []string) {
 	p.File(NetworkManagerDir+"parbake-overlay.conf", f.String()).Because(whyIgnore, "roles")
 }
 
-func (p networkManager) setMTU(mtu int) {
-	var f ini
-	f.section("connection-parbake-mtu").set("ethernet.mtu", number(mtu))
-	p.File(NetworkManagerDir+"parbake-mtu.conf", f.String()).Because(whyMTU, "link.mtu")
+func (p networkManager) adjustDefault() {
+	if mtu := p.Node.Link.MTU; mtu != 0 {
+		var f ini
+		f.section("connection-parbake-mtu").set("ethernet.mtu", number(mtu))
+		p.File(NetworkManagerDir+"parbake-mtu.conf", f.String()).Because(whyMTU, "link.mtu")
+	}
+	if search := p.searchDomains(); search != "" {
+		// Any other connection for a card wins over this one.
+		f := new(ini).section("connection").set("id", "parbake-dhcp").set("type", "ethernet").set("multi-connect", "3").set("autoconnect-priority", "-999")
+		f.section("ipv4").set("method", "auto").set("dns-search", search)
+		p.keyfile("parbake-dhcp", f).Because("DHCP on every card, as by default, but with the cluster file's search domains.", "dns.search")
+	}
+}
+
+// searchDomains returns those that a connection must carry. systemd-resolved completes
+// a short name only with the domains of the link whose server it asks.
+func (p networkManager) searchDomains() string {
+	if p.Node.Skips(cluster.ConcernDNS) || len(p.Cluster.DNS.Nameservers) > 0 {
+		return ""
+	}
+	return strings.Join(p.Cluster.DNS.Search, ";")
 }
 
 func (p networkManager) configure() {
 	n := p.Node
+	p.DropIn("NetworkManager-wait-online.service", "parbake.conf", waitOnline).
+		Because("The node is online once its own link is. Another card that gets no DHCP would hold the boot for a minute.", addressSettings...)
 	if n.Link.Bond != nil {
 		for i, member := range bondMembers(n) {
 			id := fmt.Sprintf("parbake-member%d", i+1)
@@ -89,10 +112,7 @@ func (p networkManager) addresses(f *ini) *ini {
 	if len(v4.addresses) == 0 {
 		f.set("dhcp-client-id", "mac")
 	}
-	if !p.Node.Skips(cluster.ConcernDNS) {
-		// systemd-resolved completes short names only with the domains of the link whose server it asks.
-		f.set("dns-search", strings.Join(p.Cluster.DNS.Search, ";"))
-	}
+	f.set("dns-search", p.searchDomains())
 	// Without a gateway of its own, IPv6 still takes one from router advertisements.
 	keyfileFamily(f.section("ipv6"), v6, v6.gateway.IsValid(), onlyV6)
 	return f
