@@ -1,0 +1,55 @@
+//go:build full
+
+package overlay_test
+
+import (
+	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/parbake"
+	"github.com/parbake/parbake/e2e/internal/standin"
+)
+
+// The bonds name their members, and get their addresses from DHCP by the nodes' MACs.
+func TestWireGuard(t *testing.T) {
+	network := lab.NewNetwork(t)
+	network.ServeMirror(t)
+	nodes := newCluster(t, standin.Flatcar, `
+flannel: {backend: wireguard}
+link: {bond: {members: [eth0, eth1]}}
+nodes:
+  - {name: flatcar, roles: [etcd, worker], ip: 192.0.2.11, mac: ["52:54:00:00:00:11", "52:54:00:00:01:11"]}
+  - {name: fcos, os: fcos, ip: 192.0.2.12, mac: ["52:54:00:00:00:12", "52:54:00:00:01:12"]}`).Build(t)
+	network.ServeDNS(t, lab.DHCP(parbake.Leases(nodes))...)
+	hosts := bootVMs(t, network, nodes, lab.VMSpec{})
+	a, b := hosts[0].startContainer(t), hosts[1].startContainer(t)
+	const mtu = 1420
+	a.expectReaches(t, b, mtu)
+	b.expectReaches(t, a, mtu)
+	a.host.Expect(t, "ip -json route get "+b.ip.String()+" | jq -r '.[0].dev'", "flannel-wg")
+}
+
+func TestFiveMembers(t *testing.T) {
+	network := lab.NewNetwork(t)
+	network.ServeMirror(t)
+	machines := newMachines(t, network, newCluster(t, standin.Flatcar, `
+link: {interface: eth0}
+nodes:
+  - {name: a, roles: [etcd, worker], ip: 192.0.2.11/24}
+  - {name: b, roles: [etcd, worker], ip: 192.0.2.12/24, os: fcos}
+  - {name: c, roles: [etcd], ip: 192.0.2.13/24}
+  - {name: d, roles: [etcd], ip: 192.0.2.14/24, os: fcos}
+  - {name: e, roles: [etcd], ip: 192.0.2.15/24}`).Build(t))
+	for _, i := range []int{3, 1, 4, 0, 2} {
+		machines[i].power.PowerOn(t)
+		machines[i].Await(t, patience, "systemctl is-active parbake-download")
+	}
+	machines[0].Await(t, patience, etcdctl+"etcdctl endpoint health && test $(etcdctl member list | grep -c ', started,') = 5")
+	machines[1].awaitOverlay(t)
+
+	machines[3].power.PowerOff(t)
+	machines[4].power.PowerOff(t)
+	machines[0].power.Reboot(t)
+	machines[0].awaitOverlay(t)
+	machines[0].startContainer(t).expectReaches(t, machines[1].startContainer(t), vxlanMTU)
+}
