@@ -1,0 +1,120 @@
+package image_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/stock"
+)
+
+const bakeIn = "parbake bake --ignition a.ign --image in -o out"
+
+func TestRefusedImages(t *testing.T) {
+	flatcar, fcos := stock.FlatcarSmallDisk, stock.FCOSSmallDisk
+	overwrite := func(at int64) string {
+		return fmt.Sprintf("head -c 8192 /dev/zero | tr '\\0' x | dd of=in oflag=seek_bytes seek=%d conv=notrunc status=none", at)
+	}
+	for name, test := range map[string]struct {
+		layout                   stock.Layout
+		edit, spoil, flags, says string
+	}{
+		"Flatcar has booted":  {layout: flatcar, edit: "rm esp/flatcar/first_boot", says: "first boot is spent: the EFI partition has no flatcar/first_boot"},
+		"machine ID":          {layout: flatcar, edit: "mkdir root/etc; printf '%032d\\n' 7 >root/etc/machine-id", says: "first boot is spent: it has an /etc/machine-id"},
+		"FCOS has booted":     {layout: fcos, edit: "rm boot/ignition.firstboot", says: "cannot be provisioned again"},
+		"wrong OS":            {layout: fcos, flags: " --os flatcar", says: "this is Fedora CoreOS, and the config is for Flatcar"},
+		"wrong architecture":  {layout: flatcar, flags: " --arch arm64", says: "this is for amd64, and the config is for arm64"},
+		"other partitions":    {layout: fcos, spoil: "/sbin/sfdisk -q --part-label in 3 data", says: "not a Flatcar or Fedora CoreOS disk"},
+		"last sector missing": {layout: fcos, spoil: "truncate -s -512 in", says: "the image is truncated"},
+		"cut and padded":      {layout: fcos, spoil: "truncate -s -1M in; truncate -s +1M in", says: "the image is truncated"},
+		"OEM is not btrfs":    {layout: flatcar, spoil: overwrite(smallOEM.start + 65536), says: "partition OEM: not a btrfs file system"},
+		"damaged OEM data": {layout: flatcar, edit: "(echo NEEDLE; seq 9999) >oem/data", says: "the OEM partition is damaged",
+			spoil: "printf x | dd of=in bs=1 seek=$(grep -abo NEEDLE in | cut -d: -f1) conv=notrunc status=none"},
+		"damaged boot": {layout: fcos, says: "the boot partition is damaged",
+			spoil: fmt.Sprintf("/sbin/debugfs -w -R 'sif /loader links_count 9' 'in?offset=%d'", smallBoot.start)},
+		"pipe on OEM":  {layout: flatcar, edit: "mkfifo oem/pipe", says: "pipe is a device, socket or pipe"},
+		"OEM is full":  {layout: flatcar, spoil: "printf '%40000000s' '' >>a.ign", says: "the config is too large"},
+		"boot is full": {layout: fcos, spoil: "printf '%20000000s' '' >>a.ign", says: "bytes to the boot partition"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			u.stock(t, "in", stock.Image{Layout: test.layout, Edit: test.edit})
+			u.root(t, test.spoil)
+			u.refused(t, bakeIn+test.flags, test.says)
+		})
+	}
+}
+
+func TestALinkOnOEMLeadsNoWriteOutside(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run(t, "mkdir elsewhere")
+	u.stock(t, "in", stock.Image{Layout: stock.FlatcarSmallDisk, Edit: "ln -s " + u.path("elsewhere") + " oem/base"})
+	u.refused(t, bakeIn+" --base", "partition OEM")
+	u.expect(t, "ls -A elsewhere", "")
+}
+
+func TestMissingHelpers(t *testing.T) {
+	helpers := []string{"/usr/bin/btrfs", "/sbin/mkfs.btrfs", "/sbin/debugfs", "/sbin/e2fsck", "/usr/bin/qemu-img", "/usr/bin/xorriso"}
+	for missing, test := range map[string]struct {
+		layout stock.Layout
+		pkg    string
+	}{
+		"btrfs":      {stock.FlatcarSmallDisk, "btrfs-progs"},
+		"mkfs.btrfs": {stock.FlatcarSmallDisk, "btrfs-progs"},
+		"debugfs":    {stock.FCOSSmallDisk, "e2fsprogs"},
+		"e2fsck":     {stock.FCOSSmallDisk, "e2fsprogs"},
+		"qemu-img":   {stock.FCOSSmallDisk, "qemu-utils"},
+		"xorriso":    {stock.FlatcarISO, "xorriso"},
+	} {
+		t.Run(missing, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			u.stock(t, "in", stock.Image{Layout: test.layout})
+			u.root(t, "ln -s "+strings.Join(helpers, " ")+" bin/; rm bin/"+missing)
+			script := "PATH=$PWD/bin " + bakeIn
+			if missing == "qemu-img" {
+				script += ".qcow2"
+			}
+			u.refused(t, script, "the program "+missing+" is not installed; it is in the package "+test.pkg)
+		})
+	}
+}
+
+func TestAFullDiskLeavesNothing(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.stock(t, "in", stock.Image{Layout: stock.FlatcarSmallDisk})
+	// Each size runs out at another step, up to the first that is enough.
+	out := u.root(t, fmt.Sprintf(`mkdir small; unshare --mount bash -c '
+		for size in $(seq 1 2 60); do
+			mount -t tmpfs -o size=${size}M,mode=777 small small
+			setpriv --reuid %d --clear-groups parbake bake --ignition a.ign --image in -o small/out.qcow2 &>log
+			echo "$? $(ls -A small)"
+			[[ -e small/out.qcow2 ]] && exec parbake show small/out.qcow2 /etc/mark
+			grep -q "no space left on device" -i log || cat log
+		done' | uniq`, nobody))
+	if want := "1 \n0 out.qcow2\nfirst-config"; out != want {
+		t.Errorf("got %q, want %q", out, want)
+	}
+}
+
+func TestAKillLeavesTheOldOutput(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
+	u.run(t, bakeIn)
+	// The last step before the rename is qemu-img's.
+	signalLate := func(signal string) string {
+		u.root(t, `printf '#!/bin/sh\nkill -`+signal+` $PPID; exec sleep 2\n' >bin/qemu-img; chmod +x bin/qemu-img`)
+		return "parbake bake --ignition b.ign --image in -o out --disk-format qcow2 &>/dev/null && exit 1; ls -Ad .out* out 2>/dev/null | xargs || true"
+	}
+	u.expect(t, "{ "+signalLate("INT")+"; } 2>/dev/null", "out")
+	u.expect(t, "{ "+signalLate("KILL")+"; } 2>/dev/null", ".out.baking out")
+	u.expect(t, "parbake show out /etc/mark", "first-config")
+
+	u.refused(t, "flock .out.baking parbake bake --ignition b.ign --image in -o out", "another bake is writing out")
+	u.run(t, "parbake bake --ignition b.ign --image in -o out; test ! -e .out.baking")
+	u.expect(t, "parbake show out /etc/mark", "second-config")
+}

@@ -1,0 +1,75 @@
+package image_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/stock"
+)
+
+// The stand-in has neither vendor's installer. This snippet puts a script in their
+// place, which fails once and then records how it was called, and it holds off the reboot.
+const recordingInstaller = `storage:
+  files:
+    - path: /opt/standin/flatcar-install
+      mode: 0755
+      contents:
+        inline: |
+          #!/bin/bash
+          [[ -e /run/tried ]] || { touch /run/tried; exit 1; }
+          echo "${0##*/} $*" >/run/installed
+    - path: /opt/standin/systemctl
+      mode: 0755
+      contents:
+        inline: |
+          #!/bin/bash
+          echo "systemctl $*" >>/run/installed
+  links:
+    - {path: /opt/standin/coreos-installer, target: flatcar-install}
+systemd:
+  units:
+    - name: parbake-install.service
+      dropins:
+        - name: standin.conf
+          contents: |
+            [Service]
+            Environment=PATH=/opt/standin:/usr/sbin:/usr/bin
+`
+
+func TestInstallerISO(t *testing.T) {
+	const config = "/etc/parbake/install/node.ign"
+	for shape, test := range map[standin.Shape]struct {
+		layout     stock.Layout
+		read, call string
+	}{
+		standin.Flatcar: {stock.FlatcarISO, "gzip -d <iso/flatcar/config.gz",
+			"flatcar-install -d /dev/null -i " + config + " -C stable -V current -B amd64-usr -b " + lab.MirrorURL + "/stable.release.flatcar-linux.net/amd64-usr"},
+		standin.FCOS: {stock.FCOSISO, "xz -d <iso/images/ignition.img", "coreos-installer install /dev/null --ignition-file " + config},
+	} {
+		t.Run(string(shape), func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			u.cluster(t, shape, "installDisk: /dev/null", "install: {butane: [installer.bu], kernelArguments: [installing=1]}")
+			u.snippet(t, "installer.bu", shape, recordingInstaller)
+			u.stock(t, "stock", stock.Image{Layout: test.layout})
+			u.run(t, `
+				parbake bake cluster.yaml w1 --install --image stock -o w1.iso; parbake build cluster.yaml -o built
+				xorriso -osirrox on -indev w1.iso -extract / iso; grep -r '^ *append .* installing=1' iso/*linux
+				`+test.read+" | cpio -i --to-stdout '*config.ign' >live.ign")
+			if shown := u.run(t, "parbake show w1.iso "+config); strings.Contains(shown, "data:") {
+				t.Errorf("show gave away the node's config: %.200s", shown)
+			}
+
+			m := lab.NewNetwork(t).NewMachine(t, lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")})
+			m.PowerOn(t)
+			m.Await(t, time.Minute, "systemctl is-active parbake-install")
+			m.Expect(t, "cat /run/installed", test.call+"\nsystemctl --no-block reboot")
+			m.Expect(t, "sha256sum <"+config+"; stat -c %a "+config, u.run(t, "sha256sum <built/w1.ign")+"\n600")
+			m.Expect(t, "ip -4 -o address show scope global | grep -o '192[0-9./]*' | head -n1", nodeIP+"/24")
+			m.Expect(t, "test -e /etc/kubernetes || echo not a node", "not a node")
+		})
+	}
+}
