@@ -54,7 +54,7 @@ func newExportUserDataCommand(a *app) *cobra.Command {
 		Long: `Writes each config as the platform takes it, for use with the stock image. One
 that is over the platform's limit is compressed. If it still does not fit, it
 becomes a pointer to --url, pinned by its hash.`,
-		Example: "  parbake export userdata cluster.yaml --platform aws -o userdata",
+		Example: "  parbake export userdata cluster.yaml --platform aws --node spot -o userdata",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			i := slices.Index(names, strings.ToLower(platform))

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parbake/parbake/e2e/internal/standin"
 	"github.com/parbake/parbake/e2e/internal/stock"
 )
 
@@ -153,6 +154,16 @@ func TestFormats(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSeveralNodesUnpackOnce(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.cluster(t, standin.FCOS)
+	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
+	u.expect(t, "xz -0 in; parbake bake cluster.yaml cp1 w1 --image in.xz -o out 2>&1 | grep -c Unpacking; ls -A out | xargs", "1\ncp1.raw w1.raw")
+	u.expect(t, "for node in cp1 w1; do parbake show out/$node.raw /etc/hostname; done", "cp1\nw1")
+	u.refused(t, "parbake bake cluster.yaml w1 --install --image in.xz -o w1.raw", "--install needs an ISO or an initrd")
 }
 
 func TestLiveImages(t *testing.T) {
