@@ -84,7 +84,7 @@ func TestVersionsComeFromTheLock(t *testing.T) {
 	if err := c.Lock.Save(); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := versions(parse(t, path, text)), "3.5.30 9.0.0 1.34.3 1.33.7 1.33.5"; got != want {
+	if got, want := versions(parse(t, path, text)), "3.5.30 9.0.0 1.34.3 1.33.11 1.33.5"; got != want {
 		t.Errorf("after the upgrade: got %s, want %s", got, want)
 	}
 }
@@ -92,7 +92,7 @@ func TestVersionsComeFromTheLock(t *testing.T) {
 func TestUpgradeNeverSkipsAMinorOrBreaksTheSkew(t *testing.T) {
 	c := parse(t, "cluster.yaml", kubernetes)
 	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 32, Patch: 4}
-	if steps, _ := c.Upgrade(); fmt.Sprint(steps) != "[{kubernetes 1.32.4 1.33.7}]" {
+	if steps, _ := c.Upgrade(); fmt.Sprint(steps) != "[{kubernetes 1.32.4 1.33.11}]" {
 		t.Errorf("got %v", steps)
 	}
 	c = parse(t, "cluster.yaml", strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: 1.34.3}", 1)+"- {name: w}")

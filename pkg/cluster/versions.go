@@ -18,7 +18,7 @@ const (
 // releases are this release's defaults, by their names in the lock.
 var releases = map[string]Version{
 	"kubernetes":      {Major: 1, Minor: 34, Patch: 3},
-	"kubernetes-1.33": {Major: 1, Minor: 33, Patch: 7},
+	"kubernetes-1.33": {Major: 1, Minor: 33, Patch: 11},
 	"kubernetes-1.34": {Major: 1, Minor: 34, Patch: 3},
 	"kubernetes-1.35": {Major: 1, Minor: 35, Patch: 4},
 	"etcd":            {Major: 3, Minor: 5, Patch: 30},
