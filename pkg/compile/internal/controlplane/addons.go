@@ -45,7 +45,8 @@ func addAddons(p *plan.Plan, kubeadmConfig string) {
 	}
 	p.File("/etc/parbake/addons.env", plan.Env(
 		"REVISION", digest(parts...), "PEERS", strings.Join(peers, " "), "KUBERNETES_MINOR", strconv.Itoa(p.Cluster.Kubernetes.Version.Minor), "TOKENS", strings.Join(tokens, ","),
-	)).Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.", "kubernetes.version", "kubernetes.manifests", "pools")
+	)).Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",
+		"kubernetes", "flannel", "network", "dns.domain", "nodes", "pools")
 
 	const why = "Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, until it succeeds."
 	sources.Unit(p, "parbake-addons.service").Enable().Because(why, "roles")

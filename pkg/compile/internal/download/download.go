@@ -27,7 +27,7 @@ func Add(p *plan.Plan) {
 	}
 	p.File("/etc/parbake/downloads", list.String()).
 		Because("What the node downloads: each line has a URL, its SHA-256 from the lock, where it goes, and what to take from an archive.",
-			"artifacts.mirror", "arch", "roles", "etcd.version", "flannel.version", "kubernetes.version")
+			"artifacts.mirror", "arch", "roles", "etcd.version", "flannel.version", "kubernetes.version", "flannel.runAs")
 	const why = "Downloads and verifies the node's programs, and retries until it has them all."
 	sources.Script(p, "parbake-download").Because(why)
 	sources.Unit(p, "parbake-download.service").Enable().Because(why)

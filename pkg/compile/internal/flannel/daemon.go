@@ -25,7 +25,7 @@ func addDaemon(p *plan.Plan) {
 	p.File("/etc/flannel/network.json", NetworkConfig(c)+"\n").Because("The network config that etcd must hold.", ConfigSettings...)
 	p.File("/etc/flannel/etcd.env", plan.Env("ETCDCTL_ENDPOINTS", endpoints, "ETCDCTL_CACERT", tls.CA, "ETCDCTL_CERT", tls.Cert, "ETCDCTL_KEY", tls.Key,
 		"CONFIG_KEY", strings.TrimRight(c.Flannel.EtcdPrefix, "/")+"/config")).
-		Because("Where the network config is kept.", "flannel.etcdPrefix", "etcd.external")
+		Because("Where the network config is kept.", "flannel.etcdPrefix", "etcd.external", "ip", "accessIP")
 	const whyConfig = "Stores the network config in etcd if there is none, and fails if another is there."
 	sources.Script(p, "parbake-flannel-config").Because(whyConfig, "flannel.mode")
 	sources.Unit(p, "flannel-config.service").Enable().Because(whyConfig, "flannel.mode")

@@ -45,7 +45,7 @@ func Add(p *plan.Plan) {
 	if p.Cluster.Flannel.Mode == cluster.FlannelCNI {
 		w.unit = append(w.unit, "Wants=flannel-wait.service")
 		p.File("/etc/flannel/flanneld.args", lines(flannel.LinkFlags(p))).
-			Because("Tells flannel's pod, which is the same on every node, this node's link and address.", "ip", "accessIP", "flannel.interface", "flannel.interfaceRegex")
+			Because("Tells flannel's pod, which is the same on every node, this node's link and address.", "ip", "accessIP", "flannel.interface", "flannel.interfaceRegex", "link.interface")
 	}
 	addIdentity(p, &w)
 
@@ -102,7 +102,8 @@ func addIdentity(p *plan.Plan, w *way) {
 		sources.Unit(p, "parbake-identity.service").Because(why, "ip", "link.interface", "flannel.interface")
 		sources.Script(p, "parbake-identity").Because(why, "ip", "link.interface", "flannel.interface")
 	}
-	p.File("/etc/parbake/kubelet.env", plan.Env(env...)).Because("What this node's kubelet registers as.", "name", "ip", "labels", "dns.nameservers")
+	p.File("/etc/parbake/kubelet.env", plan.Env(env...)).
+		Because("What this node's kubelet registers as.", "name", "ip", "labels", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface")
 }
 
 func flag(set bool) string {
