@@ -35,7 +35,7 @@ func newDiffCommand(a *app) *cobra.Command {
 			"and with whatever a running cluster would not survive. Each side is a cluster file, a build folder, an Ignition config or an image.\n" +
 			"It needs no secrets, and writes nothing. --format markdown suits a pull request.\n\n" +
 			"It exits with 0 if the sides are the same, 1 if they differ, and 2 if there is trouble.",
-		Example:     "  parbake diff --git main cluster.yaml\n  parbake diff out cluster.yaml\n  parbake diff old.ign new.ign",
+		Example:     "  parbake diff --git main cluster.yaml\n  parbake diff out cluster.yaml\n  parbake diff out/w1.ign out/w2.ign",
 		Annotations: map[string]string{"formats": "markdown"},
 		Args: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains([]string{"auto", "always", "never"}, options.color) {

@@ -79,7 +79,11 @@ func findEntry(config inspect.Config, name string) (inspect.Entry, error) {
 			known[i] = path.Base(known[i])
 		}
 	}
-	return inspect.Entry{}, fmt.Errorf("the config has no %q; %s", name, yamldoc.Suggest(name, known))
+	remedy := yamldoc.Suggest(name, known)
+	if !strings.HasSuffix(remedy, "?") {
+		remedy = "show lists what it has if you give no PATH"
+	}
+	return inspect.Entry{}, fmt.Errorf("the config has no %q; %s", name, remedy)
 }
 
 func isTerminal(w io.Writer) bool {

@@ -23,7 +23,7 @@ func newShowCommand(a *app) *cobra.Command {
 		Short: "List a node's files and units, or print one",
 		Long: "Lists what a node's config holds, or prints one file or unit. PATH may be the end of a path, such as kubelet.service.\n" +
 			"An Ignition config or a baked image can stand in place of FILE NODE. Secrets are hidden, and none is needed or created.",
-		Example: "  parbake show cluster.yaml w1\n  parbake show cluster.yaml w1 /etc/resolv.conf\n  parbake show w1.iso --all",
+		Example: "  parbake show cluster.yaml w1\n  parbake show cluster.yaml w1 /etc/hostname\n  parbake show w1.iso --all",
 		Args:    cobra.RangeArgs(1, 3),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args, options) },
 	}

@@ -159,7 +159,10 @@ func (w *worker) decodeIfDifferent(m match) (before, after inspect.Config, err e
 }
 
 func differsInSecretsAlone(p inspect.Pair) bool {
-	holdsSecret := func(e inspect.Entry) bool { return strings.Contains(e.Contents, "-----BEGIN ") || e.Redacted().Hidden }
+	holdsSecret := func(e inspect.Entry) bool {
+		// The list of add-ons has the ids of the pools' tokens, and a digest that covers them.
+		return strings.Contains(e.Contents, "-----BEGIN ") || e.Name == "/etc/parbake/addons.env" || e.Redacted().Hidden
+	}
 	return p.Old.Attributes() == p.New.Attributes() && (holdsSecret(p.Old) || holdsSecret(p.New))
 }
 
