@@ -100,8 +100,15 @@ func TestOneSysctlOnAFleetIsOneHunk(t *testing.T) {
 }
 
 func TestLinesWithANodesOwnNameAreOneChange(t *testing.T) {
-	const workers = "  - {name: w2, ip: 192.0.2.22}\n  - {name: w3, ip: 192.0.2.23}\n"
-	report := compare(t, side(t, load(t, nodes+workers), nil), side(t, load(t, nodes+workers+"skip: [hostname]"), nil))
+	const workers = `  - {name: w2, ip: 192.0.2.22/24, mac: "52:54:00:00:00:22"}
+  - {name: w3, ip: 192.0.2.23/24, mac: "52:54:00:00:00:23"}
+link: {gateway: 192.0.2.1}
+dns: {nameservers: [192.0.2.53]}
+`
+	report := compare(t, side(t, load(t, nodes+workers), nil), side(t, load(t, nodes+workers+"skip: [hostname, network]"), nil))
+	if slices.ContainsFunc(report.Changes, func(g *Group) bool { return len(g.Nodes) == 1 }) {
+		t.Errorf("a node has a change of its own:\n%s", report.Text(false))
+	}
 	i := slices.IndexFunc(report.Changes, func(g *Group) bool { return g.Name == "/etc/hostname" })
 	if i < 0 || len(report.Changes[i].Nodes) != 6 || !report.Changes[i].Varies || !strings.Contains(report.Changes[i].Hunks, "-cp1\n") {
 		t.Errorf("got:\n%s", report.Text(false))

@@ -53,6 +53,11 @@ func (m match) anonymous(text string) string {
 			text = replaceWord(text, ip.Addr.String(), "\x00address")
 		}
 	}
+	for _, mac := range m.after.node.MAC {
+		if slices.Contains(m.before.node.MAC, mac) {
+			text = replaceWord(text, mac.String(), "\x00mac")
+		}
+	}
 	return text
 }
 

@@ -19,7 +19,7 @@ func (r *Report) sections() iter.Seq2[string, string] {
 			for ; len(rest) > 0 && slices.Equal(rest[0].Nodes, nodes); rest = rest[1:] {
 				diff.WriteString(rest[0].String())
 				if rest[0].Varies {
-					fmt.Fprintf(&diff, "\\ As on %s; each node has its own name and address here\n", fold(nodes[:1], 0))
+					fmt.Fprintf(&diff, "\\ As on %s; each node has its own name and addresses here\n", fold(nodes[:1], 0))
 				}
 			}
 			heading := fold(nodes, namesInHeading)

@@ -161,3 +161,20 @@ func TestFind(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodeMergesConfigsThatIgnitionWouldRefuse(t *testing.T) {
+	const odd = `"passwd": {"users": [{}]}, "systemd": {"units": [{"dropins": [{}]}]}, "storage": {"disks": [{"partitions": [{}]}], "raid": [{}],
+		"luks": [{"clevis": {"tang": [{}]}}], "filesystems": [{}], "files": [{"append": [{"httpHeaders": [{}]}]}]}}`
+	child := `{"ignition": {"version": "3.4.0", "config": {"merge": [{}]}}, ` + odd
+	if got := decode(t, `{"ignition": {"version": "3.4.0", "config": {"merge": [{}, `+plain(child)+`]}}, `+odd); len(got) == 0 {
+		t.Error("nothing was decoded")
+	}
+}
+
+func TestUnitWrittenAsAFileIsOneEntry(t *testing.T) {
+	got := decode(t, `{"ignition": {"version": "3.4.0"}, "systemd": {"units": [{"name": "a.service", "enabled": true}]},
+		"storage": {"files": [`+file(UnitDir+"/a.service", 0o644, "[Unit]\n")+`]}}`)[0]
+	if got.Attributes() != "file 0644 root:root, enabled" || got.Contents != "[Unit]\n" {
+		t.Errorf("got %+v", got)
+	}
+}

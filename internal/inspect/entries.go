@@ -13,11 +13,11 @@ import (
 
 func (d *Decoder) entries(c types.Config) (Config, error) {
 	config := make(Config, 0, len(c.Storage.Files)+2*len(c.Systemd.Units)+8)
-	closed := []string{"/root/"}
+	closed := map[string]bool{"/root": true}
 	for _, dir := range c.Storage.Directories {
 		mode := modeOr(dir.Mode, 0o755)
 		if mode&0o001 == 0 {
-			closed = append(closed, path.Clean(dir.Path)+"/")
+			closed[path.Clean(dir.Path)] = true
 		}
 		config = append(config, pathEntry(Directory, dir.Node, mode))
 	}
@@ -26,7 +26,9 @@ func (d *Decoder) entries(c types.Config) (Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", OneLine(file.Path), err)
 		}
-		e.private = e.private || slices.ContainsFunc(closed, func(dir string) bool { return strings.HasPrefix(e.Name, dir) })
+		for dir := path.Dir(e.Name); len(dir) > 1 && !e.private; dir = path.Dir(dir) {
+			e.private = closed[dir]
+		}
 		config = append(config, e)
 	}
 	for _, link := range c.Storage.Links {
@@ -37,8 +39,14 @@ func (d *Decoder) entries(c types.Config) (Config, error) {
 		}
 		config = append(config, e)
 	}
+	written := map[string]int{}
+	for i, e := range config {
+		if strings.HasPrefix(e.Name, UnitDir) {
+			written[e.Name] = i
+		}
+	}
 	for _, unit := range c.Systemd.Units {
-		config = addUnit(config, unit)
+		config = addUnit(config, unit, written)
 	}
 	return append(config, sections(c)...), nil
 }
@@ -125,7 +133,8 @@ const (
 	overwriteNote = "overwrite"
 )
 
-func addUnit(config Config, u types.Unit) Config {
+// addUnit adds a unit and its drop-ins. Written has the index of each file and link that could be a unit.
+func addUnit(config Config, u types.Unit, written map[string]int) Config {
 	e := Entry{Kind: Unit, Name: UnitDir + "/" + u.Name, Contents: value(u.Contents)}
 	if u.Enabled != nil {
 		e.Notes = append(e.Notes, map[bool]string{true: "enabled", false: "disabled"}[*u.Enabled])
@@ -141,7 +150,7 @@ func addUnit(config Config, u types.Unit) Config {
 			return config
 		}
 		// A unit may be written as a plain file or link, and only switched on here.
-		if i := slices.IndexFunc(config, func(other Entry) bool { return other.Name == e.Name && other.Kind != Unit }); i >= 0 {
+		if i, ok := written[e.Name]; ok {
 			config[i].Notes = append(config[i].Notes, e.Notes...)
 			return config
 		}
