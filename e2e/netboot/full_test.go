@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parbake/parbake/e2e/internal/cache"
 	"github.com/parbake/parbake/e2e/internal/lab"
@@ -53,7 +54,7 @@ func TestUEFIGoesOnToItsNextBootDevice(t *testing.T) {
 	cache.Script(t, s.cluster.Dir, "rm -r ipxe/mac")
 	vm := s.powerOn(t, uefi, firstMAC)
 	vm.Console.AwaitLog(t, firmwareTime, "goes on to its next boot device")
-	vm.Console.AwaitLog(t, firmwareTime, "BdsDxe: failed to start")
+	vm.Console.AwaitLog(t, time.Minute, "BdsDxe: failed to start")
 }
 
 func TestAStaticAddressOnABondTakesOverFromDHCP(t *testing.T) {

@@ -34,7 +34,7 @@ const (
 
 	ignitionDone = "standin: Ignition finished"
 
-	firmwareTime = 2 * time.Minute
+	firmwareTime = 3 * time.Minute
 	bootTime     = 4 * time.Minute
 )
 
@@ -113,7 +113,7 @@ func (s *site) export(t *testing.T, kind string) string {
 
 // dhcp starts the site's own DHCP server, which knows nothing of booting unless
 // options say so. It has a host of its own, since ProxyDHCP needs the same port.
-func (s *site) dhcp(t *testing.T, options ...string) *lab.Process {
+func (s *site) dhcp(t *testing.T, options ...string) {
 	t.Helper()
 	const onItsOwnHost = `
 		ip link add eth0 up type veth peer name dhcp netns /proc/self/fd/3
@@ -123,7 +123,6 @@ func (s *site) dhcp(t *testing.T, options ...string) *lab.Process {
 	args := []string{"-c", `exec unshare --net bash -ec "$0" dnsmasq "$@" 3</proc/self/ns/net`, onItsOwnHost}
 	dnsmasq := s.Start(t, "bash", slices.Concat(args, lab.DHCP(nil), options)...)
 	dnsmasq.AwaitLog(t, time.Minute, "started")
-	return dnsmasq
 }
 
 const reserved = "--dhcp-host=" + firstMAC + "," + secondMAC + "," + nodeIP

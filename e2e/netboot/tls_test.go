@@ -3,58 +3,48 @@
 package netboot_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/sha256"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"fmt"
-	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/standin"
 )
 
-// A stock iPXE takes the fingerprint of a root certificate from the DHCP answer
-// that loaded it, which spares the test a build of its own.
-func TestTheConfigArrivesOverTLS(t *testing.T) {
+// serveTLS returns the server, and the file of the authority that vouches for it.
+func (s *site) serveTLS(t *testing.T, flags ...string) (server *lab.Process, ca string) {
+	t.Helper()
+	authority := lab.NewAuthority(t)
+	ours := authority.Issue(t, "boot")
+	server = s.serve(t, append(flags,
+		"--tls-cert", s.cluster.WriteFile(t, "cert.pem", ours.CertPEM),
+		"--tls-key", s.cluster.WriteFile(t, "key.pem", ours.KeyPEM))...)
+	return server, s.cluster.WriteFile(t, "ca.pem", authority.CertPEM)
+}
+
+// Debian's iPXE has no HTTPS, so curl follows the script in its place.
+func TestUnderTLSTheConfigArrivesAsAnInitrd(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, standin.Flatcar)
-	cert, key := rsaCertificate(t)
-	fingerprint := strings.ReplaceAll(fmt.Sprintf("% x", sha256.Sum256(cert.Bytes)), " ", ":")
-	s.dhcp(t, reserved, "--dhcp-option-force=encap:175,90,"+fingerprint)
-	server := s.serve(t, "--proxy-dhcp", lab.Bridge,
-		"--tls-cert", s.cluster.WriteFile(t, "cert.pem", pem.EncodeToMemory(cert)),
-		"--tls-key", s.cluster.WriteFile(t, "key.pem", pem.EncodeToMemory(key)))
+	_, ca := s.serveTLS(t)
+	script := s.Run(t, "curl", "-fsS", "--cacert", ca, "https://"+address+"/mac/"+firstMAC+".ipxe")
+	s.Run(t, "curl", "-fsS", "--cacert", ca, "-o", s.path("config"), find(t, `initrd (\S+config.cpio.gz)`, script))
 
-	if line := expectNode(t, s.powerOn(t, uefi, firstMAC)); strings.Contains(line, "ignition.config.url") {
-		t.Errorf("the kernel line is %s", line)
-	}
-	if !strings.Contains(server.Log(), "https://"+address) {
-		t.Error("the server did not speak TLS")
+	vm := s.NewVM(t, lab.VMSpec{
+		Spec:    lab.Spec{Name: "w1", Shape: s.shape},
+		Initrds: []string{s.path("config")}, KernelArgs: find(t, `kernel \S+ (.*)`, script),
+	})
+	vm.PowerOn(t)
+	vm.Console.AwaitLog(t, firmwareTime, ignitionDone)
+	if !strings.Contains(vm.Console.Log(), "/etc/hostname") {
+		t.Error("Ignition did not apply the config")
 	}
 }
 
-// rsaCertificate returns a self-signed certificate of the only kind that Debian's iPXE reads.
-func rsaCertificate(t *testing.T) (cert, key *pem.Block) {
-	t.Helper()
-	private, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: lab.Services},
-		IPAddresses: []net.IP{net.ParseIP(lab.Services)},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().AddDate(1, 0, 0),
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &pem.Block{Type: "CERTIFICATE", Bytes: der}, &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(private)}
+func TestAnIPXEWithoutHTTPSIsNamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.Flatcar)
+	s.dhcp(t, reserved)
+	server, _ := s.serveTLS(t, "--proxy-dhcp", lab.Bridge)
+	s.powerOn(t, uefi, firstMAC)
+	server.AwaitLog(t, firmwareTime, "was built without HTTPS")
 }

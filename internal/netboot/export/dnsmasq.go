@@ -26,7 +26,7 @@ dhcp-match=set:parbake-amd64,option:client-arch,9
 dhcp-match=set:parbake-arm64,option:client-arch,11
 dhcp-boot=tag:%[2]s,tag:parbake-ipxe,%[3]s
 dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-bios,undionly.kpxe
-dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-amd64,ipxe.efi
+dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-amd64,snponly.efi
 dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-arm64,ipxe-arm64.efi
 `, c.Name, tag, url.Join(netboot.EntryPath))
 

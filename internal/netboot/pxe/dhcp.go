@@ -3,10 +3,8 @@ package pxe
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"github.com/insomniacslk/dhcp/dhcpv4"
@@ -102,17 +100,13 @@ func (s *Server) reply(request *dhcpv4.DHCPv4, kind dhcpv4.MessageType) *dhcpv4.
 		return nil
 	}
 	f, err := firmwareOf(request, target)
+	var file, detail string
+	if err == nil {
+		file, detail, err = s.bootFile(request, f)
+	}
 	if err != nil {
 		s.Roster.Note(c, target.Name, roster.StepRefused, err.Error())
 		return nil
-	}
-	file, detail := s.URL.Join(netboot.EntryPath), "iPXE on "+f.name
-	if !s.runsCapableIPXE(request, f) {
-		if s.Programs[f] == nil {
-			s.Roster.Note(c, target.Name, roster.StepRefused, "there is no iPXE for "+f.name+": see --ipxe-dir")
-			return nil
-		}
-		file, detail = c.MAC.Hyphens()+"/"+f.file, f.name
 	}
 
 	reply, err := dhcpv4.NewReplyFromRequest(request,
@@ -135,44 +129,4 @@ func (s *Server) reply(request *dhcpv4.DHCPv4, kind dhcpv4.MessageType) *dhcpv4.
 	}
 	s.Roster.Note(c, target.Name, roster.StepDHCP, detail)
 	return reply
-}
-
-func firmwareOf(request *dhcpv4.DHCPv4, target *netboot.Target) (*firmware, error) {
-	kind := iana.INTEL_X86PC // the oldest firmware does not say
-	if kinds := request.ClientArch(); len(kinds) > 0 {
-		kind = kinds[0]
-	}
-	f := firmwareByType[kind]
-	if f == nil {
-		return nil, fmt.Errorf("its firmware (%s) cannot boot this system", kind)
-	}
-	if f.arch != target.Arch {
-		return nil, fmt.Errorf("its firmware is %s, and the cluster file says arch: %s", f.name, target.Arch)
-	}
-	return f, nil
-}
-
-// What iPXE says of itself inside DHCP option 175.
-const (
-	featureHTTP    = 0x13
-	featureHTTPS   = 0x14
-	featureBzImage = 0x18
-	featureEFI     = 0x24
-)
-
-// runsCapableIPXE reports whether the client can go straight to the entry
-// script. The iPXE in a network card's ROM is often cut down, and gets ours.
-func (s *Server) runsCapableIPXE(request *dhcpv4.DHCPv4, f *firmware) bool {
-	needs := []uint8{featureHTTP, featureEFI}
-	if s.URL.TLS() {
-		needs[0] = featureHTTPS
-	}
-	if f == bios {
-		needs[1] = featureBzImage
-	}
-	features := dhcpv4.Options{}
-	if features.FromBytes(request.Options.Get(dhcpv4.OptionEtherboot)) != nil {
-		return false
-	}
-	return !slices.ContainsFunc(needs, func(code uint8) bool { return features[code] == nil })
 }

@@ -34,6 +34,8 @@ type Server struct {
 	URL      netboot.URL
 	Roster   *roster.Roster
 	Programs Programs
+
+	loaded recentMACs // machines that have just been sent iPXE
 }
 
 // Sockets are the three ports of PXE.

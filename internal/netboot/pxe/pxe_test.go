@@ -100,6 +100,19 @@ func TestWhoIsOfferedWhat(t *testing.T) {
 	}
 }
 
+func TestAnIPXEThatCannotGoOnIsLoadedOnlyOnce(t *testing.T) {
+	s := newServer()
+	s.URL = "https://192.0.2.2"
+	withoutHTTPS := discover(1, iana.EFI_X86_64, featureHTTP, featureEFI)
+	if file, _, err := s.bootFile(withoutHTTPS, uefiAMD64); !strings.HasSuffix(file, ".efi") {
+		t.Fatalf("a card's own iPXE got %q, %v", file, err)
+	}
+	s.loaded.add(netboottest.MAC(1))
+	if file, _, err := s.bootFile(withoutHTTPS, uefiAMD64); err == nil || !strings.Contains(err.Error(), "without HTTPS") {
+		t.Errorf("our own iPXE got %q, %v", file, err)
+	}
+}
+
 func TestTheSitesOwnDHCPIsLeftAlone(t *testing.T) {
 	request := discover(1, iana.INTEL_X86PC)
 	request.GatewayIPAddr = net.IPv4(198, 51, 100, 1)

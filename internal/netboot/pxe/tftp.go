@@ -72,6 +72,7 @@ func (s *Server) sendProgram(ctx context.Context, name string, transfer io.Reade
 		if _, err := transfer.ReadFrom(contextReader{ctx, bytes.NewReader(program)}); err != nil {
 			return err
 		}
+		s.loaded.add(mac)
 		s.Roster.Note(c, target.Name, roster.StepIPXE, "")
 		return nil
 	}
