@@ -2,6 +2,7 @@
 package overlay_test
 
 import (
+	"flag"
 	"fmt"
 	"net/netip"
 	"strconv"
@@ -12,6 +13,14 @@ import (
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
 )
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them fit than there are processors. A -parallel flag still wins.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // patience is how long a machine may take to converge on a busy host.
 const patience = 90 * time.Second

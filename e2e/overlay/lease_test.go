@@ -144,7 +144,7 @@ func TestLeaseToDockerd(t *testing.T) {
 	var delays []time.Duration
 	for range 7 {
 		out := m.Run(t, `
-			systemctl stop docker.socket docker flannel-wait
+			systemctl stop docker flannel-wait
 			rm -f /run/flannel/{subnet,docker}.env
 			sleep 0.2
 			systemctl start --no-block docker

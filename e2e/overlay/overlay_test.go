@@ -21,6 +21,7 @@ const etcdctl = `
 
 // TestOverlay boots the starter as it is, on a network with no DHCP, and then breaks one thing after another.
 func TestOverlay(t *testing.T) {
+	t.Parallel()
 	onEachShape(t, func(t *testing.T, shape standin.Shape) {
 		network := lab.NewNetwork(t)
 		network.ServeMirror(t)
@@ -119,10 +120,14 @@ func (o *overlay) restartDocker(t *testing.T) {
 	m := o.machines[1]
 	const bridge = "cat /sys/class/net/docker0/ifindex"
 	before := m.Run(t, bridge)
+	// Without parbake's rule, this Docker must drop the overlay's packets, or no test here shows that the rule works.
+	m.Run(t, "iptables --table raw --delete PREROUTING 1")
+	from := o.containers[0]
+	from.host.Run(t, fmt.Sprintf("! docker exec %s ping -c 1 -W 1 %s", from.id, o.containers[1].ip))
+
 	m.Run(t, "systemctl restart docker")
 	o.replaceContainer(t, 1)
 	m.Expect(t, bridge, before)
-	m.Expect(t, "iptables --table raw --list-rules PREROUTING | grep -c flannel.1", "1")
 	o.expectMesh(t)
 }
 
@@ -167,6 +172,7 @@ func (o *overlay) changeLease(t *testing.T) {
 	if o.machines[0].Run(t, bridge) == before {
 		t.Error("docker0 was not replaced")
 	}
+	o.machines[0].Expect(t, "iptables --table raw --list-rules PREROUTING | grep -c flannel.1", "1")
 	o.expectMesh(t)
 }
 

@@ -15,7 +15,10 @@ func TestOwnKernel(t *testing.T) {
 	nodes := newCluster(t, standin.Flatcar, `
 flannel: {checksumOffload: false}
 link: {vlan: 10, bond: {mode: active-backup}, mtu: 1400}
-host: {modules: [loop], sysctls: {vm.max_map_count: 262144}, ntp: [192.0.2.2]}
+host:
+  modules: [loop]
+  sysctls: {vm.max_map_count: 262144, net.bridge.bridge-nf-filter-pppoe-tagged: 1}
+  ntp: [192.0.2.2]
 nodes:
   - {name: flatcar, roles: [etcd, worker], ip: 192.0.2.11/24, mac: ["52:54:00:00:00:11", "52:54:00:00:01:11"]}
   - {name: fcos, os: fcos, ip: 192.0.2.12/24, mac: ["52:54:00:00:00:12", "52:54:00:00:01:12"]}`).Build(t)
@@ -34,11 +37,8 @@ nodes:
 		for _, h := range hosts {
 			h.Expect(t, "cat /sys/module/{br_netfilter,loop}/initstate", "live\nlive")
 			h.Expect(t, "sysctl -n net.bridge.bridge-nf-call-iptables kernel.panic vm.max_map_count", "1\n10\n262144")
-			// The bridge sysctls default to 1, so the values alone do not show the order.
-			h.Run(t, `
-				loaded=$(journalctl --unit systemd-modules-load --grep "Inserted module 'br_netfilter'" --output json | jq -r ._SOURCE_REALTIME_TIMESTAMP)
-				applied=$(systemctl show --timestamp us+utc --value --property ExecMainStartTimestamp systemd-sysctl)
-				test "$loaded" -lt "$(date --date "$applied" +%s%6N)"`)
+			// This one is 0 when the module loads, so only a later write makes it 1.
+			h.Expect(t, "sysctl -n net.bridge.bridge-nf-filter-pppoe-tagged", "1")
 		}
 	})
 	t.Run("udev leaves flannel.1 its address", func(t *testing.T) {
