@@ -27,6 +27,7 @@ func TestRefusedImages(t *testing.T) {
 		"other partitions":    {layout: fcos, spoil: "/sbin/sfdisk -q --part-label in 3 data", says: "not a Flatcar or Fedora CoreOS disk"},
 		"last sector missing": {layout: fcos, spoil: "truncate -s -512 in", says: "the image is truncated"},
 		"cut and padded":      {layout: fcos, spoil: "truncate -s -1M in; truncate -s +1M in", says: "the image is truncated"},
+		"damaged ESP":         {layout: flatcar, spoil: overwrite(4096*512 + 36), says: "partition EFI-SYSTEM: not a FAT32 file system"},
 		"OEM is not btrfs":    {layout: flatcar, spoil: overwrite(smallOEM.start + 65536), says: "partition OEM: not a btrfs file system"},
 		"damaged OEM data": {layout: flatcar, edit: "(echo NEEDLE; seq 9999) >oem/data", says: "the OEM partition is damaged",
 			spoil: "printf x | dd of=in bs=1 seek=$(grep -abo NEEDLE in | cut -d: -f1) conv=notrunc status=none"},

@@ -2,6 +2,7 @@ package image
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -53,6 +54,14 @@ func openFlatcarDisk(d *disk) (layout, Info, error) {
 func readFlatcarESP(d *disk) (armed bool, arch string, err error) {
 	defer guard("FAT file system", &err)
 	esp := d.partitions["EFI-SYSTEM"]
+	var boot [40]byte
+	if _, err := d.file.ReadAt(boot[:], esp.start); err != nil {
+		return false, "", err
+	}
+	// go-diskfs would allocate this much unchecked. A table has 4 bytes for a cluster of at least 512.
+	if tableSize := int64(binary.LittleEndian.Uint32(boot[36:])) * int64(binary.LittleEndian.Uint16(boot[11:])); tableSize > esp.size/64 {
+		return false, "", errors.New("not a FAT32 file system, or a damaged one")
+	}
 	fat, err := fat32.Read(file.New(d.file, true), esp.size, esp.start, 0)
 	if err != nil {
 		return false, "", err
