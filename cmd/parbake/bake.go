@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -107,6 +108,8 @@ func (f *bakeFlags) run(ctx context.Context, a *app, args []string) error {
 
 	info, err := os.Stat(f.out)
 	toFolder := len(args) > 2 || strings.HasSuffix(f.out, "/") || err == nil && info.IsDir()
+	// Unpacking xz takes 64 MiB, which should not come on top of other garbage, or stay.
+	debug.FreeOSMemory()
 	// The default temporary folder is often in memory, and too small for a disk.
 	stock, err := image.Open(ctx, f.image, image.OpenOptions{
 		TempDir:  nearestFolder(f.out),
@@ -116,6 +119,7 @@ func (f *bakeFlags) run(ctx context.Context, a *app, args []string) error {
 		return err
 	}
 	defer stock.Close()
+	debug.FreeOSMemory()
 
 	loaves, err := prepare(stock.Info)
 	if err != nil {

@@ -150,7 +150,7 @@ func (o userDataOptions) write(out *outdir.Writer, n *cluster.Node, config *comp
 	data, form, unfit := o.platform.Fit(config.Ignition, location)
 	if unfit != nil {
 		problems.Errorf(n.Source("name"), "", "user-data of %s: %v", n.Name, unfit)
-		return f, problems, nil //nolint:nilerr // a problem, so that one run reports every node
+		return f, problems, nil
 	}
 	if config.HoldsAuthorityKey && o.platform.Metadata {
 		problems.Warnf(n.Source("name"), "", "the user-data of %s gives a CA key to any process on it that can reach the metadata service; block that for pods", n.Name)

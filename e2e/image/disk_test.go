@@ -17,9 +17,9 @@ var (
 	smallBoot = partition{36864 * 512, 16 << 20}
 )
 
-// extract returns a script that copies the partition of a disk to a file.
-func (p partition) extract(disk, to string) string {
-	return fmt.Sprintf("dd if=%s of=%s bs=1M iflag=skip_bytes,count_bytes skip=%d count=%d conv=sparse status=none", disk, to, p.start, p.size)
+// extract returns a script that copies the partition of a disk to the file part.
+func (p partition) extract(disk string) string {
+	return fmt.Sprintf("dd if=%s of=part bs=1M iflag=skip_bytes,count_bytes skip=%d count=%d conv=sparse status=none", disk, p.start, p.size)
 }
 
 // sameOutside returns a script that compares two disks but for the partition.
@@ -49,7 +49,7 @@ func TestVendorLayouts(t *testing.T) {
 			u.run(t, "cp --sparse=always in before; parbake bake --ignition a.ign --image in -o out")
 			u.run(t, "qemu-img compare -f raw -F raw in before")
 			u.run(t, test.sameOutside("in", "out"))
-			u.run(t, test.extract("out", "part")+"; ("+test.read+") | cmp - a.ign")
+			u.run(t, test.extract("out")+"; ("+test.read+") | cmp - a.ign")
 			u.expect(t, "parbake show out /etc/mark", "first-config")
 			u.expect(t, "stat -c %a out; (($(du -m out | cut -f1) < 20))", "600")
 		})
@@ -77,9 +77,9 @@ func TestOEMKeepsAllElse(t *testing.T) {
 		cd ..`})
 	u.run(t, "umask 077; parbake bake --ignition a.ign --image in -o out")
 
-	before := u.run(t, smallOEM.extract("in", "part")+oemListing)
+	before := u.run(t, smallOEM.extract("in")+oemListing)
 	u.root(t, "mkdir old; btrfs restore -S part old")
-	after := u.run(t, smallOEM.extract("out", "part")+oemListing)
+	after := u.run(t, smallOEM.extract("out")+oemListing)
 	u.root(t, "mkdir new; btrfs restore -S part new; cmp new/config.ign a.ign; diff -r --no-dereference -x config.ign old new")
 
 	var rest []string
@@ -100,7 +100,7 @@ func TestBaseConfigOnOEM(t *testing.T) {
 	u.run(t, "parbake bake --ignition a.ign --image in -o user")
 	u.refused(t, "parbake bake --ignition b.ign --base --image user -o base", "already holds a config")
 	u.run(t, "parbake bake --ignition b.ign --base --force --image user -o base")
-	u.run(t, smallOEM.extract("base", "part")+"; mkdir files; btrfs restore part files; cmp files/base/base.ign b.ign; test ! -e files/config.ign")
+	u.run(t, smallOEM.extract("base")+"; mkdir files; btrfs restore part files; cmp files/base/base.ign b.ign; test ! -e files/config.ign")
 	u.expect(t, "parbake show base /etc/mark", "second-config")
 }
 
@@ -108,7 +108,7 @@ func TestBootPartitionIsAsCoreosInstallerLeavesIt(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
-	u.run(t, "parbake bake --ignition a.ign --image in -o out; "+smallBoot.extract("out", "part"))
+	u.run(t, "parbake bake --ignition a.ign --image in -o out; "+smallBoot.extract("out"))
 	for name, mode := range map[string]string{"/ignition": "0700", "/ignition/config.ign": "0600"} {
 		u.expect(t, "/sbin/debugfs -R 'stat "+name+`' part 2>/dev/null | grep -oE '(Mode|User|Group): +[0-9]+|boot_t' | xargs`, "Mode: "+mode+" User: 0 Group: 0 boot_t")
 	}

@@ -38,7 +38,7 @@ func scan(t *testing.T, data []byte, keep ...string) ([]Segment, error) {
 func TestEachArchiveIsFoundAfterEachOther(t *testing.T) {
 	// Random bytes, then zeros, give zstd raw and run-length blocks.
 	large := make([]byte, 400<<10)
-	rand.NewChaCha8([32]byte{}).Read(large[:140<<10])
+	_, _ = rand.NewChaCha8([32]byte{}).Read(large[:140<<10])
 	for firstName, packFirst := range packers {
 		first, err := packFirst("a/b/large", large)
 		if err != nil {

@@ -31,7 +31,7 @@ func configOf(files map[string]string) []byte {
 
 func noise(size int) string {
 	data := make([]byte, size)
-	rand.NewChaCha8([32]byte{}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	return string(data)
 }
 

@@ -107,8 +107,8 @@ func (d *disk) has(names ...string) bool {
 	return true
 }
 
-// copyExcept makes the empty file dst a sparse copy of the first size bytes of
-// src, with zeros in place of hole.
+// copyExcept makes dst a sparse copy of the first size bytes of src, but for
+// hole. Outside hole, dst must be empty.
 func copyExcept(ctx context.Context, dst, src *os.File, size int64, hole span) error {
 	if err := dst.Truncate(size); err != nil {
 		return err

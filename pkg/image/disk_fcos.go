@@ -2,10 +2,12 @@ package image
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/parbake/parbake/pkg/image/internal/ext4"
 	"github.com/parbake/parbake/pkg/image/internal/helper"
+	"github.com/parbake/parbake/pkg/image/internal/sparse"
 )
 
 // On the boot partition, where coreos-installer puts them. A first boot that
@@ -64,10 +66,12 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	if err := f.boot.Check(ctx); err != nil {
 		return nil, fmt.Errorf("the boot partition is damaged: %w", err)
 	}
-	if err := copyExcept(ctx, j.out, f.file, f.size, span{}); err != nil {
+	// debugfs syncs the whole file, so the rest of the disk is copied after it has run.
+	at := f.partitions["boot"]
+	if err := errors.Join(j.out.Truncate(f.size), sparse.Copy(ctx, j.out, at.start, f.file, at.start, at.size)); err != nil {
 		return nil, err
 	}
-	boot, err := ext4.Open(j.out, f.partitions["boot"].start, f.partitions["boot"].size)
+	boot, err := ext4.Open(j.out, at.start, at.size)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +82,9 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	}
 	if err := boot.WritePrivate(ctx, fcosDiskConfig, j.config, fcosFirstBoot, j.scratch); err != nil {
 		return nil, fmt.Errorf("writing %d bytes to the boot partition: %w", len(j.config), err)
+	}
+	if err := copyExcept(ctx, j.out, f.file, f.size, at); err != nil {
+		return nil, err
 	}
 	if err := boot.Check(ctx); err != nil {
 		return nil, fmt.Errorf("checking the new boot partition: %w", err)

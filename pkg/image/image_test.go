@@ -138,7 +138,7 @@ func TestBaseConfig(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	noise := make([]byte, 300<<10)
-	rand.NewChaCha8([32]byte{}).Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	iso, flatcar, fcos, good := fcosISO(t), flatcarInitrd(), fcosInitrd(), configWith("")
 	gpt := make([]byte, 8192)
 	copy(gpt[512:], "EFI PART")
