@@ -137,17 +137,11 @@ func (inv *Inventory) Join(name string, others ...string) {
 func reach(start []*Group, next func(*Group) []*Group) []*Group {
 	var found []*Group
 	seen := map[*Group]bool{}
-	add := func(groups []*Group) {
-		for _, group := range groups {
-			if !seen[group] {
-				seen[group] = true
-				found = append(found, group)
-			}
+	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
+		if group := queue[0]; !seen[group] {
+			seen[group] = true
+			found, queue = append(found, group), append(queue, next(group)...)
 		}
-	}
-	add(start)
-	for i := 0; i < len(found); i++ {
-		add(next(found[i]))
 	}
 	return found
 }
