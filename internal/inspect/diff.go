@@ -65,9 +65,7 @@ func (p Pair) Change(reveal bool) Change {
 		before, after = before.Brief(), after.Brief()
 	}
 	c.Old, c.New = before.Attributes(), after.Attributes()
-	if diff := udiff.Unified("", "", before.Text(), after.Text()); diff != "" {
-		c.Hunks = diff[strings.Index(diff, "@@"):]
-	}
+	c.Hunks = strings.TrimPrefix(udiff.Unified("", "", before.Text(), after.Text()), "--- \n+++ \n")
 	return c
 }
 

@@ -22,6 +22,10 @@ import (
 const (
 	runs    = 5
 	servers = 3
+
+	// The fleets of one mode share a folder for these, and so their secrets: other keys would compress to other sizes.
+	original = "../cluster.yaml"
+	changed  = "../changed.yaml"
 )
 
 type fleet struct {
@@ -67,21 +71,21 @@ nodes:
 
 func (f fleet) measure() (*result, error) {
 	defer os.RemoveAll(f.dir)
-	err := errors.Join(os.Mkdir(f.dir, 0o700),
-		os.WriteFile(filepath.Join(f.dir, "cluster.yaml"), f.clusterFile(1), 0o600),
-		os.WriteFile(filepath.Join(f.dir, "changed.yaml"), f.clusterFile(2), 0o600))
+	err := errors.Join(os.MkdirAll(f.dir, 0o700),
+		os.WriteFile(filepath.Join(f.dir, original), f.clusterFile(1), 0o600),
+		os.WriteFile(filepath.Join(f.dir, changed), f.clusterFile(2), 0o600))
 	if err != nil {
 		return nil, err
 	}
-	// This first build makes the secrets, and the files for butane.
-	if _, _, err := timed(f.dir, f.binary, "build", "cluster.yaml", "-o", "source", "--butane"); err != nil {
+	// This build is off the clock: it makes the files for butane, and the secrets if there are none.
+	if _, _, err := timed(f.dir, f.binary, "build", original, "-o", "source", "--butane"); err != nil {
 		return nil, err
 	}
 	var r result
 	var builds, copies []time.Duration
 	for i := range runs {
 		out := "out" + strconv.Itoa(i)
-		build, peak, err := timed(f.dir, f.binary, "build", "cluster.yaml", "-o", out)
+		build, peak, err := timed(f.dir, f.binary, "build", original, "-o", out)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +104,7 @@ func (f fleet) measure() (*result, error) {
 	if r.butane, err = f.butaneLoop(); err != nil {
 		return nil, err
 	}
-	r.diff, _, err = timed(f.dir, f.binary, "diff", "cluster.yaml", "changed.yaml")
+	r.diff, _, err = timed(f.dir, f.binary, "diff", original, changed)
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
 		return nil, errors.Join(errors.New("diff found no difference"), err)
 	}

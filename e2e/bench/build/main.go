@@ -43,7 +43,7 @@ func run(modes, sizes []string) error {
 			if err != nil || nodes <= servers {
 				return fmt.Errorf("-nodes: %q is not a number above %d", size, servers)
 			}
-			r, err := fleet{mode, nodes, binary, filepath.Join(dir, mode+size)}.measure()
+			r, err := fleet{mode, nodes, binary, filepath.Join(dir, mode, size)}.measure()
 			if err != nil {
 				return err
 			}
