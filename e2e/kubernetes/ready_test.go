@@ -17,7 +17,7 @@ kubernetes:
   maxPods: 50
   nodePortRange: 31000-31999
   extraArgs:
-    apiServer: {event-ttl: 30m}
+    apiServer: {audit-log-path: '/a $$b "c"'}
     kubelet: {provider-id: 'a "b" $HOME %n'}
 `)
 	s.build(t)
@@ -33,6 +33,7 @@ kubernetes:
 	t.Logf("power-on to all nodes Ready: %s", time.Since(start).Round(time.Second))
 	s.checkTraffic(t, "w1", "w2")
 	s.checkTraffic(t, "w2", "w1")
+	t.Logf("power-on to pods, Services and names working: %s", time.Since(start).Round(time.Second))
 
 	t.Run("units", func(t *testing.T) {
 		for _, m := range s.machines {
@@ -48,7 +49,7 @@ kubernetes:
 		s.await(t, is("node-role.kubernetes.io/control-plane"), "get", "node", "cp1", "-o", "jsonpath={.spec.taints[*].key}")
 		s.await(t, is(`50 a "b" $HOME %n`), "get", "node", "w1", "-o", "jsonpath={.status.capacity.pods} {.spec.providerID}")
 		s.await(t, is("192.0.2.22"), "get", "node", "w2", "-o", `jsonpath={.metadata.annotations.flannel\.alpha\.coreos\.com/public-ip}`)
-		s.await(t, has(`"--event-ttl=30m"`), "get", "pod", "--namespace=kube-system", "kube-apiserver-cp1", "-o", "jsonpath={.spec.containers[0].command}")
+		cp.Expect(t, onPath+`crictl inspect "$(crictl ps -q --name kube-apiserver)" | jq -r '.info.runtimeSpec.process.args[]' | grep audit-log`, `--audit-log-path=/a $$b "c"`)
 		s.kubectl(t, "create", "service", "nodeport", "ports", "--tcp=80")
 		s.await(t, func(port string) bool { return strings.HasPrefix(port, "31") }, "get", "service", "ports", "-o", "jsonpath={.spec.ports[0].nodePort}")
 	})

@@ -82,7 +82,8 @@ func arguments(flags, extra map[string]string) []kube.Object {
 	maps.Copy(flags, extra)
 	list := []kube.Object{}
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
-		list = append(list, kube.Object{"name": name, "value": flags[name]})
+		// In a pod's command the kubelet expands $(NAME), and turns $$ into $.
+		list = append(list, kube.Object{"name": name, "value": strings.ReplaceAll(flags[name], "$", "$$")})
 	}
 	return list
 }
