@@ -18,8 +18,6 @@ import (
 	"github.com/parbake/parbake/pkg/image"
 )
 
-func init() { pending = append(pending, newBakeCommand) }
-
 type bakeFlags struct {
 	image, out, ignition string
 	install              bool

@@ -13,8 +13,6 @@ import (
 	"github.com/parbake/parbake/internal/fleetdiff"
 )
 
-func init() { pending = append(pending, newDiffCommand) }
-
 // The exit codes of diff, which are those of diff(1).
 const (
 	exitDifferent = 1

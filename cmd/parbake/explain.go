@@ -12,8 +12,6 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-func init() { pending = append(pending, newExplainCommand) }
-
 func newExplainCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain FILE NODE PATH",

@@ -13,8 +13,6 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
-func init() { pendingExports = append(pendingExports, newExportIPXECommand, newExportMatchboxCommand) }
-
 func newExportIPXECommand(a *app) *cobra.Command {
 	return newBootExportCommand(a, export.IPXE, &cobra.Command{
 		Use:   "ipxe FILE -o DIR --url URL",

@@ -21,8 +21,6 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-func init() { pendingExports = append(pendingExports, newExportPackerCommand) }
-
 type packerOptions struct {
 	output, image string
 	cache         artifact.Cache

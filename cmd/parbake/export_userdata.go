@@ -19,8 +19,6 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-func init() { pendingExports = append(pendingExports, newExportUserDataCommand) }
-
 // publishDir holds the configs that pointers lead to.
 const publishDir = "publish/"
 

@@ -15,8 +15,6 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
-func init() { pending = append(pending, newFetchCommand) }
-
 func newFetchCommand(a *app) *cobra.Command {
 	var (
 		fetcher          artifact.Fetcher

@@ -18,8 +18,6 @@ import (
 	"github.com/parbake/parbake/pkg/kubespray"
 )
 
-func init() { pending = append(pending, newImportCommand) }
-
 func newImportCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import",

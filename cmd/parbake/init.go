@@ -15,8 +15,6 @@ import (
 	"github.com/parbake/parbake/internal/yamldoc"
 )
 
-func init() { pending = append(pending, newInitCommand) }
-
 const schemaFile = "parbake.schema.json"
 
 func newInitCommand(a *app) *cobra.Command {

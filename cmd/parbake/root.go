@@ -14,8 +14,6 @@ import (
 // version is set by the release build.
 var version string
 
-var pending, pendingExports []func(*app) *cobra.Command
-
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "parbake",
@@ -40,12 +38,19 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().BoolVar(&a.strict, "strict", false, "treat warnings as errors")
-	root.PersistentFlags().StringVar(&a.format, "format", "text", "`FORMAT` of results and problems: text or json")
+	root.PersistentFlags().StringVar(&a.format, "format", "text", "print results and problems in this `FORMAT`: text or json")
 
-	root.AddCommand(newValidateCommand(a), newBuildCommand(a), newKubeconfigCommand(a), newUpgradeCommand(a), newExportCommand(a))
-	for _, command := range pending {
-		root.AddCommand(command(a))
+	addGroup := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
 	}
+	addGroup("start", "Start:", newInitCommand(a), newImportCommand(a), newSchemaCommand(a))
+	addGroup("build", "Build:", newValidateCommand(a), newBuildCommand(a), newFetchCommand(a), newUpgradeCommand(a), newKubeconfigCommand(a))
+	addGroup("review", "Review:", newShowCommand(a), newExplainCommand(a), newDiffCommand(a))
+	addGroup("boot", "Boot:", newBakeCommand(a), newExportCommand(a), newServeCommand(a))
 	return root
 }
 
@@ -58,9 +63,7 @@ func newExportCommand(a *app) *cobra.Command {
 			return usagef("say what to export: ipxe, matchbox, packer or userdata")
 		},
 	}
-	for _, command := range pendingExports {
-		export.AddCommand(command(a))
-	}
+	export.AddCommand(newExportIPXECommand(a), newExportMatchboxCommand(a), newExportPackerCommand(a), newExportUserDataCommand(a))
 	return export
 }
 

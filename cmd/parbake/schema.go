@@ -6,8 +6,6 @@ import (
 	"github.com/parbake/parbake/internal/schema"
 )
 
-func init() { pending = append(pending, newSchemaCommand) }
-
 func newSchemaCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "schema",

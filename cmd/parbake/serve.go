@@ -16,8 +16,6 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-func init() { pending = append(pending, newServeCommand) }
-
 type serveOptions struct {
 	netbootOptions
 	server          server.Options

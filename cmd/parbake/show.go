@@ -12,8 +12,6 @@ import (
 	"github.com/parbake/parbake/internal/inspect"
 )
 
-func init() { pending = append(pending, newShowCommand) }
-
 type showOptions struct{ all, graph, reveal bool }
 
 func newShowCommand(a *app) *cobra.Command {
