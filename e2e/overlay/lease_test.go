@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -80,7 +79,7 @@ const goodLease = "FLANNEL_NETWORK=10.233.64.0/18\nFLANNEL_SUBNET=10.233.70.1/24
 // Each would create /run/canary if it were run, or give dockerd another flag if it were pasted.
 var badLeases = map[string]string{
 	"empty":               "",
-	"cut before the MTU":  goodLease[:strings.Index(goodLease, "FLANNEL_MTU")],
+	"cut before the MTU":  "FLANNEL_NETWORK=10.233.64.0/18\nFLANNEL_SUBNET=10.233.70.1/24\n",
 	"cut inside the MTU":  "FLANNEL_SUBNET=10.233.70.1/24\nFLANNEL_MTU=895",
 	"cut inside a prefix": "FLANNEL_MTU=1450\nFLANNEL_SUBNET=10.233.70.1/2",
 	"a command":           "FLANNEL_SUBNET=$(touch /run/canary)\nFLANNEL_MTU=`touch /run/canary`\n",
