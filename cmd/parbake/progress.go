@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -12,7 +13,7 @@ import (
 // progress returns a writer that draws a bar as bytes pass, from offset to size.
 // Anywhere but on a terminal, one line says what has begun.
 func (a *app) progress(label string, offset, size int64) io.WriteCloser {
-	if file, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || a.format == "json" || size == 0 {
+	if !a.drawsProgress() || size == 0 {
 		a.notef("%s", label)
 		return progressBar{}
 	}
@@ -45,3 +46,34 @@ func (p progressBar) Close() error {
 	}
 	return nil
 }
+
+func (a *app) drawsProgress() bool {
+	file, ok := a.stderr.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && a.format != "json"
+}
+
+// steps counts finished nodes on a terminal, once the work has taken long enough to wonder about.
+type steps struct {
+	bar  *progressbar.ProgressBar
+	from time.Time
+	done atomic.Int64
+}
+
+func (a *app) startProgress(label string, total int) *steps {
+	return &steps{from: time.Now().Add(time.Second / 2), bar: progressbar.NewOptions(total,
+		progressbar.OptionSetVisibility(a.drawsProgress()),
+		progressbar.OptionSetWriter(a.stderr),
+		progressbar.OptionSetDescription(label),
+		progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)}
+}
+
+func (s *steps) step() {
+	if done := s.done.Add(1); time.Now().After(s.from) {
+		_ = s.bar.Set64(done)
+	}
+}
+
+func (s *steps) end() { _ = s.bar.Finish() }

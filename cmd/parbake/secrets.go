@@ -41,7 +41,7 @@ func (a *app) compilerAfter(c *cluster.Cluster, known diag.List) (*compile.Compi
 	compiler, problems := compile.New(c, bundle)
 	saveLock := c.Lock.Changed() && (c.Lock.Exists() || a.secretsPath == "")
 	if compiler != nil && saveLock && !checked {
-		problems = append(problems, compiler.Check()...)
+		problems = append(problems, a.check(c, compiler)...)
 	}
 	if err := a.report(slices.Concat(problems, known)); err != nil || !saveLock {
 		return compiler, err
@@ -60,7 +60,7 @@ func (a *app) compilerAfter(c *cluster.Cluster, known diag.List) (*compile.Compi
 func (a *app) createSecrets(c *cluster.Cluster, known diag.List) error {
 	trial, problems := compile.New(c, secrets.Generate(c, time.Now()))
 	if trial != nil {
-		problems = append(problems, trial.Check()...)
+		problems = append(problems, a.check(c, trial)...)
 	}
 	if problems.HasErrors() {
 		return a.report(problems)

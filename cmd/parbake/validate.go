@@ -2,9 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
 )
 
 func newValidateCommand(a *app) *cobra.Command {
@@ -24,7 +29,7 @@ func newValidateCommand(a *app) *cobra.Command {
 			if compiler == nil {
 				return previewErr
 			}
-			if err := cmp.Or(a.report(compiler.Check()), previewErr, err); err != nil {
+			if err := cmp.Or(a.report(a.check(c, compiler)), previewErr, err); err != nil {
 				return err
 			}
 			if a.format == "text" {
@@ -33,4 +38,16 @@ func newValidateCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
+}
+
+// check is Compiler.Check with progress.
+func (a *app) check(c *cluster.Cluster, compiler *compile.Compiler) diag.List {
+	progress := a.startProgress("Checking", len(c.Nodes))
+	defer progress.end()
+	// Neither this function nor this context can fail.
+	problems, _ := compiler.Each(context.Background(), c.Nodes, func(*cluster.Node, *compile.Config) error {
+		progress.step()
+		return nil
+	})
+	return problems
 }
