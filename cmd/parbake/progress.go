@@ -2,12 +2,10 @@ package main
 
 import (
 	"io"
-	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progress returns a writer that draws a bar as bytes pass, from offset to size.
@@ -48,8 +46,7 @@ func (p progressBar) Close() error {
 }
 
 func (a *app) drawsProgress() bool {
-	file, ok := a.stderr.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && a.format != "json"
+	return isTerminal(a.stderr) && a.format != "json"
 }
 
 // steps counts finished nodes on a terminal, once the work has taken long enough to wonder about.
@@ -76,4 +73,9 @@ func (s *steps) step() {
 	}
 }
 
-func (s *steps) end() { _ = s.bar.Finish() }
+// end clears the bar. The zero value, for work that never began, has none.
+func (s *steps) end() {
+	if s.bar != nil {
+		_ = s.bar.Finish()
+	}
+}
