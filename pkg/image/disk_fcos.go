@@ -66,7 +66,8 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	if err := f.boot.Check(ctx); err != nil {
 		return nil, fmt.Errorf("the boot partition is damaged: %w", err)
 	}
-	// debugfs syncs the whole file, so the rest of the disk is copied after it has run.
+	// e2fsprogs sync the whole file even when they only read it, so the rest of the
+	// disk is copied after their last run.
 	at := f.partitions["boot"]
 	if err := errors.Join(j.out.Truncate(f.size), sparse.Copy(ctx, j.out, at.start, f.file, at.start, at.size)); err != nil {
 		return nil, err
@@ -83,11 +84,12 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	if err := boot.WritePrivate(ctx, fcosDiskConfig, j.config, fcosFirstBoot, j.scratch); err != nil {
 		return nil, fmt.Errorf("writing %d bytes to the boot partition: %w", len(j.config), err)
 	}
-	if err := copyExcept(ctx, j.out, f.file, f.size, at); err != nil {
-		return nil, err
-	}
 	if err := boot.Check(ctx); err != nil {
 		return nil, fmt.Errorf("checking the new boot partition: %w", err)
 	}
-	return boot.ReadFile(ctx, fcosDiskConfig)
+	written, err := boot.ReadFile(ctx, fcosDiskConfig)
+	if err != nil {
+		return nil, err
+	}
+	return written, copyExcept(ctx, j.out, f.file, f.size, at)
 }
