@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"

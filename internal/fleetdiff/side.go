@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/inspect"
 	"github.com/parbake/parbake/internal/outdir"
-	"github.com/parbake/parbake/pkg/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

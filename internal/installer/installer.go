@@ -18,7 +18,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"

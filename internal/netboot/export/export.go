@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/netboot"
 	"github.com/parbake/parbake/internal/outdir"
-	"github.com/parbake/parbake/pkg/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

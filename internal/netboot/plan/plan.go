@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/initrd"
 	"github.com/parbake/parbake/internal/installer"
 	"github.com/parbake/parbake/internal/netboot"
-	"github.com/parbake/parbake/pkg/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 )
 
 func (s *Server) openCache(opts Options) (err error) {

@@ -16,12 +16,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/netboot"
 	"github.com/parbake/parbake/internal/netboot/pxe"
 	"github.com/parbake/parbake/internal/netboot/roster"
 	"github.com/parbake/parbake/internal/netboot/state"
 	"github.com/parbake/parbake/internal/netboot/web"
-	"github.com/parbake/parbake/pkg/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

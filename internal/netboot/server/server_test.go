@@ -20,11 +20,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/netboot"
 	"github.com/parbake/parbake/internal/netboot/netboottest"
 	"github.com/parbake/parbake/internal/netboot/roster"
 	"github.com/parbake/parbake/internal/netboot/server"
-	"github.com/parbake/parbake/pkg/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

@@ -7,7 +7,7 @@ import (
 	"embed"
 	"strings"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 

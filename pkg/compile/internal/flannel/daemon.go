@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/pkg/artifact"
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
