@@ -4,6 +4,7 @@ package profiles
 import "embed"
 
 // Files holds NAME.yaml for each profile. The first line of each is a comment that sums it up.
+// They are listed by name: a pattern would also embed the secrets of a profile that was built in place.
 //
-//go:embed *.yaml
+//go:embed docker-overlay.yaml kubernetes.yaml kubernetes-ha.yaml mixed-fleet.yaml overlay-only.yaml two-racks.yaml
 var Files embed.FS

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/parbake/parbake/internal/schema"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/profiles"
 )
 
 type previewed struct {
@@ -74,10 +76,10 @@ func isKey(t *testing.T, key string) bool {
 }
 
 func TestEveryOutputHasAnExplanation(t *testing.T) {
-	profiles, _ := filepath.Glob("../../profiles/*.yaml")
+	names, _ := fs.Glob(profiles.Files, "*")
 	keys := map[string]bool{}
-	for _, profile := range profiles {
-		c, problems := cluster.Load(profile)
+	for _, profile := range names {
+		c, problems := cluster.Load("../../profiles/" + profile)
 		if c == nil {
 			t.Fatal(problems)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
 	"github.com/parbake/parbake/pkg/secrets"
+	"github.com/parbake/parbake/profiles"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -71,14 +73,11 @@ func decode(t *testing.T, config *compile.Config) inspect.Config {
 }
 
 func TestEveryProfileIsValidIgnitionAndButane(t *testing.T) {
-	profiles, _ := filepath.Glob("../../profiles/*.yaml")
-	if len(profiles) < 6 {
-		t.Fatalf("found only %v", profiles)
-	}
-	for _, path := range profiles {
-		t.Run(filepath.Base(path), func(t *testing.T) {
+	names, _ := fs.Glob(profiles.Files, "*")
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := load(t, path)
+			c := load(t, "../../profiles/"+name)
 			configs := compileAll(t, c, secrets.Generate(c, time.Now()))
 			// The last node comes from a template, unless it is the first of its kind.
 			for _, n := range []*cluster.Node{c.Nodes[0], c.Nodes[len(c.Nodes)-1]} {
