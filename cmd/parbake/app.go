@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -74,10 +73,7 @@ func (a *app) flushProblems() {
 		out = a.stdout
 	}
 	if a.format == "json" && (len(a.problems) > 0 || a.problemsAreResult) {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(map[string]diag.List{"problems": append(diag.List{}, a.problems...)}) // there is nowhere left to report to
+		_ = writeJSON(out, map[string]diag.List{"problems": append(diag.List{}, a.problems...)}) // there is nowhere left to report to
 	}
 }
 
@@ -100,6 +96,16 @@ func (a *app) node(c *cluster.Cluster, name string) (*cluster.Node, error) {
 		known[i] = n.Name
 	}
 	return nil, fmt.Errorf("%s has no node or pool %q; %s", c.Path, name, yamldoc.Suggest(name, known))
+}
+
+// loadNodes loads a cluster file and selects nodes of it.
+func (a *app) loadNodes(file string, names []string) (*cluster.Cluster, []*cluster.Node, error) {
+	c, err := a.load(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes, err := a.selectNodes(c, names)
+	return c, nodes, err
 }
 
 // selectNodes returns the nodes named by --node, or all of them.

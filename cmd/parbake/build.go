@@ -43,11 +43,7 @@ func (a *app) build(ctx context.Context, file string, options buildOptions) erro
 		return usagef("--output needs a folder")
 	}
 	a.problemsAreResult = true
-	c, err := a.load(file)
-	if err != nil {
-		return err
-	}
-	nodes, err := a.selectNodes(c, options.nodes)
+	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {
 		return err
 	}

@@ -60,11 +60,7 @@ func (a *app) exportBoot(file string, options bootExportOptions) error {
 	if err != nil {
 		return err
 	}
-	c, err := a.load(file)
-	if err != nil {
-		return err
-	}
-	nodes, err := a.selectNodes(c, options.nodes)
+	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {
 		return err
 	}

@@ -82,11 +82,7 @@ func (a *app) exportUserData(ctx context.Context, file string, options userDataO
 	if options.output == "" {
 		return usagef("--output needs a folder")
 	}
-	c, err := a.load(file)
-	if err != nil {
-		return err
-	}
-	nodes, err := a.selectNodes(c, options.nodes)
+	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {
 		return err
 	}
