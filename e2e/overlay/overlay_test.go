@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 	"testing"
 
@@ -42,6 +41,7 @@ func TestOverlay(t *testing.T) {
 			{"a node reboots", o.reboot},
 			{"a lease changes", o.changeLease},
 			{"an etcd member is lost", o.loseMember},
+			{"etcd compacts its history and restarts", o.compactAndRestart},
 			{"units are healthy again", o.expectHealthy},
 			{"etcd holds another network config", o.otherConfig},
 		} {
@@ -143,24 +143,33 @@ func (o *overlay) reboot(t *testing.T) {
 	o.expectMesh(t)
 }
 
+// freeSubnets returns the first addresses of n subnets that nobody has leased.
+func (h host) freeSubnets(t *testing.T, n int) []netip.Addr {
+	t.Helper()
+	taken := h.Run(t, etcdctl+"etcdctl get --prefix --keys-only $subnets")
+	var free []netip.Addr
+	for third := byte(65); len(free) < n; third++ {
+		if subnet := netip.AddrFrom4([4]byte{10, 233, third, 0}); !strings.Contains(taken, subnet.String()) {
+			free = append(free, subnet)
+		}
+	}
+	return free
+}
+
 // moveLease gives a machine a subnet that nobody has, as happens to one that was off for longer than its lease.
 func (o *overlay) moveLease(t *testing.T, i int) {
 	t.Helper()
 	m := o.machines[i]
 	old := m.awaitOverlay(t).Masked()
-	taken := m.Run(t, etcdctl+"etcdctl get --prefix --keys-only $subnets")
-	subnet := netip.MustParseAddr("10.233.65.0").As4()
-	for strings.Contains(taken, netip.AddrFrom4(subnet).String()) {
-		subnet[2]++
-	}
+	subnet := m.freeSubnets(t, 1)[0]
 	m.Run(t, etcdctl+fmt.Sprintf(`
 		systemctl stop flanneld
 		lease=$(etcdctl get --print-value-only $subnets/%[1]s-24)
 		etcdctl del $subnets/%[1]s-24
 		etcdctl put $subnets/%[2]s-24 "$lease"
-		systemctl start flanneld`, old.Addr(), netip.AddrFrom4(subnet)))
-	if got := m.awaitOverlay(t).Masked().Addr(); got != netip.AddrFrom4(subnet) {
-		t.Fatalf("Docker is on %s, want %s", got, netip.AddrFrom4(subnet))
+		systemctl start flanneld`, old.Addr(), subnet))
+	if got := m.awaitOverlay(t).Masked().Addr(); got != subnet {
+		t.Fatalf("Docker is on %s, want %s", got, subnet)
 	}
 	o.replaceContainer(t, i)
 }
@@ -174,40 +183,6 @@ func (o *overlay) changeLease(t *testing.T) {
 	}
 	o.machines[0].Expect(t, "iptables --table raw --list-rules PREROUTING | grep -c flannel.1", "1")
 	o.expectMesh(t)
-}
-
-// A flanneld watches for leases through one member, and a power cut closes no connection. Whichever
-// member that is, flanneld must go on learning of new leases.
-func (o *overlay) loseMember(t *testing.T) {
-	const watcher, mover = 0, 1
-	lost := o.watchedMember(t, o.machines[watcher])
-	for lost != 2 {
-		o.machines[watcher].Run(t, "systemctl restart flanneld")
-		lost = o.watchedMember(t, o.machines[watcher])
-	}
-	o.machines[lost].power.PowerOff(t)
-	o.machines[mover].Await(t, patience, etcdctl+"etcdctl put /test/quorum held")
-	o.moveLease(t, mover)
-	o.containers[watcher].expectReaches(t, o.containers[mover], vxlanMTU)
-
-	o.machines[lost].power.PowerOn(t)
-	o.replaceContainer(t, lost)
-	o.machines[lost].Await(t, patience, etcdctl+"etcdctl endpoint health")
-	o.expectMesh(t)
-}
-
-// watchedMember changes a lease, and returns the index of the member from which a machine's flanneld hears of it.
-func (o *overlay) watchedMember(t *testing.T, m machine) int {
-	t.Helper()
-	member := m.Run(t, etcdctl+`
-		key=$(etcdctl get --prefix --keys-only --limit 1 $subnets)
-		lease=$(etcdctl get --print-value-only $key)
-		sleep 1
-		for _ in 1 2 3; do etcdctl put --ignore-lease $key "$lease$(printf '%20000s')" >/dev/null; done
-		etcdctl put --ignore-lease $key "$(jq -c . <<<"$lease")" >/dev/null
-		ss -Htinp --oneline 'dport = 2379' | grep flanneld | sed -E 's/.* ([0-9.]+):2379 .*bytes_received:([0-9]+).*/\2 \1/' |
-			sort -n | tail -1 | cut -d' ' -f2`)
-	return slices.IndexFunc(o.machines, func(m machine) bool { return m.ip == member })
 }
 
 func (o *overlay) otherConfig(t *testing.T) {

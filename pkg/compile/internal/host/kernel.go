@@ -41,11 +41,12 @@ func sysctls(p *plan.Plan) string {
 		}
 	}
 	if p.Node.RunsDocker() {
-		// flanneld watches etcd over an idle connection, with no heartbeat but the kernel's. At the
-		// default it would miss new leases for two hours after that member has lost power.
+		// Only the kernel tells flanneld that an etcd member has lost power. At the defaults it would miss new
+		// leases for two hours on an idle connection, and for 15 minutes on one with a request under way.
 		values["net.ipv4.tcp_keepalive_time"] = "30"
 		values["net.ipv4.tcp_keepalive_intvl"] = "5"
 		values["net.ipv4.tcp_keepalive_probes"] = "3"
+		values["net.ipv4.tcp_retries2"] = "6"
 	}
 	if p.Node.InKubernetes() {
 		values["net.ipv4.ip_local_reserved_ports"] = p.Cluster.Kubernetes.NodePortRange.String()
