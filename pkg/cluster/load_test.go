@@ -89,6 +89,23 @@ func TestVersionsComeFromTheLock(t *testing.T) {
 	}
 }
 
+func TestAFlannelThatHangsInTheLockWarnsUntilTheUpgrade(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("cluster.lock", []byte("version: 1\nversions: {flannel: 0.28.4}\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, problems := cluster.Parse("cluster.yaml", []byte(kubernetes)); len(problems) > 0 {
+		t.Errorf("a flannel that does not use etcd: %s", problems)
+	}
+	c, problems := cluster.Parse("cluster.yaml", []byte(docker))
+	if got := problems.String(); !strings.HasPrefix(got, "cluster.lock:2:21: warning: versions.flannel: flannel 0.28.4") || !strings.Contains(got, "run parbake upgrade") {
+		t.Errorf("got %q", got)
+	}
+	if _, problems := c.Upgrade(); len(problems) > 0 {
+		t.Errorf("after the upgrade: %s", problems)
+	}
+}
+
 func TestUpgradeNeverSkipsAMinorOrBreaksTheSkew(t *testing.T) {
 	c := parse(t, "cluster.yaml", kubernetes)
 	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 32, Patch: 4}

@@ -184,11 +184,12 @@ func TestRefusesAKubeletTooFarBehind(t *testing.T) {
 
 func TestWarns(t *testing.T) {
 	expect(t, diag.Warning, map[string][2]string{
-		"newer Kubernetes":  {kubernetes + "kubernetes: {version: ▸1.36.0}", "newer than 1.35"},
-		"setting unused":    {docker + "kubernetes: {proxyMode: ▸ipvs}", "no effect when flannel.mode is docker"},
-		"options unused":    {docker + "dns: {ndots: ▸1}", "no effect without dns.nameservers"},
-		"no resolver":       {"▸" + docker + "- {name: w, ip: 192.0.2.5/24, link: {interface: eth0}}", "get no resolver from DHCP"},
-		"kubelet resets it": {kubernetes + "host: {sysctls: {kernel.panic: ▸0}}", "the kubelet sets kernel.panic to 10"},
+		"newer Kubernetes":   {kubernetes + "kubernetes: {version: ▸1.36.0}", "newer than 1.35"},
+		"flannel that hangs": {strings.Replace(docker, "mode: docker", "mode: docker, version: ▸0.28.8", 1), "use 0.28.9 or later"},
+		"setting unused":     {docker + "kubernetes: {proxyMode: ▸ipvs}", "no effect when flannel.mode is docker"},
+		"options unused":     {docker + "dns: {ndots: ▸1}", "no effect without dns.nameservers"},
+		"no resolver":        {"▸" + docker + "- {name: w, ip: 192.0.2.5/24, link: {interface: eth0}}", "get no resolver from DHCP"},
+		"kubelet resets it":  {kubernetes + "host: {sysctls: {kernel.panic: ▸0}}", "the kubelet sets kernel.panic to 10"},
 	})
 }
 

@@ -15,6 +15,9 @@ const (
 	maxKubeletSkew   = 3
 )
 
+// Older releases of flannel read etcd through an API that is gone, or lack the flags that nodes pass.
+var oldestFlannel = Version{Minor: 22}
+
 // releases are this release's defaults, by their names in the lock.
 var releases = map[string]Version{
 	"kubernetes":      {Major: 1, Minor: 34, Patch: 3},
@@ -22,7 +25,7 @@ var releases = map[string]Version{
 	"kubernetes-1.34": {Major: 1, Minor: 34, Patch: 3},
 	"kubernetes-1.35": {Major: 1, Minor: 35, Patch: 4},
 	"etcd":            {Major: 3, Minor: 5, Patch: 30},
-	"flannel":         {Major: 0, Minor: 28, Patch: 4},
+	"flannel":         {Major: 0, Minor: 28, Patch: 9},
 	"flannel-cni":     {Major: 1, Minor: 7, Patch: 1},
 	"cni-plugins":     {Major: 1, Minor: 9, Patch: 1},
 }
@@ -48,8 +51,10 @@ func (l *loader) chooseVersions() {
 		l.choose(&l.Etcd.Version, "etcd", Version{Major: 3, Minor: 5})
 	}
 	if l.Flannel.Mode != FlannelNone {
-		// Older releases read etcd through an API that is gone, or lack the flags that nodes pass.
-		l.choose(&l.Flannel.Version, "flannel", Version{Minor: 22})
+		l.choose(&l.Flannel.Version, "flannel", oldestFlannel)
+	}
+	if docker {
+		l.checkFlannelSurvivesCompaction()
 	}
 	if l.Flannel.Mode == FlannelCNI {
 		l.Lock.pin("flannel-cni")
@@ -77,6 +82,20 @@ func (l *loader) choose(version *Version, name string, oldest Version) {
 		l.errorf(l.doc, key, "%s needs its patch number too, like %s", version, releases[name])
 	case version.Compare(oldest) < 0:
 		l.errorf(l.doc, key, "%s %s is too old; use %s or later, or remove the key", name, version, oldest.series())
+	}
+}
+
+// checkFlannelSurvivesCompaction warns of https://github.com/flannel-io/flannel/issues/2470.
+func (l *loader) checkFlannelSurvivesCompaction() {
+	const key = "flannel.version"
+	const problem = "flannel %s stops learning of new nodes if its watch breaks after etcd has compacted its history; "
+	fixed := Version{Minor: 28, Patch: 9}
+	switch v := l.Flannel.Version; {
+	case v.Compare(fixed) >= 0 || v.minorOnly || v.Compare(oldestFlannel) < 0:
+	case l.doc.Get(key).IsSet():
+		l.warnf(l.doc, key, problem+"use %s or later, or remove the key", v, fixed)
+	default:
+		l.problems.Warnf(l.Lock.Source("versions.flannel"), "versions.flannel", problem+"run parbake upgrade", v)
 	}
 }
 

@@ -38,7 +38,7 @@ func TestImagesRun(t *testing.T) {
 		"kube-apiserver:v1.34.3":                     "kube-apiserver --version",
 		"kube-proxy:v1.34.3":                         "sh -ec 'kube-proxy --version; iptables -C OUTPUT -m comment --comment x 2>&1 | grep -i permission; nft -v; conntrack -V'",
 		"coredns/coredns:v1.12.1":                    "/coredns -version",
-		"flannel/flannel:v0.28.4":                    "/opt/bin/flanneld -version",
+		"flannel/flannel:v0.28.9":                    "/opt/bin/flanneld -version",
 		"flannel/flannel-cni-plugin:v1.7.1-flannel1": "/flannel",
 	} {
 		m.Run(t, "image=192.0.2.2:5000/"+image+"; ctr image pull --plain-http $image; ctr run --rm $image test "+command)

@@ -43,7 +43,7 @@ var images = map[string]image{
 	"coredns/coredns:v1.12.1":                    {layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}},
 	"pause:3.10":                                 pause,
 	"pause:3.10.1":                               pause,
-	"flannel/flannel:v0.28.4":                    {layers: []string{"busybox", "libc", "netfilter", "flanneld"}, entrypoint: []string{"/opt/bin/flanneld"}},
+	"flannel/flannel:v0.28.9":                    {layers: []string{"busybox", "libc", "netfilter", "flanneld"}, entrypoint: []string{"/opt/bin/flanneld"}},
 	"flannel/flannel-cni-plugin:v1.7.1-flannel1": {layers: []string{"busybox", "flannel"}},
 	"library/busybox:latest":                     {layers: []string{"busybox"}, cmd: []string{"sh"}},
 }
