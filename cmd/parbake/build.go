@@ -39,9 +39,6 @@ func newBuildCommand(a *app) *cobra.Command {
 }
 
 func (a *app) build(ctx context.Context, file string, options buildOptions) error {
-	if options.output == "" {
-		return usagef("--output needs a folder")
-	}
 	a.problemsAreResult = true
 	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {

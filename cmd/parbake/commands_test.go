@@ -22,7 +22,7 @@ func TestCommandReferenceIsCurrent(t *testing.T) {
 	root.InitDefaultCompletionCmd()
 	want := bytes.NewBufferString("<!-- Generated from the commands' help. To change it, edit that and run: go generate ./cmd/parbake -->\n\n# Commands\n\n" +
 		"NODE is the name of a node or a pool. Results go to stdout; progress and problems go to stderr.\n" +
-		"The exit code is 0 on success, 1 if the input is refused or the work fails, and 2 for wrong usage. `diff` has codes of its own.\n\n" +
+		"The exit code is 0 on success, 1 if the input is refused or the work fails, and 2 for wrong usage, such as a flag with an empty value. `diff` has codes of its own.\n\n" +
 		"Every command takes:\n\n```text\n" + root.PersistentFlags().FlagUsages() + "```\n")
 	describe(want, root.Commands())
 	if *regenerate {

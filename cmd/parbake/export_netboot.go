@@ -49,9 +49,6 @@ func newBootExportCommand(a *app, format export.Format, cmd *cobra.Command) *cob
 }
 
 func (a *app) exportBoot(file string, options bootExportOptions) error {
-	if options.output == "" {
-		return usagef("--output needs a folder")
-	}
 	url, err := options.parseURL()
 	if err != nil {
 		return err

@@ -50,9 +50,6 @@ your scripts and re-arms its first boot.`,
 }
 
 func (a *app) exportPacker(ctx context.Context, file string, options packerOptions) error {
-	if options.output == "" {
-		return usagef("--output needs a folder")
-	}
 	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {
 		return err

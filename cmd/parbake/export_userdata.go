@@ -79,9 +79,6 @@ becomes a pointer to --url, pinned by its hash.`,
 }
 
 func (a *app) exportUserData(ctx context.Context, file string, options userDataOptions) error {
-	if options.output == "" {
-		return usagef("--output needs a folder")
-	}
 	c, nodes, err := a.loadNodes(file, options.nodes)
 	if err != nil {
 		return err

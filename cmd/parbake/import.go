@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -98,9 +97,7 @@ func (a *app) printImport(out io.Writer, result *kubespray.Result) error {
 		_, err := io.WriteString(out, result.Report())
 		return err
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	return writeJSON(out, result)
 }
 
 // saveImport replaces an earlier import, so that one can adjust the inventory and try again, but not a person's work.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // version is set by the release build.
@@ -27,7 +28,7 @@ func newRootCommand(a *app) *cobra.Command {
 				return fmt.Errorf("--format %q is not one of %s", a.format, strings.Join(formats, ", "))
 			}
 			// Cobra would check these later, and they are wrong usage like any other flag error.
-			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd)); err != nil {
 				return err
 			}
 			a.started = true
@@ -52,6 +53,20 @@ func newRootCommand(a *app) *cobra.Command {
 	addGroup("review", "Review:", newShowCommand(a), newExplainCommand(a), newDiffCommand(a))
 	addGroup("boot", "Boot:", newBakeCommand(a), newExportCommand(a), newServeCommand(a))
 	return root
+}
+
+// refuseEmptyFlags catches an unset shell variable, which must not mean the default: no TLS, or a key on stdout.
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if repeated, ok := flag.Value.(pflag.SliceValue); ok {
+			values = repeated.GetSlice()
+		}
+		if slices.Contains(values, "") {
+			err = fmt.Errorf("--%s is empty; give it a value", flag.Name)
+		}
+	})
+	return err
 }
 
 func newExportCommand(a *app) *cobra.Command {

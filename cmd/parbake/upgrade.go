@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -32,7 +31,7 @@ func newUpgradeCommand(a *app) *cobra.Command {
 				}
 			}
 			if a.format == "json" {
-				return json.NewEncoder(a.stdout).Encode(map[string]any{"upgrades": append([]cluster.Upgrade{}, steps...)})
+				return a.resultAsJSON(map[string]any{"upgrades": append([]cluster.Upgrade{}, steps...)})
 			}
 			for _, step := range steps {
 				fmt.Fprintf(a.stdout, "%s: %s -> %s\n", step.Component, step.From, step.To)

@@ -12,7 +12,7 @@ import (
 func addKernel(p *plan.Plan) {
 	p.KernelArguments = p.Node.Host.KernelArguments
 	p.File("/etc/sysctl.d/90-parbake.conf", sysctls(p)).
-		Because("Forwarding and bridge filtering for containers, and the values that the kubelet insists on.",
+		Because("Forwarding and bridge filtering for containers, the values that the kubelet insists on, and on Docker hosts the TCP timeouts by which flanneld leaves a dead etcd member.",
 			"host.sysctls", "roles", "flannel.mode", "network.podsV6", "kubernetes.nodePortRange")
 	if list := modules(p); len(list) > 0 {
 		p.File("/etc/modules-load.d/parbake.conf", strings.Join(list, "\n")+"\n").
