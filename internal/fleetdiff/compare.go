@@ -47,6 +47,8 @@ type comparison struct {
 	matches       []match
 	// stages holds each match's part in the roll-out.
 	stages []stage
+	// seats holds each changed match's place in etcd.
+	seats []seat
 
 	mu      sync.Mutex
 	groups  map[[sha256.Size]byte]*Group
@@ -61,7 +63,8 @@ func Compare(ctx context.Context, before, after Side, options Options) (*Report,
 	}
 	c := &comparison{
 		Options: options, before: before, after: after, matches: matches,
-		stages: make([]stage, len(matches)), groups: map[[sha256.Size]byte]*Group{}, hazards: map[int][]Hazard{},
+		stages: make([]stage, len(matches)), seats: make([]seat, len(matches)),
+		groups: map[[sha256.Size]byte]*Group{}, hazards: map[int][]Hazard{},
 	}
 	step := func() {}
 	if options.Progress != nil {
@@ -108,10 +111,7 @@ const mostRemembered = 512
 func (w *worker) compare(i int) error {
 	m := w.matches[i]
 	if m.before == nil || m.after == nil {
-		w.stages[i] = map[bool]stage{true: added, false: removed}[m.before == nil]
-		// A config that nothing is compared with must still be one that builds.
-		_, err := cmp.Or(m.after, m.before).config()
-		return err
+		return w.noteUnmatched(i)
 	}
 	before, after, err := w.decodeIfDifferent(m)
 	if err != nil {
@@ -133,8 +133,31 @@ func (w *worker) compare(i int) error {
 		w.addToGroup(i, w.change(pair))
 	}
 	w.stages[i] = min(stageOf(m.before, before), stageOf(m.after, after))
+	w.seats[i] = seat{w.before.etcdSize(m.before, before), w.after.etcdSize(m.after, after)}
 	if !w.bothAreClusters() {
-		w.addHazards(i, before, pairs)
+		w.addHazards(i, pairs)
+	}
+	return nil
+}
+
+// noteUnmatched takes a node that only one side has. Its config must still be one that builds.
+func (w *worker) noteUnmatched(i int) error {
+	m := w.matches[i]
+	only := cmp.Or(m.after, m.before)
+	data, err := only.config()
+	if err != nil {
+		return err
+	}
+	var config inspect.Config
+	if only.node == nil {
+		if config, err = w.decoder.Decode(data); err != nil {
+			return fmt.Errorf("%s: %w", only.source, err)
+		}
+	}
+	if m.before == nil {
+		w.stages[i], w.seats[i].after = added, w.after.etcdSize(only, config)
+	} else {
+		w.stages[i], w.seats[i].before = removed, w.before.etcdSize(only, config)
 	}
 	return nil
 }

@@ -115,22 +115,51 @@ dns: {nameservers: [192.0.2.53]}
 	}
 }
 
+func order(r *Report) string {
+	var steps []string
+	for _, step := range r.Steps {
+		steps = append(steps, fmt.Sprint(step.Action, step.Nodes, step.OneAtATime))
+	}
+	return strings.Join(steps, ", ")
+}
+
 func TestStepsAreInASafeOrder(t *testing.T) {
 	before := side(t, load(t, nodes+"  - {name: gone}\npools: [{name: a-pool}]\n"), nil)
 	after := side(t, load(t, nodes+"  - {name: new}\npools: [{name: a-pool}]\nhost: {timezone: Europe/Oslo}\n"), nil)
-	order := func(r *Report) string {
-		var steps []string
-		for _, step := range r.Steps {
-			steps = append(steps, fmt.Sprint(step.Action, step.Nodes, step.OneAtATime))
-		}
-		return strings.Join(steps, ", ")
-	}
 	const first = "re-image[e1 e2] true, re-image[cp1] true, boot[new] false, "
 	if got, want := order(compare(t, before, after)), first+"re-image[w1] false, re-image[a-pool] false, retire[gone] false"; got != want {
 		t.Errorf("cluster files: got %s, want %s", got, want)
 	}
 	if got, want := order(compare(t, built(t, before), built(t, after))), first+"re-image[a-pool w1] false, retire[gone] false"; got != want {
 		t.Errorf("folders: got %s, want %s", got, want)
+	}
+}
+
+func TestEtcdChangesItsMembersBeforeOneIsWiped(t *testing.T) {
+	// In a name such as e2, the letter is the role and the digit tells the node.
+	fleet := func(names string) Side {
+		text := "flannel: {mode: docker}\nnodes:\n"
+		for name := range strings.FieldsSeq(names) {
+			text += fmt.Sprintf("- {name: n%c, ip: 192.0.2.1%[1]c, roles: [%s]}\n", name[1], map[byte]string{'e': "etcd", 'w': "worker"}[name[0]])
+		}
+		return side(t, load(t, text), nil)
+	}
+	for _, test := range []struct {
+		before, after, steps string
+		losesData            bool
+	}{
+		{"e1", "e1 e2 e3", "boot[n2 n3] false, re-image[n1] true", false},
+		{"e1 w2", "e1 e2 e3", "boot[n3] false, re-image[n2] true, re-image[n1] true", false},
+		{"e1 e2 e3", "e1 e2 e4", "boot[n4] false, remove[n3] true, re-image[n1 n2] true, retire[n3] false", false},
+		{"e1 e2 e3", "e1 w2", "remove[n2 n3] true, re-image[n1 n2] true, retire[n3] false", true},
+		{"e1", "e2", "boot[n2] false, retire[n1] false", false},
+	} {
+		before, after := fleet(test.before), fleet(test.after)
+		for kind, report := range map[string]*Report{"cluster files": compare(t, before, after), "folders": compare(t, built(t, before), built(t, after))} {
+			if order(report) != test.steps || strings.Contains(topicsOf(report), "etcd has one member") != test.losesData {
+				t.Errorf("%s, from %s to %s: got %s with %q, want %s", kind, test.before, test.after, order(report), topicsOf(report), test.steps)
+			}
+		}
 	}
 }
 

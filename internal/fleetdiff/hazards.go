@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/inspect"
-	"github.com/parbake/parbake/pkg/cluster"
 )
 
 // Hazard is something that a running cluster does not survive.
@@ -50,7 +49,7 @@ func authorityKey(e inspect.Entry) string {
 }
 
 // addHazards looks for hazards in what changes on one node, where there is no cluster file to ask.
-func (c *comparison) addHazards(i int, before inspect.Config, pairs []inspect.Pair) {
+func (c *comparison) addHazards(i int, pairs []inspect.Pair) {
 	var hazards []Hazard
 	for _, pair := range pairs {
 		for _, t := range topics {
@@ -58,21 +57,9 @@ func (c *comparison) addHazards(i int, before inspect.Config, pairs []inspect.Pa
 		}
 		hazards = authority.check(hazards, authorityKey(pair.Old), authorityKey(pair.New))
 	}
-	hazards = append(hazards, quorumHazard(membersIn(before))...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.hazards[i] = hazards
-}
-
-// quorumHazard is what it means to re-image one member of an etcd of that size.
-func quorumHazard(members int) []Hazard {
-	if members != 1 && members != 2 {
-		return nil
-	}
-	return []Hazard{{
-		Topic:   "etcd has " + map[int]string{1: "one member", 2: "two members"}[members],
-		Message: "re-imaging a member erases its data and costs the quorum; take a snapshot first, and restore it afterwards",
-	}}
 }
 
 func (c *comparison) allHazards() []Hazard {
@@ -84,7 +71,7 @@ func (c *comparison) allHazards() []Hazard {
 		found = c.clusterHazards()
 	}
 	hazards, told := []Hazard{}, map[string]bool{}
-	for _, h := range found {
+	for _, h := range append(found, c.quorumHazard()...) {
 		if !told[h.Topic] {
 			hazards, told[h.Topic] = append(hazards, h), true
 		}
@@ -101,11 +88,6 @@ func (c *comparison) clusterHazards() (hazards []Hazard) {
 	}
 	for _, name := range sharedAuthorities(before, after) {
 		hazards = authority.check(hazards, before.Lock.Authorities[name], after.Lock.Authorities[name])
-	}
-	for i, m := range c.matches {
-		if m.before != nil && m.after != nil && c.stages[i] != untouched && m.before.node.Has(cluster.RoleEtcd) {
-			return append(hazards, quorumHazard(len(before.EtcdMembers()))...)
-		}
 	}
 	return hazards
 }

@@ -11,10 +11,14 @@ import (
 
 // stage is a node's place in a roll-out. What others depend on goes first: an API server may
 // be newer than a kubelet but never older, and new machines make room for draining old ones.
+// etcd gets its new membership before any member that stays is wiped.
 type stage uint8
 
 const (
 	untouched stage = iota
+	newMembers
+	promotedMembers
+	formerMembers
 	etcdOnly
 	controlPlane
 	added
@@ -25,9 +29,9 @@ const (
 
 // Step is one stage of a roll-out.
 type Step struct {
-	// Action is re-image, boot or retire.
+	// Action is re-image, boot, retire, or remove for taking a member out of etcd.
 	Action string `json:"action"`
-	// Role is etcd, control-plane, worker or pool, for nodes to re-image.
+	// Role is etcd, control-plane, worker or pool, for nodes to re-image and for changes to etcd's members.
 	Role  string   `json:"role,omitempty"`
 	Nodes []string `json:"nodes"`
 	// OneAtATime is set if each node must be healthy again before the next goes down.
@@ -37,12 +41,15 @@ type Step struct {
 }
 
 var stageSteps = [...]Step{
-	etcdOnly:     {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
-	controlPlane: {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
-	added:        {Action: "boot", Advice: "Boot what is new"},
-	workers:      {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
-	pools:        {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
-	removed:      {Action: "retire", Advice: "Retire what is gone"},
+	newMembers:      {Action: "boot", Role: "etcd", Advice: "Boot the new etcd members, and wait until they vote"},
+	promotedMembers: {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the nodes that become etcd members, one at a time"},
+	formerMembers:   {Action: "remove", Role: "etcd", OneAtATime: true, Advice: "Take these out of etcd with parbake-etcdctl member remove"},
+	etcdOnly:        {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
+	controlPlane:    {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
+	added:           {Action: "boot", Advice: "Boot what is new"},
+	workers:         {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
+	pools:           {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
+	removed:         {Action: "retire", Advice: "Retire what is gone"},
 }
 
 func stageOf(m *machine, config inspect.Config) stage {
@@ -73,20 +80,21 @@ func stageOfConfig(config inspect.Config) stage {
 	return workers
 }
 
-// membersIn returns the size of the etcd of which a config makes a member, or 0.
-func membersIn(config inspect.Config) int {
-	for _, e := range config {
-		if list := etcdMembers.find(e); list != "" {
-			return 1 + strings.Count(list, ",")
-		}
-	}
-	return 0
-}
-
 func (c *comparison) steps() []Step {
 	all := stageSteps
+	add := func(s stage, i int) { all[s].Nodes = append(all[s].Nodes, c.matches[i].name()) }
+	etcdGoesOn := slices.ContainsFunc(c.seats, seat.kept)
 	for i, s := range c.stages {
-		all[s].Nodes = append(all[s].Nodes, c.matches[i].name())
+		switch seat := c.seats[i]; {
+		case !etcdGoesOn:
+		case seat.gained() && s == added:
+			s = newMembers
+		case seat.gained():
+			s = promotedMembers
+		case seat.lost():
+			add(formerMembers, i)
+		}
+		add(s, i)
 	}
 	return slices.DeleteFunc(all[untouched+1:], func(s Step) bool { return s.Nodes == nil })
 }

@@ -27,7 +27,7 @@ const startAnew = "; build a new cluster and move the workloads"
 
 var etcdMembers = &topic{
 	name:   "the etcd member list",
-	breaks: "the running members do not know the new list, and quorum is at risk; change the membership with etcdctl first, one member at a time",
+	breaks: "a plain roll would cost the quorum; take a snapshot, and add and remove members before you re-image one that stays",
 	of: func(c *cluster.Cluster) string {
 		if c.Etcd.External != nil {
 			return "external"
