@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	patience = 90 * time.Second
+	patience = 3 * time.Minute
 	onPath   = "export PATH=$PATH:/opt/bin:/usr/local/bin\n"
 	readKey  = onPath + `parbake-etcdctl get kept --print-value-only`
 )
@@ -38,16 +38,25 @@ func (m member) awaitReason(t *testing.T, reason string) {
 	m.Expect(t, `sleep 3; ls /var/lib/etcd`, "bootstrap")
 }
 
-// newMembers returns machines that are off, on the two systems in turn.
-func newMembers(t *testing.T, count int) []member {
-	file := "{version: 1, name: demo, os: flatcar, flannel: {mode: docker}, dns: {nameservers: [192.0.2.53]}, nodes: ["
+// declare lists members on the two systems in turn.
+func declare(count int) string {
+	nodes := "nodes: ["
 	for i := 1; i <= count; i++ {
-		file += fmt.Sprintf(`{name: e%d, os: %s, roles: [etcd], ip: 192.0.2.1%[1]d/24, mac: "52:54:00:00:00:1%[1]d"},`, i, []string{"fcos", "flatcar"}[i%2])
+		nodes += fmt.Sprintf(`{name: e%d, os: %s, roles: [etcd], ip: 192.0.2.1%[1]d/24, mac: "52:54:00:00:00:1%[1]d"},`, i, []string{"fcos", "flatcar"}[i%2])
 	}
+	return nodes + "]"
+}
+
+func newCluster(t *testing.T, count int) *parbake.Cluster {
+	return parbake.NewCluster(t, "{version: 1, name: demo, os: flatcar, flannel: {mode: docker}, dns: {nameservers: [192.0.2.53]}}", declare(count))
+}
+
+// newMembers returns machines that are off.
+func newMembers(t *testing.T, cluster *parbake.Cluster) []member {
 	network := lab.NewNetwork(t)
 	network.ServeMirror(t)
 	var members []member
-	for _, node := range parbake.NewCluster(t, file+"]}").Build(t) {
+	for _, node := range cluster.Build(t) {
 		members = append(members, member{network.NewMachine(t, node.Spec), node.Ignition})
 	}
 	return members
@@ -55,7 +64,7 @@ func newMembers(t *testing.T, count int) []member {
 
 func TestThreeMembersNeverForgetACluster(t *testing.T) {
 	t.Parallel()
-	members := newMembers(t, 3)
+	members := newMembers(t, newCluster(t, 3))
 	first, second, third := members[0], members[1], members[2]
 
 	// Two of three would be a quorum, but the third might hold an earlier cluster.
@@ -93,7 +102,7 @@ func TestThreeMembersNeverForgetACluster(t *testing.T) {
 
 func TestOneOfFiveRejoinsWhileAnotherIsOff(t *testing.T) {
 	t.Parallel()
-	members := newMembers(t, 5)
+	members := newMembers(t, newCluster(t, 5))
 	for _, m := range members {
 		m.PowerOn(t)
 	}

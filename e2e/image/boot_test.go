@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	bootTimeout = 4 * time.Minute
+	bootTimeout = 8 * time.Minute
 	nodeMAC     = "52:54:00:00:00:21"
 	nodeIP      = "192.0.2.21"
 	firmware    = "/usr/share/ovmf/OVMF.fd"

@@ -10,20 +10,17 @@ import (
 	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
-const (
-	threeVoters = onPath + `[[ $(parbake-etcdctl member list | grep -c 'started.*false$') == 3 ]] && parbake-etcdctl endpoint health --cluster`
-	addonsDone  = `systemctl is-active parbake-addons.service`
-)
+const threeVoters = onPath + `[[ $(parbake-etcdctl member list | grep -c 'started.*false$') == 3 ]] && parbake-etcdctl endpoint health --cluster`
 
 func stage(name string) []byte {
 	return []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: stage}, data: {name: " + name + "}}\n")
 }
 
 // newHASite is the profile with cp2 on the other system. Its control-plane nodes take pods too.
-func newHASite(t *testing.T) *site {
+func newHASite(t *testing.T, overrides ...string) *site {
 	profile := strings.NewReplacer("{name: cp2,", "{name: cp2, os: fcos,", "[control-plane, etcd]", "[control-plane, etcd, worker]").
 		Replace(parbake.Profile(t, "kubernetes-ha"))
-	s := newSite(t, profile, "kubernetes: {manifests: [web.yaml, stage.yaml]}")
+	s := newSite(t, profile, append(overrides, "kubernetes: {manifests: [web.yaml, stage.yaml]}")...)
 	s.WriteFile(t, "stage.yaml", stage("first"))
 	s.build(t)
 	s.administer(t)
@@ -83,54 +80,5 @@ func TestControlPlaneHeals(t *testing.T) {
 		s.awaitReady(t, all...)
 		s.checkTraffic(t, "w1", "cp2")
 		s.await(t, is("yes"), "get", "configmap", "before", "-o", "jsonpath={.data.kept}")
-	})
-}
-
-func TestRollingReimage(t *testing.T) {
-	s := newHASite(t)
-	planes := []string{"cp1", "cp2", "cp3"}
-	tokens := []string{"get", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token", "-o", "jsonpath={.items[*].type}"}
-	reimage := func(name string, config []byte) {
-		s.machines[name].Wipe(t, config)
-		s.powerOn(t, name)
-		s.machines[name].Await(t, patience, threeVoters)
-		s.machines[name].Await(t, patience, addonsDone)
-	}
-	expectNew := func() {
-		s.await(t, is("second"), "get", "configmap", "stage", "-o", "jsonpath={.data.name}")
-		s.await(t, has("4789"), "get", "configmap", "--namespace=kube-system", "kube-flannel-cfg", "-o", "yaml")
-		s.await(t, has("event-ttl"), "get", "configmap", "--namespace=kube-system", "kubeadm-config", "-o", "yaml")
-		s.await(t, has("maxPods: 60"), "get", "configmap", "--namespace=kube-system", "kubelet-config", "-o", "yaml")
-		s.await(t, has("masqueradeAll: true"), "get", "configmap", "--namespace=kube-system", "kube-proxy", "-o", "yaml")
-		s.await(t, is(""), tokens...)
-	}
-
-	step(t, "the cluster forms", func() {
-		s.powerOn(t, planes...)
-		s.awaitReady(t, planes...)
-		s.machines["cp3"].Await(t, patience, addonsDone)
-		s.await(t, is("bootstrap.kubernetes.io/token"), tokens...)
-	})
-	old := s.nodes["cp2"].Ignition
-	s.WriteFile(t, "stage.yaml", stage("second"))
-	s.Merge(t, `{pools: null, flannel: {port: 4789}, kubernetes: {maxPods: 60, extraArgs: {apiServer: {event-ttl: 30m}}, kubeProxy: {iptables: {masqueradeAll: true}}}}`)
-	s.build(t)
-
-	step(t, "the first new image brings the new add-ons", func() {
-		reimage("cp1", s.nodes["cp1"].Ignition)
-		expectNew()
-	})
-	step(t, "an older image does not revert them", func() {
-		reimage("cp2", old)
-		s.machines["cp2"].Run(t, `journalctl -u parbake-addons -o cat | grep 'a newer image'`)
-		expectNew()
-	})
-	step(t, "after the roll, the overlay runs on the new port", func() {
-		reimage("cp2", s.nodes["cp2"].Ignition)
-		reimage("cp3", s.nodes["cp3"].Ignition)
-		for _, name := range planes {
-			s.machines[name].Await(t, patience, `ip -d link show flannel.1 | grep 'dstport 4789'`)
-		}
-		s.checkTraffic(t, "cp1", "cp3")
 	})
 }

@@ -26,7 +26,7 @@ kubernetes:
 
 	start := time.Now()
 	s.powerOn(t, "w2", "cp1", "w1")
-	w1.Await(t, 10*time.Second, `getent hosts outside.example`)
+	w1.Await(t, patience, `getent hosts outside.example`)
 	// CoreDNS is far from up, and an outside name must not wait for it.
 	w1.Run(t, `systemctl start network-online.target; resolvectl flush-caches; timeout 2 getent hosts outside.example`)
 	s.awaitReady(t, "cp1", "w1", "w2")

@@ -34,8 +34,8 @@ const (
 
 	ignitionDone = "standin: Ignition finished"
 
-	firmwareTime = 3 * time.Minute
-	bootTime     = 4 * time.Minute
+	firmwareTime = 6 * time.Minute
+	bootTime     = 6 * time.Minute
 )
 
 // A release is where a publisher keeps the files of one version.

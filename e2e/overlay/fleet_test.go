@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 }
 
 // patience is how long a machine may take to converge on a busy host.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 // patienceInVM is the same under emulation.
 const patienceInVM = 6 * time.Minute

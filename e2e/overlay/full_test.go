@@ -4,19 +4,21 @@ package overlay_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
 )
 
-// The bonds name their members, and get their addresses from DHCP by the nodes' MACs.
+// The bonds name their members, and get their addresses from DHCP by the nodes' MACs. The switch speaks
+// no LACP, so each bond falls back to one card.
 func TestWireGuard(t *testing.T) {
 	network := lab.NewNetwork(t)
 	network.ServeMirror(t)
 	nodes := newCluster(t, standin.Flatcar, `
 flannel: {backend: wireguard}
-link: {bond: {members: [eth0, eth1]}}
+link: {bond: {members: [eth0, eth1], mode: 802.3ad}}
 nodes:
   - {name: flatcar, roles: [etcd, worker], ip: 192.0.2.11, mac: ["52:54:00:00:00:11", "52:54:00:00:01:11"]}
   - {name: fcos, os: fcos, ip: 192.0.2.12, mac: ["52:54:00:00:00:12", "52:54:00:00:01:12"]}`).Build(t)
@@ -27,6 +29,9 @@ nodes:
 	a.expectReaches(t, b, mtu)
 	b.expectReaches(t, a, mtu)
 	a.host.Expect(t, "ip -json route get "+b.ip.String()+" | jq -r '.[0].dev'", "flannel-wg")
+	for _, h := range hosts {
+		h.Expect(t, "cd /sys/class/net/bond0/bonding; cat mode lacp_rate xmit_hash_policy; wc -w <slaves", "802.3ad 4\nfast 1\nlayer3+4 1\n2")
+	}
 }
 
 func TestFiveMembers(t *testing.T) {
@@ -52,4 +57,28 @@ nodes:
 	machines[0].power.Reboot(t)
 	machines[0].awaitOverlay(t)
 	machines[0].startContainer(t).expectReaches(t, machines[1].startContainer(t), vxlanMTU)
+}
+
+// A watch that resumes at a revision which etcd has compacted must start over, as flanneld does since 0.28.9.
+func TestEtcdCompactsItsHistoryAndRestarts(t *testing.T) {
+	t.Parallel()
+	network := lab.NewNetwork(t)
+	network.ServeMirror(t)
+	machines := boot(t, network, newCluster(t, standin.Flatcar, twoNodes).Build(t))
+	member, worker := machines[0], machines[1]
+	a, b := member.startContainer(t), worker.startContainer(t)
+	a.expectReaches(t, b, vxlanMTU)
+
+	member.Run(t, etcdctl+`
+		etcdctl put /test/history old
+		etcdctl compact $(etcdctl put --write-out json /test/history new | jq .header.revision)
+		systemctl kill --signal KILL etcd`)
+	worker.Await(t, patience, "journalctl --unit flanneld | grep -i compact")
+	b.expectReaches(t, a, vxlanMTU)
+
+	// flanneld first tries at length to delete routes to its own subnet, which it never had.
+	worker.patience = 6 * time.Minute
+	start := time.Now()
+	expectNewLeasesReach(t, worker)
+	t.Logf("new leases arrive again after %v", time.Since(start).Round(time.Second))
 }

@@ -24,17 +24,6 @@ func (o *overlay) loseMember(t *testing.T) {
 	o.expectMesh(t)
 }
 
-// A watch that resumes at a revision which etcd has compacted must start over, as flanneld does since 0.28.9.
-func (o *overlay) compactAndRestart(t *testing.T) {
-	o.machines[0].Run(t, etcdctl+`
-		etcdctl put /test/history old
-		etcdctl compact $(etcdctl put --write-out json /test/history new | jq .header.revision)`)
-	for _, m := range o.machines {
-		m.Run(t, "systemctl kill --signal KILL etcd")
-	}
-	expectNewLeasesReach(t, o.machines...)
-}
-
 // expectNewLeasesReach stores as many leases as etcd has members, as new nodes would, and waits for routes to them.
 func expectNewLeasesReach(t *testing.T, machines ...machine) {
 	t.Helper()
@@ -47,7 +36,7 @@ func expectNewLeasesReach(t *testing.T, machines ...machine) {
 	}
 	for _, m := range machines {
 		for _, subnet := range subnets {
-			m.Await(t, patience, fmt.Sprintf(`ip route show %s/24 | grep flannel.1 ||
+			m.Await(t, m.patience, fmt.Sprintf(`ip route show %s/24 | grep flannel.1 ||
 				{ ss -Htnop 'dport = 2379'; journalctl --unit flanneld --lines 3; false; }`, subnet))
 		}
 	}

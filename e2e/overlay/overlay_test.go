@@ -41,7 +41,6 @@ func TestOverlay(t *testing.T) {
 			{"a node reboots", o.reboot},
 			{"a lease changes", o.changeLease},
 			{"an etcd member is lost", o.loseMember},
-			{"etcd compacts its history and restarts", o.compactAndRestart},
 			{"units are healthy again", o.expectHealthy},
 			{"etcd holds another network config", o.otherConfig},
 		} {

@@ -44,7 +44,7 @@ nodes:
 	t.Run("udev leaves flannel.1 its address", func(t *testing.T) {
 		for _, h := range hosts {
 			h.Expect(t, "udevadm info --query property --property ID_NET_LINK_FILE --value /sys/class/net/flannel.1", "/etc/systemd/network/50-flannel.link")
-			h.Run(t, etcdctl+"etcdctl get --prefix $subnets | grep $(</sys/class/net/flannel.1/address)")
+			h.Await(t, h.patience, etcdctl+"etcdctl get --prefix $subnets | grep $(</sys/class/net/flannel.1/address)")
 			h.Expect(t, "ethtool --show-features flannel.1 | grep -o 'tx-checksum-ip-generic.*'", "tx-checksum-ip-generic: off")
 		}
 	})

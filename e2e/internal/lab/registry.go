@@ -32,15 +32,23 @@ type image struct {
 	entrypoint []string
 }
 
-var pause = image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}}
+var (
+	pause   = image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}}
+	coreDNS = image{layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}}
+)
 
 // images has no registry in its names: the same ones are served for registry.k8s.io, docker.io and any other.
 var images = map[string]image{
+	"kube-apiserver:v1.33.4":                     {layers: []string{"libc", "previous-kube-apiserver"}},
+	"kube-controller-manager:v1.33.4":            {layers: []string{"libc", "previous-kube-controller-manager"}},
+	"kube-scheduler:v1.33.4":                     {layers: []string{"libc", "previous-kube-scheduler"}},
+	"kube-proxy:v1.33.4":                         {layers: []string{"busybox", "libc", "netfilter", "previous-kube-proxy"}},
 	"kube-apiserver:v1.34.3":                     {layers: []string{"libc", "kube-apiserver"}},
 	"kube-controller-manager:v1.34.3":            {layers: []string{"libc", "kube-controller-manager"}},
 	"kube-scheduler:v1.34.3":                     {layers: []string{"libc", "kube-scheduler"}},
 	"kube-proxy:v1.34.3":                         {layers: []string{"busybox", "libc", "netfilter", "kube-proxy"}},
-	"coredns/coredns:v1.12.1":                    {layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}},
+	"coredns/coredns:v1.12.0":                    coreDNS,
+	"coredns/coredns:v1.12.1":                    coreDNS,
 	"pause:3.10":                                 pause,
 	"pause:3.10.1":                               pause,
 	"flannel/flannel:v0.28.9":                    {layers: []string{"busybox", "libc", "netfilter", "flanneld"}, entrypoint: []string{"/opt/bin/flanneld"}},
