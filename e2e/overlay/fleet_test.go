@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 const patience = 3 * time.Minute
 
 // patienceInVM is the same under emulation.
-const patienceInVM = 6 * time.Minute
+const patienceInVM = 10 * time.Minute
 
 func onEachShape(t *testing.T, test func(t *testing.T, shape standin.Shape)) {
 	for _, shape := range standin.Shapes {

@@ -23,7 +23,7 @@ nodes:
   - {name: flatcar, roles: [etcd, worker], ip: 192.0.2.11, mac: ["52:54:00:00:00:11", "52:54:00:00:01:11"]}
   - {name: fcos, os: fcos, ip: 192.0.2.12, mac: ["52:54:00:00:00:12", "52:54:00:00:01:12"]}`).Build(t)
 	network.ServeDNS(t, lab.DHCP(parbake.Leases(nodes))...)
-	hosts := bootVMs(t, network, nodes, lab.VMSpec{})
+	hosts := bootVMs(t, network, nodes, lab.VMSpec{NICOptions: "speed=1000,duplex=full"})
 	a, b := hosts[0].startContainer(t), hosts[1].startContainer(t)
 	const mtu = 1420
 	a.expectReaches(t, b, mtu)
