@@ -3,16 +3,14 @@ package overlay_test
 import (
 	"fmt"
 	"testing"
-
-	"github.com/parbake/parbake/e2e/internal/lab"
 )
 
 // A power cut closes no connection, and flanneld sets no deadline. It can hang on a dead etcd member in two ways:
 // idle, in a watch, or in the question that it puts to each member in turn about every new lease.
 func (o *overlay) loseMember(t *testing.T) {
 	watcher, asker, lost := o.machines[0], o.machines[1], o.machines[2]
-	watcher.watchThrough(t, lost)
 	asker.watchThrough(t, asker)
+	watcher.watchThrough(t, lost)
 	lost.power.PowerOff(t)
 	expectNewLeasesReach(t, asker, watcher)
 	o.moveLease(t, 1)
@@ -42,24 +40,12 @@ func expectNewLeasesReach(t *testing.T, machines ...machine) {
 	}
 }
 
-// watchThrough restarts flanneld until it happens to watch for leases through this member, and is idle.
+// watchThrough leaves flanneld idle and connected to all three members, with its watch for leases on this one.
 func (m machine) watchThrough(t *testing.T, member machine) {
 	t.Helper()
-	lab.Eventually(t, patience, func() error {
-		// The connection that carries the watch is the one on which a padded lease arrives.
-		watched := m.Run(t, etcdctl+`
-			systemctl restart flanneld
-			key=$(etcdctl get --prefix --keys-only --limit 1 $subnets)
-			lease=$(etcdctl get --print-value-only $key)
-			sleep 1
-			for _ in 1 2 3; do etcdctl put --ignore-lease $key "$lease$(printf '%20000s')" >/dev/null; done
-			etcdctl put --ignore-lease $key "$lease" >/dev/null
-			sleep 1
-			ss -Htinp --oneline 'dport = 2379' | grep flanneld | sed -E 's/.* ([0-9.]+):2379 .*bytes_received:([0-9]+).*/\2 \1/' |
-				sort -n | tail -1 | cut -d' ' -f2`)
-		if watched != member.ip {
-			return fmt.Errorf("flanneld on %s watches through %s, want %s", m.Name(), watched, member.ip)
-		}
-		return nil
-	})
+	others := "OUTPUT --protocol tcp --syn --dport 2379 ! --destination " + member.ip + " --jump DROP"
+	m.Run(t, "iptables --wait --insert "+others+"; systemctl restart flanneld")
+	expectNewLeasesReach(t, m)
+	m.Run(t, "iptables --wait --delete "+others)
+	m.Await(t, patience, "ss -Htnp state established 'dport = 2379' | grep -c flanneld | grep -x 3 && sleep 2")
 }
