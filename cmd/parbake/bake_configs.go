@@ -37,11 +37,7 @@ func (f *bakeFlags) readyMade(a *app) (recipe, error) {
 }
 
 func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, error) {
-	c, err := a.load(file)
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := a.selectNodes(c, names)
+	c, nodes, err := a.loadNodes(file, names)
 	if err != nil {
 		return nil, err
 	}

@@ -107,7 +107,7 @@ func (o serveOptions) settings() (settings server.Options, err error) {
 			return settings, err
 		}
 	}
-	if o.tlsCert != "" || o.tlsKey != "" {
+	if o.tlsCert != "" {
 		certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
 		if err != nil {
 			return settings, fmt.Errorf("--tls-cert and --tls-key: %w", err)

@@ -150,8 +150,8 @@ func (w *worker) noteUnmatched(i int) error {
 	}
 	var config inspect.Config
 	if only.node == nil {
-		if config, err = w.decoder.Decode(data); err != nil {
-			return fmt.Errorf("%s: %w", only.source, err)
+		if config, err = w.decode(only, data); err != nil {
+			return err
 		}
 	}
 	if m.before == nil {
@@ -172,13 +172,19 @@ func (w *worker) decodeIfDifferent(m match) (before, after inspect.Config, err e
 	if err != nil || (m.before.node != nil || m.after.node != nil) && slices.Equal(oldData, newData) {
 		return nil, nil, err
 	}
-	if before, err = w.decoder.Decode(oldData); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", m.before.source, err)
+	if before, err = w.decode(m.before, oldData); err != nil {
+		return nil, nil, err
 	}
-	if after, err = w.decoder.Decode(newData); err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", m.after.source, err)
+	after, err = w.decode(m.after, newData)
+	return before, after, err
+}
+
+func (w *worker) decode(m *machine, data []byte) (inspect.Config, error) {
+	config, err := w.decoder.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.source, err)
 	}
-	return before, after, nil
+	return config, nil
 }
 
 func differsInSecretsAlone(p inspect.Pair) bool {
