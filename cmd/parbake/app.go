@@ -47,7 +47,7 @@ func (a *app) report(problems diag.List) error {
 	}
 	var err error
 	for _, p := range problems.Sorted() {
-		if a.strict {
+		if a.strict && p.Severity == diag.Warning {
 			p.Severity = diag.Error
 		}
 		if p.Severity == diag.Error {

@@ -32,8 +32,12 @@ type Severity string
 
 // The severities.
 const (
-	Error   Severity = "error"
+	// Error is for what certainly fails on the machine.
+	Error Severity = "error"
+	// Warning is for what likely fails.
 	Warning Severity = "warning"
+	// Note is for advice, such as a release's end of support. It never stops the work.
+	Note Severity = "note"
 )
 
 // Problem is one thing that is wrong, with its remedy.
@@ -62,6 +66,11 @@ func (l *List) Errorf(at Position, key, format string, args ...any) {
 // Warnf adds a warning.
 func (l *List) Warnf(at Position, key, format string, args ...any) {
 	*l = append(*l, Problem{at, Warning, key, fmt.Sprintf(format, args...)})
+}
+
+// Notef adds a note.
+func (l *List) Notef(at Position, key, format string, args ...any) {
+	*l = append(*l, Problem{at, Note, key, fmt.Sprintf(format, args...)})
 }
 
 // HasErrors reports whether any problem is more than a warning.
