@@ -7,3 +7,5 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/tools v0.54.0
 )
+
+require golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5

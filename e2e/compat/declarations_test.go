@@ -1,0 +1,102 @@
+package compat
+
+import (
+	"fmt"
+	"go/constant"
+	"go/format"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// declarations returns what a package exports, as a Go file without function bodies.
+// Unlike export data, a person can read that, and so can any later Go.
+func declarations(pkg *types.Package) ([]byte, error) {
+	w := &writer{pkg: pkg, imports: map[string]bool{}}
+	for _, name := range pkg.Scope().Names() {
+		if object := pkg.Scope().Lookup(name); object.Exported() {
+			w.declare(object)
+		}
+	}
+	head := "package " + pkg.Name() + "\n"
+	for _, path := range slices.Sorted(maps.Keys(w.imports)) {
+		head += fmt.Sprintf("import %q\n", path)
+	}
+	return format.Source([]byte(head + w.body.String()))
+}
+
+type writer struct {
+	pkg     *types.Package
+	imports map[string]bool
+	body    strings.Builder
+}
+
+// qualify is a types.Qualifier that notes what the file must import.
+func (w *writer) qualify(other *types.Package) string {
+	if other == w.pkg {
+		return ""
+	}
+	w.imports[other.Path()] = true
+	return other.Name()
+}
+
+func (w *writer) text(t types.Type) string { return types.TypeString(t, w.qualify) }
+
+func (w *writer) linef(format string, args ...any) { fmt.Fprintf(&w.body, format+"\n", args...) }
+
+func (w *writer) declare(object types.Object) {
+	named, isNamed := object.Type().(*types.Named)
+	if c, ok := object.(*types.Const); ok {
+		w.constant(c)
+	} else if isNamed && named.Obj() == object {
+		w.definedType(named)
+	} else {
+		w.linef("%s", types.ObjectString(object, w.qualify))
+	}
+}
+
+func (w *writer) constant(c *types.Const) {
+	value := c.Val().ExactString()
+	if c.Val().Kind() == constant.Float {
+		value = fmt.Sprintf("%s.0 / %s", constant.Num(c.Val()), constant.Denom(c.Val()))
+	}
+	if basic, ok := c.Type().(*types.Basic); ok && basic.Info()&types.IsUntyped != 0 {
+		w.linef("const %s = %s", c.Name(), value)
+	} else {
+		w.linef("const %s %s = %s", c.Name(), w.text(c.Type()), value)
+	}
+}
+
+func (w *writer) definedType(t *types.Named) {
+	if fields, ok := t.Underlying().(*types.Struct); ok {
+		w.linef("type %s struct {", w.text(t))
+		w.fields(fields)
+		w.linef("}")
+	} else {
+		w.linef("type %s %s", w.text(t), w.text(t.Underlying()))
+	}
+	for method := range t.Methods() {
+		if method.Exported() {
+			signature := strings.TrimPrefix(w.text(method.Type()), "func")
+			w.linef("func (%s) %s%s", w.text(method.Signature().Recv().Type()), method.Name(), signature)
+		}
+	}
+}
+
+func (w *writer) fields(s *types.Struct) {
+	forbidsComparing := false
+	for field := range s.Fields() {
+		switch {
+		case !field.Exported():
+			forbidsComparing = forbidsComparing || !types.Comparable(field.Type())
+		case field.Embedded():
+			w.linef("%s", w.text(field.Type()))
+		default:
+			w.linef("%s %s", field.Name(), w.text(field.Type()))
+		}
+	}
+	if forbidsComparing {
+		w.linef("_ func() // stands for unexported fields that rule out ==")
+	}
+}
