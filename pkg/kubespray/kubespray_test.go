@@ -141,7 +141,6 @@ func TestOutcomes(t *testing.T) {
 		"a fact":                      {[]string{"host_vars/w2", "ip: '{{ ansible_eth1.ipv4.address }}'\nansible_host: 192.0.2.9"}, "ip", unsupported, "ansible_eth1", "{name: w2}"},
 		"hosts that disagree":         {[]string{"host_vars/w1", "kube_pods_subnet: 10.9.0.0/16"}, "kube_pods_subnet", unsupported, "one value for all", ""},
 		"a template that disagrees":   {[]string{all, "kubelet_max_pods: '{{ 90 + inventory_hostname | length + (ip is defined) | int }}'"}, "kubelet_max_pods", unsupported, "host to host", ""},
-		"four nameservers":            {[]string{all, "nameservers: [1.0.0.1, 1.0.0.2, 1.0.0.3, 1.0.0.4]"}, "nameservers", unsupported, "only 3", "[1.0.0.1, 1.0.0.2, 1.0.0.3]"},
 		"a flag that parbake owns":    {[]string{all, "kube_kubeadm_apiserver_extra_args: {secure-port: 1, v: 2}"}, "kube_kubeadm_apiserver_extra_args", unsupported, "secure-port", "v: 2"},
 		"a label made of a token":     {[]string{all, "my_token: hunter2\nnode_labels: {a: '{{ my_token }}'}"}, "node_labels", unsupported, "password, token", ""},
 		"a mirror with a login":       {[]string{all, "docker_registry_mirrors: ['https://u:hunter2@m.example']"}, "docker_registry_mirrors", unsupported, "password, token", ""},
@@ -209,7 +208,7 @@ func TestProblems(t *testing.T) {
 
 func TestExtraVarsBeatAll(t *testing.T) {
 	inventoryOf(t, "host_vars/cp", "cluster_name: own\nndots: 4", "more.yml", "cluster_name: file\nkubelet_max_pods: 50")
-	_, c := mustImport(t, "hosts", "@more.yml", "cluster_name='last' ndots={{ 1 + 2 }}", `{"nameservers": ["192.0.2.53"]}`)
+	_, c := mustImport(t, "hosts", "@more.yml", "cluster_name='last' ndots={{ 1 + 2 }}", `{"nameservers": ["192.0.2.53"], "disable_host_nameservers": true}`)
 	if c.Name != "last" || c.DNS.Ndots != 3 || c.Kubernetes.MaxPods != 50 || len(c.DNS.Nameservers) != 1 {
 		t.Errorf("got %+v", c.Shared)
 	}

@@ -3,6 +3,7 @@ package mapping
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 	"github.com/parbake/parbake/pkg/kubespray/internal/triage"
@@ -15,23 +16,72 @@ func (m *Mapper) dns() {
 		domain = m.get("cluster_name")
 	}
 	m.setUnless("cluster.local", "dns.domain", m.text(domain), domain)
-	m.nameservers()
-	if search := m.get("searchdomains"); m.words(search) != nil {
-		m.set("dns.search", m.words(search), search)
-	}
-	for _, option := range [][2]string{{"ndots", "dns.ndots"}, {"dns_timeout", "dns.timeout"}, {"dns_attempts", "dns.attempts"}} {
-		v := m.get(option[0])
-		m.setUnless(2, option[1], m.number(v), v)
-	}
+	m.resolverOptions(m.nameservers())
 	m.dnsModes()
 }
 
-func (m *Mapper) nameservers() {
+// nameservers reports whether it wrote dns.nameservers, which are the only servers of nodes and pods alike.
+// Kubespray has three lists, and they mean that only together with disable_host_nameservers: see
+// templates/resolved.conf.j2 and vars/main.yml in its role kubernetes/preinstall, and coredns-config.yml.j2.
+func (m *Mapper) nameservers() bool {
+	const remedy = "; nodes and pods now ask DHCP's servers, or only those that you list in dns.nameservers"
+	upstream, exclusive := m.get("upstream_dns_servers"), m.get("disable_host_nameservers")
+	forNodes := m.nonEmpty("nameservers", "cloud_resolver")
+	setsUpNodes := m.text(m.get("resolvconf_mode")) == "host_resolvconf" && m.text(m.get("dns_mode")) != "none"
+
+	if setsUpNodes && m.flag(exclusive) {
+		return m.onlyNameservers(exclusive, upstream, forNodes)
+	}
+	if m.words(upstream) != nil {
+		m.unsupported(upstream, "Kubespray's cluster DNS asks these, while its nodes keep DHCP's servers"+remedy)
+	}
+	for _, v := range forNodes {
+		if setsUpNodes {
+			m.unsupported(v, "Kubespray's nodes keep DHCP's servers beside these"+remedy)
+		} else {
+			m.notNeeded(v, resolverUntouched)
+		}
+	}
+	m.notNeeded(exclusive, resolverUntouched)
+	return false
+}
+
+const resolverUntouched = "with this resolvconf_mode and dns_mode, Kubespray leaves the nodes' resolver alone"
+
+func (m *Mapper) nonEmpty(names ...string) (lists []*vars.Value) {
+	for _, name := range names {
+		if v := m.get(name); m.words(v) != nil {
+			lists = append(lists, v)
+		}
+	}
+	return lists
+}
+
+// onlyNameservers maps the lists of an inventory that does without DHCP's servers.
+func (m *Mapper) onlyNameservers(exclusive, upstream *vars.Value, forNodes []*vars.Value) bool {
+	lists := forNodes
+	if m.words(upstream) != nil {
+		lists = []*vars.Value{upstream}
+		for _, v := range forNodes {
+			m.unsupported(v, "only upstream_dns_servers were taken, since pods ask no others; "+
+				"add these to dns.nameservers if they know the same names")
+		}
+	}
+	servers, from := m.addressesIn(lists)
+	if servers == nil {
+		m.unsupported(exclusive, "no server takes the place of DHCP's, so those stay; list yours in dns.nameservers")
+		return false
+	}
+	m.judge(exclusive, triage.Carried, "as dns.nameservers; Kubespray ignores it under systemd-resolved, "+
+		"so check that those servers know your site's names")
+	m.set("dns.nameservers", servers, from...)
+	return true
+}
+
+// addressesIn returns the servers that a resolver can take, and the lists that they are from.
+func (m *Mapper) addressesIn(lists []*vars.Value) (servers []any, from []*vars.Value) {
 	const most = 3
-	var servers []any
-	var from []*vars.Value
-	for _, name := range []string{"upstream_dns_servers", "nameservers", "cloud_resolver"} {
-		v := m.get(name)
+	for _, v := range lists {
 		for _, word := range m.words(v) {
 			addr, _ := netip.ParseAddr(python.Str(word)) // checked below
 			if withPort, err := netip.ParseAddrPort(python.Str(word)); err == nil && withPort.Port() == 53 {
@@ -53,9 +103,27 @@ func (m *Mapper) nameservers() {
 			}
 		}
 	}
-	if servers != nil {
-		m.set("dns.nameservers", servers, from...)
-		m.notNeeded(m.get("disable_host_nameservers"), "dns.nameservers replaces the servers from DHCP")
+	return servers, from
+}
+
+func (m *Mapper) resolverOptions(hasNameservers bool) {
+	inEffect := m.text(m.get("resolvconf_mode")) != "none" && m.text(m.get("dns_mode")) != "none"
+	if search := m.get("searchdomains"); !inEffect {
+		m.notNeeded(search, resolverUntouched)
+	} else if m.words(search) != nil {
+		m.set("dns.search", m.words(search), search)
+	}
+	const ours = 2
+	for _, name := range []string{"ndots", "dns_timeout", "dns_attempts"} {
+		v, key := m.get(name), "dns."+strings.TrimPrefix(name, "dns_")
+		switch value := m.number(v); {
+		case !inEffect:
+			m.notNeeded(v, resolverUntouched)
+		case hasNameservers || value == nil || value == ours:
+			m.setUnless(ours, key, value, v)
+		default:
+			m.unsupported(v, "%s takes effect only with dns.nameservers; set both if you need it", key)
+		}
 	}
 }
 
