@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -49,10 +48,14 @@ type comparison struct {
 	stages []stage
 	// seats holds each changed match's place in etcd.
 	seats []seat
+	// registersAnew marks the matches whose Node objects must be deleted.
+	registersAnew []bool
 
 	mu      sync.Mutex
 	groups  map[[sha256.Size]byte]*Group
 	hazards map[int][]Hazard
+	// staleLabels holds the names of the nodes that carry a label which only kubectl takes off.
+	staleLabels map[string]bool
 }
 
 // Compare works out the difference between two sides. It holds one node's configs at a time for each processor.
@@ -64,6 +67,7 @@ func Compare(ctx context.Context, before, after Side, options Options) (*Report,
 	c := &comparison{
 		Options: options, before: before, after: after, matches: matches,
 		stages: make([]stage, len(matches)), seats: make([]seat, len(matches)),
+		registersAnew: make([]bool, len(matches)), staleLabels: map[string]bool{},
 		groups: map[[sha256.Size]byte]*Group{}, hazards: map[int][]Hazard{},
 	}
 	step := func() {}
@@ -113,18 +117,21 @@ func (w *worker) compare(i int) error {
 	if m.before == nil || m.after == nil {
 		return w.noteUnmatched(i)
 	}
-	before, after, err := w.decodeIfDifferent(m)
+	was, will, err := w.decodeIfDifferent(m)
 	if err != nil {
 		return err
 	}
+	before, after := was.config, will.config
 	pairs := inspect.Compare(before, after)
 	if w.SkipSecrets {
 		pairs = slices.DeleteFunc(pairs, differsInSecretsAlone)
 	}
 	if w.bothAreClusters() {
-		oldImage := imageEntry(w.before.cluster, w.after.cluster, m.before.node)
-		newImage := imageEntry(w.after.cluster, w.before.cluster, m.after.node)
-		pairs = append(pairs, inspect.Compare(inspect.Config{oldImage}, inspect.Config{newImage})...)
+		was.image = imageEntry(w.before.cluster, w.after.cluster, m.before.node)
+		will.image = imageEntry(w.after.cluster, w.before.cluster, m.after.node)
+	}
+	if was.image.Name != "" && will.image.Name != "" {
+		pairs = append(pairs, inspect.Compare(inspect.Config{was.image}, inspect.Config{will.image})...)
 	}
 	if len(pairs) == 0 {
 		return nil
@@ -133,7 +140,8 @@ func (w *worker) compare(i int) error {
 		w.addToGroup(i, w.change(pair))
 	}
 	w.stages[i] = min(stageOf(m.before, before), stageOf(m.after, after))
-	w.seats[i] = seat{w.before.etcdSize(m.before, before), w.after.etcdSize(m.after, after)}
+	w.seats[i] = seat{w.before.etcdSize(m.before, before), w.after.etcdSize(m.after, after), memberMoves(before, after)}
+	w.noteRegistration(i, before, after)
 	if !w.bothAreClusters() {
 		w.addHazards(i, pairs)
 	}
@@ -148,43 +156,35 @@ func (w *worker) noteUnmatched(i int) error {
 	if err != nil {
 		return err
 	}
-	var config inspect.Config
+	var own decoded
 	if only.node == nil {
-		if config, err = w.decode(only, data); err != nil {
+		if own, err = w.decode(only, data); err != nil {
 			return err
 		}
 	}
 	if m.before == nil {
-		w.stages[i], w.seats[i].after = added, w.after.etcdSize(only, config)
+		w.stages[i], w.seats[i].after = added, w.after.etcdSize(only, own.config)
 	} else {
-		w.stages[i], w.seats[i].before = removed, w.before.etcdSize(only, config)
+		w.stages[i], w.seats[i].before = removed, w.before.etcdSize(only, own.config)
 	}
 	return nil
 }
 
-func (w *worker) decodeIfDifferent(m match) (before, after inspect.Config, err error) {
+func (w *worker) decodeIfDifferent(m match) (before, after decoded, err error) {
 	oldData, err := m.before.config()
 	if err != nil {
-		return nil, nil, err
+		return before, after, err
 	}
 	newData, err := m.after.config()
 	// A file might not be a config at all, so only what was just compiled goes unread.
 	if err != nil || (m.before.node != nil || m.after.node != nil) && slices.Equal(oldData, newData) {
-		return nil, nil, err
+		return before, after, err
 	}
 	if before, err = w.decode(m.before, oldData); err != nil {
-		return nil, nil, err
+		return before, after, err
 	}
 	after, err = w.decode(m.after, newData)
 	return before, after, err
-}
-
-func (w *worker) decode(m *machine, data []byte) (inspect.Config, error) {
-	config, err := w.decoder.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", m.source, err)
-	}
-	return config, nil
 }
 
 func differsInSecretsAlone(p inspect.Pair) bool {

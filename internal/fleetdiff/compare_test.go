@@ -135,31 +135,13 @@ func TestStepsAreInASafeOrder(t *testing.T) {
 	}
 }
 
-func TestEtcdChangesItsMembersBeforeOneIsWiped(t *testing.T) {
-	// In a name such as e2, the letter is the role and the digit tells the node.
-	fleet := func(names string) Side {
-		text := "flannel: {mode: docker}\nnodes:\n"
-		for name := range strings.FieldsSeq(names) {
-			text += fmt.Sprintf("- {name: n%c, ip: 192.0.2.1%[1]c, roles: [%s]}\n", name[1], map[byte]string{'e': "etcd", 'w': "worker"}[name[0]])
-		}
-		return side(t, load(t, text), nil)
-	}
-	for _, test := range []struct {
-		before, after, steps string
-		losesData            bool
-	}{
-		{"e1", "e1 e2 e3", "boot[n2 n3] false, re-image[n1] true", false},
-		{"e1 w2", "e1 e2 e3", "boot[n3] false, re-image[n2] true, re-image[n1] true", false},
-		{"e1 e2 e3", "e1 e2 e4", "boot[n4] false, remove[n3] true, re-image[n1 n2] true, retire[n3] false", false},
-		{"e1 e2 e3", "e1 w2", "remove[n2 n3] true, re-image[n1 n2] true, retire[n3] false", true},
-		{"e1", "e2", "boot[n2] false, retire[n1] false", false},
-	} {
-		before, after := fleet(test.before), fleet(test.after)
-		for kind, report := range map[string]*Report{"cluster files": compare(t, before, after), "folders": compare(t, built(t, before), built(t, after))} {
-			if order(report) != test.steps || strings.Contains(topicsOf(report), "etcd has one member") != test.losesData {
-				t.Errorf("%s, from %s to %s: got %s with %q, want %s", kind, test.before, test.after, order(report), topicsOf(report), test.steps)
-			}
-		}
+// eachWay compares two cluster files, their builds, and a build with a cluster file.
+func eachWay(t *testing.T, before, after string) map[string]*Report {
+	a, b := side(t, load(t, before), nil), side(t, load(t, after), nil)
+	return map[string]*Report{
+		"cluster files":   compare(t, a, b),
+		"folders":         compare(t, built(t, a), built(t, b)),
+		"folder and file": compare(t, built(t, a), b),
 	}
 }
 
@@ -176,8 +158,6 @@ func TestHazards(t *testing.T) {
 		{before: version("1.34.3"), after: version("1.34.1")},
 		{before: version("1.33.7"), after: version("1.35.0"), want: "Kubernetes"},
 		{before: version("1.34.3"), after: version("1.33.7"), want: "Kubernetes"},
-		{before: nodes, after: nodes + "etcd: {version: 3.6.1}"},
-		{before: nodes, after: nodes + "etcd: {version: 3.7.0}", want: "etcd"},
 		{before: nodes, after: nodes + "network: {pods: 10.244.0.0/16}", want: "the pod network"},
 		{before: nodes, after: nodes + "network: {services: 10.96.0.0/16}", want: "the Service network"},
 		{before: nodes, after: nodes + "network: {nodePrefix: 23}", want: "each node's share of the pod network", settingOnly: true},

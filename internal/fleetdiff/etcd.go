@@ -2,16 +2,21 @@ package fleetdiff
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/inspect"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
-// A seat is the size of the etcd of which a node is a member, on each side. It is 0 where it is none.
-type seat struct{ before, after int }
+// A seat is a node's place in etcd.
+type seat struct {
+	// before and after are the size of the etcd of which the node is a member, or 0 where it is none.
+	before, after int
+	// moved is set if the member's address changes, so that the others look for it in vain until it is wiped.
+	moved bool
+}
 
-func (s seat) kept() bool   { return s.before > 0 && s.after > 0 }
 func (s seat) gained() bool { return s.before == 0 && s.after > 0 }
 func (s seat) lost() bool   { return s.before > 0 && s.after == 0 }
 
@@ -36,17 +41,70 @@ func membersIn(config inspect.Config) int {
 	return 0
 }
 
-// quorumHazard warns if a member is wiped while too few others can carry on.
-func (c *comparison) quorumHazard() []Hazard {
+func memberMoves(before, after inspect.Config) bool {
+	const file, key = "/etc/etcd/etcd.env", "ETCD_INITIAL_ADVERTISE_PEER_URLS"
+	from, to := variable(before, file, key), variable(after, file, key)
+	return from != "" && to != "" && from != to
+}
+
+// etcdFate is what a roll-out does to the data in etcd.
+type etcdFate uint8
+
+const (
+	etcdGoesOn etcdFate = iota
+	etcdIsFounded
+	pairLosesQuorum
+	onlyMemberIsWiped
+	noMemberStays
+)
+
+func (f etcdFate) losesData() bool { return f == onlyMemberIsWiped || f == noMemberStays }
+
+func (c *comparison) etcdFate() etcdFate {
+	var sizeBefore, sizeAfter, leaving, joining, wiped int
 	for i, s := range c.seats {
-		// Members are added and removed first, so the new size is the one that counts.
-		size, tooFew := map[int]string{1: "one member", 2: "two members"}[cmp.Or(s.after, s.before)]
-		if tooFew && s.before > 0 && c.stages[i] != removed {
-			return []Hazard{{
-				Topic:   "etcd has " + size,
-				Message: "re-imaging a member erases its data and costs the quorum; take a snapshot first, and restore it afterwards",
-			}}
+		sizeBefore, sizeAfter = max(sizeBefore, s.before), max(sizeAfter, s.after)
+		if s.lost() || s.moved {
+			leaving++
+		}
+		if s.gained() {
+			joining++
+		}
+		if s.before > 0 && c.stages[i] != removed {
+			wiped++
 		}
 	}
-	return nil
+	founded := joining > 0 && joining == sizeAfter
+	reimaged := slices.ContainsFunc(c.stages, stage.reimages)
+	// Members are added and removed first, so the new size is the one that counts.
+	switch size := cmp.Or(sizeAfter, sizeBefore); {
+	case leaving > 0 && leaving == sizeBefore:
+		return noMemberStays
+	case founded && reimaged: // the nodes had an etcd outside the fleet
+		return noMemberStays
+	case founded:
+		return etcdIsFounded
+	case wiped > 0 && size == 1:
+		return onlyMemberIsWiped
+	case wiped > 0 && size == 2:
+		return pairLosesQuorum
+	}
+	return etcdGoesOn
+}
+
+var etcdHazards = map[etcdFate][]Hazard{
+	pairLosesQuorum: {{
+		Topic:   "etcd has two members",
+		Message: "re-imaging a member erases its data and costs the quorum; take a snapshot first, and restore it afterwards",
+	}},
+	onlyMemberIsWiped: {{
+		Topic: "etcd has one member",
+		Message: "all the cluster's data is lost when it is re-imaged; " +
+			"take a snapshot, set etcd.awaitRestore: true, re-image it, and restore the snapshot",
+	}},
+	noMemberStays: {{
+		Topic: "no etcd member stays",
+		Message: "all the cluster's data is lost; keep a member until the new ones have joined, " +
+			"or restore a snapshot into the new etcd before anything uses it",
+	}},
 }

@@ -71,7 +71,10 @@ func (c *comparison) allHazards() []Hazard {
 		found = c.clusterHazards()
 	}
 	hazards, told := []Hazard{}, map[string]bool{}
-	for _, h := range append(found, c.quorumHazard()...) {
+	fate := c.etcdFate()
+	// The advice for a changed member list takes a member that stays.
+	told[etcdMembers.name] = fate == noMemberStays
+	for _, h := range append(found, etcdHazards[fate]...) {
 		if !told[h.Topic] {
 			hazards, told[h.Topic] = append(hazards, h), true
 		}

@@ -51,7 +51,10 @@ func (r *Report) summary() string {
 	return "Nodes: " + strings.Join(parts, ", ")
 }
 
-const hazardsHeading = "A running cluster does not survive this change"
+const (
+	hazardsHeading   = "A running cluster does not survive this change"
+	deleteNodeAdvice = "Their labels or taints change, so run kubectl delete node while each of these is off: "
+)
 
 // The terminal's styles.
 const (
@@ -85,6 +88,9 @@ func (r *Report) Text(color bool) string {
 	write(bold, r.summary())
 	for i, step := range r.Steps {
 		write("", fmt.Sprintf("  %d. %s: %s", i+1, step.Advice, fold(step.Nodes, 0)))
+		if step.DeleteNode != nil {
+			write("", "     "+deleteNodeAdvice+fold(step.DeleteNode, 0))
+		}
 	}
 	if len(r.Hazards) > 0 {
 		write("", "")
@@ -119,6 +125,9 @@ func (r *Report) Markdown() string {
 	out.WriteString("**" + r.summary() + "**\n\n")
 	for i, step := range r.Steps {
 		fmt.Fprintf(&out, "%d. %s: %s\n", i+1, step.Advice, escapeMarkdown(fold(step.Nodes, 0)))
+		if step.DeleteNode != nil {
+			out.WriteString("    - " + deleteNodeAdvice + escapeMarkdown(fold(step.DeleteNode, 0)) + "\n")
+		}
 	}
 	for heading, diff := range r.sections() {
 		// A fence that is longer than any run of backticks in the diff cannot be closed from inside.

@@ -116,20 +116,26 @@ func matchUp(before, after Side) ([]match, error) {
 // imageEntry holds what decides a node's image without showing in its config.
 func imageEntry(c, other *cluster.Cluster, n *cluster.Node) inspect.Entry {
 	release := artifact.ReleaseOf(c, n)
-	var text strings.Builder
-	set := func(key, value string) {
-		if value != "" {
-			text.WriteString(key + ": " + value + "\n")
-		}
+	settings := [][2]string{
+		{"os", release.OS},
+		{"osChannel", release.Channel},
+		{"osVersion", release.Version},
+		{"arch", release.Arch},
+		{"installDisk", n.InstallDisk},
 	}
-	set("os", release.OS)
-	set("osChannel", release.Channel)
-	set("osVersion", release.Version)
-	set("arch", release.Arch)
-	set("installDisk", n.InstallDisk)
 	// Both sides are compiled with one set of keys, so only the locks can tell that these differ.
 	for _, name := range sharedAuthorities(c, other) {
-		set("authority "+name, c.Lock.Authorities[name])
+		settings = append(settings, [2]string{"authority " + name, c.Lock.Authorities[name]})
+	}
+	return imageSettings(settings)
+}
+
+func imageSettings(settings [][2]string) inspect.Entry {
+	var text strings.Builder
+	for _, setting := range settings {
+		if key, value := setting[0], setting[1]; value != "" {
+			text.WriteString(key + ": " + value + "\n")
+		}
 	}
 	return inspect.Entry{Kind: "settings", Name: "image", Contents: text.String()}
 }

@@ -1,6 +1,7 @@
 package fleetdiff
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -21,31 +22,40 @@ const (
 	formerMembers
 	etcdOnly
 	controlPlane
+	staleLabels
 	added
 	workers
 	pools
 	removed
 )
 
+func (s stage) reimages() bool { return stageSteps[s].Action == "re-image" }
+
 // Step is one stage of a roll-out.
 type Step struct {
-	// Action is re-image, boot, retire, or remove for taking a member out of etcd.
+	// Action is re-image, boot or retire; remove, snapshot or restore for etcd; or unlabel.
 	Action string `json:"action"`
 	// Role is etcd, control-plane, worker or pool, for nodes to re-image and for changes to etcd's members.
 	Role  string   `json:"role,omitempty"`
 	Nodes []string `json:"nodes"`
 	// OneAtATime is set if each node must be healthy again before the next goes down.
 	OneAtATime bool `json:"oneAtATime,omitempty"`
+	// DeleteNode lists those of the nodes whose Node objects must be deleted while they are off.
+	DeleteNode []string `json:"deleteNode,omitempty"`
 	// Advice says the same in words.
 	Advice string `json:"advice"`
+
+	// member is the first of the nodes that is an etcd member afterwards.
+	member string
 }
 
 var stageSteps = [...]Step{
-	newMembers:      {Action: "boot", Role: "etcd", Advice: "Boot the new etcd members, and wait until they vote"},
+	newMembers:      {Action: "boot", Role: "etcd", Advice: "Boot the new etcd members"},
 	promotedMembers: {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the nodes that become etcd members, one at a time"},
 	formerMembers:   {Action: "remove", Role: "etcd", OneAtATime: true, Advice: "Take these out of etcd with parbake-etcdctl member remove"},
 	etcdOnly:        {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
 	controlPlane:    {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
+	staleLabels:     {Action: "unlabel", Advice: "Take the changed or dropped labels of node-labels.json off these, with kubectl label node"},
 	added:           {Action: "boot", Advice: "Boot what is new"},
 	workers:         {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
 	pools:           {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
@@ -81,20 +91,64 @@ func stageOfConfig(config inspect.Config) stage {
 }
 
 func (c *comparison) steps() []Step {
+	fate := c.etcdFate()
 	all := stageSteps
-	add := func(s stage, i int) { all[s].Nodes = append(all[s].Nodes, c.matches[i].name()) }
-	etcdGoesOn := slices.ContainsFunc(c.seats, seat.kept)
+	list := func(s stage, name string) { all[s].Nodes = append(all[s].Nodes, name) }
 	for i, s := range c.stages {
-		switch seat := c.seats[i]; {
-		case !etcdGoesOn:
+		name, seat := c.matches[i].name(), c.seats[i]
+		if c.staleLabels[name] && s != removed {
+			list(staleLabels, name)
+		}
+		switch {
+		case fate == etcdIsFounded:
 		case seat.gained() && s == added:
 			s = newMembers
 		case seat.gained():
 			s = promotedMembers
-		case seat.lost():
-			add(formerMembers, i)
+		case seat.lost() && fate != noMemberStays:
+			list(formerMembers, name)
 		}
-		add(s, i)
+		list(s, name)
+		if c.registersAnew[i] {
+			all[s].DeleteNode = append(all[s].DeleteNode, name)
+		}
+		if seat.after > 0 {
+			all[s].member = cmp.Or(all[s].member, name)
+		}
 	}
-	return slices.DeleteFunc(all[untouched+1:], func(s Step) bool { return s.Nodes == nil })
+	steps := slices.DeleteFunc(all[untouched+1:], func(s Step) bool { return s.Nodes == nil })
+	if fate.losesData() {
+		return c.withRestore(steps, fate)
+	}
+	for i, step := range steps {
+		if step.member != "" && fate == etcdGoesOn {
+			steps[i].Advice += ", and run parbake-etcd-wait on each member before you go on"
+		}
+	}
+	return steps
+}
+
+// withRestore puts a snapshot before the steps, and its restore behind the first that boots a member.
+// The other members join that one.
+func (c *comparison) withRestore(steps []Step, fate etcdFate) []Step {
+	snapshot := Step{Action: "snapshot", Role: "etcd", Advice: "Take a snapshot of etcd, and copy it off the node"}
+	for i, seat := range c.seats {
+		if seat.before > 0 && (fate == noMemberStays || seat.after > 0) {
+			snapshot.Nodes = append(snapshot.Nodes, c.matches[i].name())
+		}
+	}
+	if fate == noMemberStays {
+		snapshot.Advice = "Take a snapshot of etcd on one of these, copy it off, and power them all off"
+	}
+	if i := slices.IndexFunc(steps, func(s Step) bool { return s.member != "" }); i >= 0 {
+		steps[i].Advice += ", from a build with etcd.awaitRestore set"
+		steps = slices.Insert(steps, i+1, Step{
+			Action: "restore", Role: "etcd", Nodes: []string{steps[i].member},
+			Advice: "Restore the snapshot with parbake-etcd-restore",
+		})
+	}
+	if snapshot.Nodes == nil { // the old etcd is outside the fleet
+		return steps
+	}
+	return slices.Insert(steps, 0, snapshot)
 }
