@@ -1,6 +1,6 @@
 // Package standin builds the stand-in for Flatcar and Fedora CoreOS: one Debian root, shaped like each.
 //
-// A shape is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh, on top of the common pair.
+// A shape is a stack of layers. Each is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh.
 package standin
 
 import (
@@ -16,17 +16,26 @@ import (
 	"github.com/parbake/parbake/e2e/internal/cache"
 )
 
-// Shape is the system that a stand-in imitates. Its value is that of a cluster file's os key.
+// Shape is the system that a stand-in imitates.
 type Shape string
 
-// The two shapes.
+// The shapes. The values of the first two are those of a cluster file's os key.
 const (
 	Flatcar Shape = "flatcar"
 	FCOS    Shape = "fcos"
+	// FlatcarLTS is Flatcar with containerd 1.7 and Docker 26.
+	FlatcarLTS Shape = "flatcar-lts"
 )
 
-// Shapes lists them for tests that run on both.
+// Shapes has one shape for each system, for tests that run on both.
 var Shapes = []Shape{Flatcar, FCOS}
+
+func (s Shape) layers() []string {
+	if s == FlatcarLTS {
+		return append(Flatcar.layers(), string(s))
+	}
+	return []string{"common", string(s)}
+}
 
 //go:embed shapes boot init pack-initramfs
 var files embed.FS
@@ -36,8 +45,12 @@ var files embed.FS
 func Root(tb testing.TB, shape Shape) string {
 	tb.Helper()
 	boot := read(tb, "boot")
-	archives := []string{read(tb, "shapes/common.txtar"), read(tb, "shapes/"+string(shape)+".txtar")}
-	script := read(tb, "shapes/common.sh") + read(tb, "shapes/"+string(shape)+".sh")
+	var archives []string
+	var script string
+	for _, layer := range shape.layers() {
+		archives = append(archives, read(tb, "shapes/"+layer+".txtar"))
+		script += read(tb, "shapes/"+layer+".sh")
+	}
 	dir := cache.Derive(tb, string(shape), append([]string{boot, script}, archives...), func(dir string) {
 		// Hard links make the copy quick and share the page cache. Only /etc and /var are edited in place.
 		cache.Script(tb, dir, `
@@ -46,6 +59,9 @@ func Root(tb testing.TB, shape Shape) string {
 			tar -C "$PARBAKE_CACHE/debian/root" -c --exclude=./usr . | tar -C root -x --numeric-owner
 			rm -r root/etc/systemd/system/* root/usr/lib/systemd/{system-preset/*,network/[78]*}
 			install -D -t root/usr/lib/standin "$PARBAKE_CACHE/bin/ignition"`)
+		if shape == FlatcarLTS {
+			cache.Script(tb, dir, `ln -f "$PARBAKE_CACHE"/debian/lts/* root/usr/bin/`)
+		}
 		root := filepath.Join(dir, "root")
 		write(tb, root, txtar.File{Name: "usr/lib/standin/boot", Data: []byte(boot)})
 		for _, archive := range archives {
@@ -73,7 +89,7 @@ func Kernel() string { return cache.Path("debian", "vmlinuz") }
 // KernelArgs is what any boot of Kernel needs on its command line. Most of it saves time under emulation.
 const KernelArgs = "console=ttyS0 quiet panic=-1 net.ifnames=0 mitigations=off cryptomgr.notests tsc=reliable no_timer_check"
 
-// Initramfs returns the path of a small uncompressed initramfs that serves both shapes.
+// Initramfs returns the path of a small uncompressed initramfs that serves all shapes.
 // Further archives may follow it, as they may follow the vendors'.
 func Initramfs(tb testing.TB) string {
 	tb.Helper()
