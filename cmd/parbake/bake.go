@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/image"
 )
@@ -22,6 +23,8 @@ type bakeFlags struct {
 	image, out, ignition string
 	install              bool
 	options              image.Options
+	// inputs are the files that no image may replace.
+	inputs output.Inputs
 }
 
 func newBakeCommand(a *app) *cobra.Command {
@@ -95,6 +98,7 @@ type recipe func(image.Info) ([]loaf, error)
 func (f *bakeFlags) run(ctx context.Context, a *app, args []string) error {
 	var prepare recipe
 	var err error
+	f.inputs = slices.Concat(fileInput(f.image, "the input image"), fileInput(f.ignition, "the config to bake"))
 	if f.ignition != "" {
 		prepare, err = f.readyMade(a)
 	} else {
@@ -106,6 +110,11 @@ func (f *bakeFlags) run(ctx context.Context, a *app, args []string) error {
 
 	info, err := os.Stat(f.out)
 	toFolder := len(args) > 2 || strings.HasSuffix(f.out, "/") || err == nil && info.IsDir()
+	if !toFolder {
+		if err := f.inputs.Check(f.out); err != nil {
+			return err
+		}
+	}
 	// Unpacking xz takes 64 MiB, which should not come on top of other garbage, or stay.
 	debug.FreeOSMemory()
 	// The default temporary folder is often in memory, and too small for a disk.
@@ -131,12 +140,27 @@ func (f *bakeFlags) run(ctx context.Context, a *app, args []string) error {
 			return err
 		}
 	}
+	if err := f.prepareOutputs(loaves, toFolder); err != nil {
+		return err
+	}
+	return a.bake(ctx, stock, loaves)
+}
+
+// prepareOutputs refuses the images as a whole if any has no place, and keeps them out of git.
+func (f *bakeFlags) prepareOutputs(loaves []loaf, toFolder bool) error {
+	var paths []string
+	for _, l := range loaves {
+		paths = append(paths, l.out)
+	}
 	if toFolder {
-		if err := os.MkdirAll(f.out, 0o700); err != nil {
+		if _, err := f.inputs.MkdirAll(f.out, 0o700); err != nil {
 			return err
 		}
 	}
-	return a.bake(ctx, stock, loaves)
+	if err := f.inputs.Check(paths...); err != nil {
+		return err
+	}
+	return output.KeepOutOfGit(paths...)
 }
 
 func (a *app) checkLoaf(ctx context.Context, stock *image.Image, l loaf) error {

@@ -44,6 +44,7 @@ func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, er
 	if _, err := os.Stat(f.image); err != nil {
 		return nil, err // before a first run makes the secrets
 	}
+	f.inputs = append(f.inputs, a.inputsOf(c)...)
 	compiler, err := a.compiler(c)
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func (a *app) build(ctx context.Context, file string, options buildOptions) erro
 	if err != nil {
 		return err
 	}
-	out, err := outdir.Open(options.output)
+	out, err := outdir.Open(options.output, a.inputsOf(c)...)
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,8 @@ func (a *app) exportPacker(ctx context.Context, file string, options packerOptio
 	if err != nil {
 		return err
 	}
-	out, err := outdir.Open(options.output)
+	inputs := append(a.inputsOf(c), fileInput(options.image, "the input image")...)
+	out, err := outdir.Open(options.output, inputs...)
 	if err != nil {
 		return err
 	}

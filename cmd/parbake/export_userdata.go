@@ -83,7 +83,7 @@ func (a *app) exportUserData(ctx context.Context, file string, options userDataO
 	if err != nil {
 		return err
 	}
-	out, err := outdir.Open(options.output)
+	out, err := outdir.Open(options.output, a.inputsOf(c)...)
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/kubespray"
 )
@@ -69,7 +70,7 @@ func (a *app) importKubespray(inventory string, opts kubespray.Options, force bo
 		reportTo = a.stderr
 		_, err = a.stdout.Write(result.File)
 	} else {
-		err = saveImport(opts.Path, result.File, force)
+		err = saveImport(opts.Path, result.File, force, importInputs(inventory, opts))
 	}
 	if err != nil {
 		return err
@@ -101,9 +102,15 @@ func (a *app) printImport(out io.Writer, result *kubespray.Result) error {
 }
 
 // saveImport replaces an earlier import, so that one can adjust the inventory and try again, but not a person's work.
-func saveImport(path string, file []byte, force bool) error {
+func saveImport(path string, file []byte, force bool, inputs output.Inputs) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; name the cluster file to write, or - for standard output", path)
+	}
+	if isClusterFile(path) {
+		inputs = nil // an earlier import may stand in the inventory's folder
+	}
+	if err := inputs.Check(path); err != nil {
+		return err
 	}
 	switch old, err := os.ReadFile(path); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -115,5 +122,37 @@ func saveImport(path string, file []byte, force bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, file, 0o644)
+	return inputs.WriteFile(path, file, 0o644)
+}
+
+// importInputs lists the files that not even --force replaces.
+func importInputs(inventory string, opts kubespray.Options) output.Inputs {
+	roots := []string{inventory}
+	for _, folder := range []string{"group_vars", "host_vars"} {
+		roots = append(roots, filepath.Join(filepath.Dir(inventory), folder))
+	}
+	for _, vars := range opts.ExtraVars {
+		if file, ok := strings.CutPrefix(vars, "@"); ok {
+			roots = append(roots, file)
+		}
+	}
+	var inputs output.Inputs
+	if filepath.Ext(opts.Path) == ".lock" {
+		inputs = append(inputs, output.Input{Path: opts.Path, Role: "the name of a lock"})
+	}
+	for _, root := range roots {
+		for _, path := range output.FilesUnder(root) {
+			inputs = append(inputs, output.Input{Path: path, Role: "part of the inventory"})
+		}
+	}
+	return inputs
+}
+
+func isClusterFile(path string) bool {
+	text, err := yamldoc.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	doc, _ := yamldoc.Parse(path, text)
+	return doc.Field("version").IsSet() && doc.Field("name").IsSet()
 }

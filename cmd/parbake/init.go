@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/internal/schema"
 	"github.com/parbake/parbake/internal/starter"
 	"github.com/parbake/parbake/internal/yamldoc"
@@ -60,18 +61,10 @@ func (a *app) initFile(file, profile string) error {
 	return nil
 }
 
-// createFile writes a file that does not exist yet, and leaves none behind if it fails.
+// createFile writes a file that does not exist yet, and its folder.
 func createFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return output.Create(path, data, 0o644)
 }

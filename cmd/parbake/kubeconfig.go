@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/pkg/compile"
@@ -20,13 +19,20 @@ func newKubeconfigCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			inputs := a.inputsOf(c)
+			if output != "" {
+				// Before a first run makes the secrets.
+				if err := inputs.Check(output); err != nil {
+					return err
+				}
+			}
 			switch {
 			case !c.RunsKubeadm():
 			case a.secretsPath == "" && secrets.Missing(c):
 				_, err = a.compilerAfter(c, nil)
 			default:
 				// An administrator need not have the {env} and {file} values of a build.
-				_, err = a.readSecrets(c)
+				_, err = a.useSecrets(c)
 			}
 			if err != nil {
 				return err
@@ -36,7 +42,7 @@ func newKubeconfigCommand(a *app) *cobra.Command {
 				return err
 			}
 			if output != "" {
-				return renameio.WriteFile(output, kubeconfig, 0o600, renameio.WithStaticPermissions(0o600))
+				return inputs.WriteFile(output, kubeconfig, 0o600)
 			}
 			_, err = a.stdout.Write(kubeconfig)
 			return err

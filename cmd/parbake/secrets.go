@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/artifact"
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -34,7 +36,7 @@ func (a *app) compilerAfter(c *cluster.Cluster, known diag.List) (*compile.Compi
 		}
 		checked = true
 	}
-	bundle, err := a.readSecrets(c)
+	bundle, err := a.useSecrets(c)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +88,21 @@ func (a *app) preview(c *cluster.Cluster, reveal bool) (*compile.Compiler, error
 	}
 	compiler, problems := compile.New(c, bundle)
 	return compiler, a.report(problems)
+}
+
+// useSecrets is readSecrets for a command that writes. It also keeps out of git a
+// secrets file that parbake did not put there, such as one from a backup.
+func (a *app) useSecrets(c *cluster.Cluster) (*secrets.Bundle, error) {
+	bundle, err := a.readSecrets(c)
+	if err != nil || a.secretsPath == "-" {
+		return bundle, err
+	}
+	path := cmp.Or(a.secretsPath, c.SecretsPath())
+	added, err := output.KeepExistingOutOfGit(path)
+	if added && err == nil {
+		a.notef("Added %s to .gitignore: it holds the cluster's keys.", path)
+	}
+	return bundle, err
 }
 
 func (a *app) readSecrets(c *cluster.Cluster) (*secrets.Bundle, error) {

@@ -11,8 +11,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 
-	"github.com/google/renameio/v2"
+	"github.com/parbake/parbake/internal/output"
 )
 
 // ErrMismatch marks a file that differs from its pinned digest, its publisher's
@@ -99,13 +100,13 @@ func (f *Fetcher) fetch(ctx context.Context, d download) (Fetched, error) {
 	if err != nil {
 		return Fetched{}, err
 	}
-	return got, os.Rename(partial, f.Cache.File(d.path))
+	return got, output.Inputs{}.Replace(output.Move{From: partial, To: f.Cache.File(d.path)})
 }
 
 // transfer completes and verifies the partial file, and removes it if it is
 // wrong or empty.
 func (f *Fetcher) transfer(ctx context.Context, d download, partial string) (Fetched, error) {
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE, 0o644)
+	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|syscall.O_NOFOLLOW, 0o644)
 	if err != nil {
 		return Fetched{}, err
 	}
@@ -171,7 +172,7 @@ func (f *Fetcher) index(ctx context.Context, publisherURL string) ([]byte, error
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return nil, err
 	}
-	if err := renameio.WriteFile(name, data, 0o644, renameio.WithTempDir(filepath.Dir(name))); err != nil {
+	if err := output.WriteFile(name, data, 0o644); err != nil {
 		return nil, err
 	}
 	if f.indexes == nil {

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/google/renameio/v2"
+	"github.com/parbake/parbake/internal/output"
 )
 
 // ManifestName is the file that lists what parbake wrote in a folder.
@@ -45,26 +45,23 @@ func ReadManifest(dir string) (Manifest, error) {
 // Writer stages the new contents of a folder. Write and Copy may be called concurrently.
 type Writer struct {
 	dir, staging string
+	inputs       output.Inputs
 	lock         *os.File
 	previous     Manifest
 	created      []string // folders that Close removes again if nothing was committed
 
-	mu    sync.Mutex
-	files []string
+	mu      sync.Mutex
+	files   []string
+	private []string // the paths of the files that hold credentials
 }
 
 // Open starts to stage files for dir, which it creates if need be. It waits for
-// any other run that writes there. Always call Close.
-func Open(dir string) (*Writer, error) {
+// any other run that writes there. No file will replace one of the inputs. Always call Close.
+func Open(dir string, inputs ...output.Input) (*Writer, error) {
 	var err error
-	w := &Writer{dir: dir, staging: filepath.Join(dir, ".parbake-staging")}
-	for missing := filepath.Clean(dir); ; missing = filepath.Dir(missing) {
-		if _, err := os.Stat(missing); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		w.created = append(w.created, missing)
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	dir = filepath.Clean(dir)
+	w := &Writer{dir: dir, staging: filepath.Join(dir, ".parbake-staging"), inputs: inputs}
+	if w.created, err = w.inputs.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
 	if w.lock, err = os.Open(dir); err != nil {
@@ -77,7 +74,8 @@ func Open(dir string) (*Writer, error) {
 		w.previous.Complete, err = true, nil
 	}
 	// A run that was killed has left its staged keys behind.
-	if err := errors.Join(err, os.RemoveAll(w.staging), os.Mkdir(w.staging, 0o700)); err != nil {
+	err = errors.Join(err, os.RemoveAll(w.staging), os.Mkdir(w.staging, 0o700), output.IgnoreAll(w.staging))
+	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
@@ -88,6 +86,11 @@ func (w *Writer) Write(name string, data []byte, mode fs.FileMode) error {
 	path, err := w.stage(name)
 	if err != nil {
 		return err
+	}
+	if output.IsPrivate(mode) {
+		w.mu.Lock()
+		w.private = append(w.private, filepath.Join(w.dir, name))
+		w.mu.Unlock()
 	}
 	return os.WriteFile(path, data, mode)
 }
@@ -118,12 +121,7 @@ func (w *Writer) stage(name string) (string, error) {
 	w.mu.Lock()
 	w.files = append(w.files, name)
 	w.mu.Unlock()
-	return within(w.staging, name)
-}
-
-// within returns the path of name under root, with its folders made.
-func within(root, name string) (string, error) {
-	path := filepath.Join(root, name)
+	path := filepath.Join(w.staging, name)
 	if filepath.Dir(name) == "." {
 		return path, nil
 	}
@@ -131,7 +129,8 @@ func within(root, name string) (string, error) {
 }
 
 // Commit moves the staged files into place. Of the files that the earlier manifest
-// lists and this run did not write, it removes and returns those that stale accepts.
+// lists and this run did not write, it removes and returns those that stale accepts,
+// unless an input or a link has taken their place.
 func (w *Writer) Commit(stale func(name string) bool) (removed []string, err error) {
 	slices.Sort(w.files)
 	w.files = slices.Compact(w.files)
@@ -139,23 +138,21 @@ func (w *Writer) Commit(stale func(name string) bool) (removed []string, err err
 	for _, name := range w.previous.Files {
 		if _, written := slices.BinarySearch(w.files, name); written {
 			continue
-		} else if stale(name) {
+		} else if stale(name) && w.inputs.Check(filepath.Join(w.dir, name)) == nil {
 			removed = append(removed, name)
 		} else {
 			kept = append(kept, name)
 		}
 	}
+	moves, err := w.prepare()
+	if err != nil {
+		return nil, err
+	}
 	if err := w.writeManifest(false, slices.Concat(w.files, kept, removed)); err != nil {
 		return nil, err
 	}
-	for _, name := range w.files {
-		target, err := within(w.dir, name)
-		if err == nil {
-			err = os.Rename(filepath.Join(w.staging, name), target)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := w.inputs.Replace(moves...); err != nil {
+		return nil, err
 	}
 	for _, name := range removed {
 		if err := os.Remove(filepath.Join(w.dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -164,6 +161,30 @@ func (w *Writer) Commit(stale func(name string) bool) (removed []string, err err
 	}
 	// Files kept from an interrupted run may be of either generation.
 	return removed, w.writeManifest(w.previous.Complete || len(kept) == 0, slices.Concat(w.files, kept))
+}
+
+// prepare does all that may refuse the staged files, before any of them moves.
+func (w *Writer) prepare() ([]output.Move, error) {
+	var moves []output.Move
+	var places []string
+	folders := map[string]bool{}
+	for _, name := range w.files {
+		place := filepath.Join(w.dir, name)
+		moves = append(moves, output.Move{From: filepath.Join(w.staging, name), To: place})
+		places = append(places, place)
+		folders[filepath.Dir(place)] = true
+	}
+	if err := w.inputs.Check(append(places, filepath.Join(w.dir, ManifestName))...); err != nil {
+		return nil, err
+	}
+	for folder := range folders {
+		created, err := w.inputs.MkdirAll(folder, 0o755)
+		if err != nil {
+			return nil, err
+		}
+		w.created = append(created, w.created...)
+	}
+	return moves, output.KeepOutOfGit(w.private...)
 }
 
 // All is the stale test of a run that writes everything: whatever it did not write is gone.
@@ -178,7 +199,7 @@ func (w *Writer) writeManifest(complete bool, files []string) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(w.dir, ManifestName), append(data, '\n'), 0o644, renameio.WithTempDir(w.staging))
+	return w.inputs.WriteFile(filepath.Join(w.dir, ManifestName), append(data, '\n'), 0o644)
 }
 
 // Close drops whatever was not committed.

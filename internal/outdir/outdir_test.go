@@ -34,17 +34,22 @@ func expectManifest(t *testing.T, dir, want string) {
 
 func TestAnInterruptedRunCanBeToldUntilAFullOneFollows(t *testing.T) {
 	dir := t.TempDir()
-	// A folder under an output's name stops the renames half way.
-	obstacle := filepath.Join(dir, "b")
-	if err := os.MkdirAll(filepath.Join(obstacle, "inside"), 0o755); err != nil {
+	w, err := outdir.Open(dir)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if write(t, dir, outdir.All, "a", "b", "sub/c") == nil {
-		t.Fatal("a file replaced a folder")
+	err = errors.Join(w.Write("a", nil, 0o600), w.Write("b", nil, 0o600), w.Write("sub/c", nil, 0o600))
+	// A staged file that is gone stops the renames half way.
+	if err := errors.Join(err, os.Remove(filepath.Join(dir, ".parbake-staging", "b"))); err != nil {
+		t.Fatal(err)
 	}
+	if _, err := w.Commit(outdir.All); err == nil {
+		t.Fatal("a file that is gone was committed")
+	}
+	w.Close()
 	expectManifest(t, dir, "{false [a b sub/c]}")
 
-	if err := errors.Join(os.RemoveAll(obstacle), write(t, dir, outdir.None, "b")); err != nil {
+	if err := write(t, dir, outdir.None, "b"); err != nil {
 		t.Fatal(err)
 	}
 	expectManifest(t, dir, "{false [a b sub/c]}")
@@ -52,8 +57,8 @@ func TestAnInterruptedRunCanBeToldUntilAFullOneFollows(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectManifest(t, dir, "{true [b sub/c]}")
-	if entries, _ := os.ReadDir(dir); len(entries) != 3 {
-		t.Errorf("want the manifest, b and sub, got %v", entries)
+	if entries, _ := os.ReadDir(dir); len(entries) != 4 {
+		t.Errorf("want the manifest, .gitignore, b and sub, got %v", entries)
 	}
 }
 

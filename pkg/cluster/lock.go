@@ -3,12 +3,15 @@ package cluster
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
+	"slices"
 
-	"github.com/google/renameio/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -32,6 +35,8 @@ type Lock struct {
 
 	doc   *yamldoc.Value
 	saved []byte
+	// base holds the entries as they were read or last saved.
+	base *Lock
 }
 
 var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -41,7 +46,9 @@ func readLock(path string) (*Lock, diag.List) {
 		Version: FormatVersion, Path: path,
 		Authorities: map[string]string{}, Versions: map[string]Version{}, OSVersions: map[string]string{}, Digests: map[string]string{},
 	}
-	return lock, lock.read()
+	problems := lock.read()
+	lock.base = lock.entries()
+	return lock, problems
 }
 
 func (l *Lock) read() (problems diag.List) {
@@ -87,17 +94,78 @@ func (l *Lock) Changed() bool { return !bytes.Equal(l.marshal(), l.saved) }
 // Source returns where a key such as versions.etcd stands in the lock, or the zero Position.
 func (l *Lock) Source(key string) diag.Position { return l.doc.Get(key).Pos() }
 
-// Save writes the lock atomically, if it has changed.
+// Save writes the entries that have changed since the lock was read, atomically. What
+// other commands have saved in the meantime stays, and it is an error to contradict them.
 func (l *Lock) Save() error {
 	if !l.Changed() {
 		return nil
 	}
-	data := l.marshal()
-	if err := renameio.WriteFile(l.Path, data, 0o644); err != nil {
+	// A lock that is a link stays one.
+	path := output.Follow(l.Path)
+	err := output.Exclusive(path, func() error {
+		merged, err := l.mergedWithDisk()
+		if err != nil {
+			return err
+		}
+		return output.WriteFile(path, merged.marshal(), 0o644)
+	})
+	if err != nil {
 		return err
 	}
-	l.saved = data
+	l.saved, l.base = l.marshal(), l.entries()
 	return nil
+}
+
+func (l *Lock) entries() *Lock {
+	return &Lock{
+		Authorities: maps.Clone(l.Authorities),
+		Versions:    maps.Clone(l.Versions),
+		OSVersions:  maps.Clone(l.OSVersions),
+		Digests:     maps.Clone(l.Digests),
+	}
+}
+
+func (l *Lock) mergedWithDisk() (*Lock, error) {
+	disk, problems := readLock(l.Path)
+	if problems.HasErrors() {
+		return nil, fmt.Errorf("the lock has changed since it was read: %s", problems.Sorted()[0])
+	}
+	// A Lock that was not read from a file has no changes to tell from the rest.
+	if !disk.Exists() || l.base == nil {
+		return l, nil
+	}
+	clashes := slices.Concat(
+		applyChanges("authorities", &disk.Authorities, l.base.Authorities, l.Authorities),
+		applyChanges("versions", &disk.Versions, l.base.Versions, l.Versions),
+		applyChanges("osVersions", &disk.OSVersions, l.base.OSVersions, l.OSVersions),
+		applyChanges("digests", &disk.Digests, l.base.Digests, l.Digests),
+	)
+	if len(clashes) > 0 {
+		return nil, fmt.Errorf("another command has changed %s in %s since this one read it; run this one again",
+			slices.Min(clashes), l.Path)
+	}
+	return disk, nil
+}
+
+// applyChanges makes in theirs the changes that lead from base to ours. It returns
+// the keys that theirs has changed in another way.
+func applyChanges[V comparable](section string, theirs *map[string]V, base, ours map[string]V) (clashes []string) {
+	merged := map[string]V{}
+	maps.Copy(merged, *theirs)
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(base)), slices.Collect(maps.Keys(ours))) {
+		value, kept := ours[key]
+		switch {
+		case value == base[key]:
+		case merged[key] != base[key] && merged[key] != value:
+			clashes = append(clashes, section+"."+key)
+		case kept:
+			merged[key] = value
+		default:
+			delete(merged, key)
+		}
+	}
+	*theirs = merged
+	return clashes
 }
 
 func (l *Lock) marshal() []byte {

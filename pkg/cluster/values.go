@@ -7,8 +7,10 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -101,6 +103,31 @@ func (c *Cluster) PublicValues() (*Values, diag.List) { return c.readValues(fals
 
 // AllValues also reads every {env} and {file} value.
 func (c *Cluster) AllValues() (*Values, diag.List) { return c.readValues(true) }
+
+// ValueFiles returns the files that AllValues reads, sorted.
+func (c *Cluster) ValueFiles() []string {
+	files := map[string]bool{}
+	add := func(values ...Secret) {
+		for _, value := range values {
+			if value.File != "" {
+				files[c.Resolve(value.File)] = true
+			}
+		}
+	}
+	for _, n := range c.Nodes {
+		add(n.Host.Proxy.HTTP, n.Host.Proxy.HTTPS)
+		for _, ca := range n.Host.CACertificates {
+			add(ca.secret())
+		}
+	}
+	for _, registry := range c.Artifacts.Registries {
+		add(registry.Username, registry.Password, registry.CA.secret())
+	}
+	if external := c.Etcd.External; external != nil {
+		add(external.CA.secret(), external.Cert.secret(), external.Key.secret())
+	}
+	return slices.Sorted(maps.Keys(files))
+}
 
 type valueReader struct {
 	*loader

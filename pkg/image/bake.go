@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/pkg/image/internal/helper"
 )
 
@@ -61,7 +62,8 @@ func (im *Image) Bake(ctx context.Context, out string, config []byte, opts Optio
 	if err != nil {
 		return Result{}, err
 	}
-	if err := im.checkOutput(out); err != nil {
+	inputs := output.Inputs{{Path: im.name, Role: "the input image"}}
+	if err := inputs.Check(out); err != nil {
 		return Result{}, err
 	}
 	work, err := newWorkspace(out)
@@ -74,7 +76,7 @@ func (im *Image) Bake(ctx context.Context, out string, config []byte, opts Optio
 	if err != nil {
 		return Result{}, fmt.Errorf("baking %s from %s: %w", out, im.name, cmp.Or(ctx.Err(), err))
 	}
-	return j.result, os.Rename(baked, out)
+	return j.result, inputs.Replace(output.Move{From: baked, To: out})
 }
 
 // Check does what Bake does before it writes anything, so that a batch can be
@@ -133,21 +135,6 @@ func (im *Image) admit(ctx context.Context, j *job, opts Options) error {
 	}
 	if j.result.Format == QCOW2 {
 		return helper.Require(helper.QemuImg)
-	}
-	return nil
-}
-
-func (im *Image) checkOutput(out string) error {
-	existing, err := os.Stat(out)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case os.SameFile(existing, im.stat):
-		return fmt.Errorf("%s is the input, which is never changed; choose another output", out)
-	case !existing.Mode().IsRegular():
-		return fmt.Errorf("%s is not a regular file; to write a device, bake to a file and copy that", out)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/parbake/parbake/internal/output"
 )
 
 // workspace is a private folder beside the output, in which the image is made.
@@ -51,7 +53,7 @@ func (w *workspace) claim(out string, existed bool) error {
 	for _, name := range leftovers {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.dir, name)))
 	}
-	return err
+	return errors.Join(err, output.IgnoreAll(w.dir))
 }
 
 func (w *workspace) remove() {

@@ -5,11 +5,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
@@ -98,39 +96,9 @@ func (b *Bundle) checkExpiry(file string, used []Authority, now time.Time) (prob
 // Create writes new secrets beside the cluster file, and has git ignore them. It never
 // replaces a file: if another run was first, it reports false and that run's secrets stand.
 func Create(c *cluster.Cluster) (created bool, err error) {
-	path := c.SecretsPath()
-	if err := ignoreInGit(filepath.Dir(path)); err != nil {
-		return false, err
-	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".*.secrets.yaml")
-	if err != nil {
-		return false, err
-	}
-	defer os.Remove(staged.Name())
-	_, err = staged.Write(Generate(c, time.Now()).marshal())
-	if err := errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return false, err
-	}
-	// Unlike a rename, a link fails if the name is taken.
-	if err = os.Link(staged.Name(), path); errors.Is(err, fs.ErrExist) {
+	err = output.Create(c.SecretsPath(), Generate(c, time.Now()).marshal(), 0o600)
+	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func ignoreInGit(dir string) error {
-	const pattern = "*.secrets.yaml"
-	f, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return err
-	}
-	existing, err := io.ReadAll(f)
-	if text := string(existing); err == nil && !slices.Contains(strings.Fields(text), pattern) {
-		line := pattern + "\n"
-		if text != "" && !strings.HasSuffix(text, "\n") {
-			line = "\n" + line
-		}
-		_, err = f.WriteString(line)
-	}
-	return errors.Join(err, f.Close())
 }

@@ -19,9 +19,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/output"
 )
 
 const version = 1
@@ -109,7 +108,7 @@ func (s *Store) loadHeader(cluster string) error {
 	var h header
 	switch err := read(path, &h); {
 	case errors.Is(err, fs.ErrNotExist):
-		return write(path, header{Version: version, Cluster: cluster, Key: s.Key})
+		return write(path, header{Version: version, Cluster: cluster, Key: s.Key}, 0o600)
 	case err != nil:
 		return err
 	case h.Version > version:
@@ -120,13 +119,14 @@ func (s *Store) loadHeader(cluster string) error {
 		return fmt.Errorf("%s belongs to cluster %q, not %q: give each cluster a state folder of its own", path, h.Cluster, cluster)
 	}
 	s.Key = h.Key
-	return nil
+	_, err := output.KeepExistingOutOfGit(path)
+	return err
 }
 
 // Put stores a record. If it fails, the store is as it was.
 func (s *Store) Put(id string, record Record) error {
 	if s.dir != nil {
-		if err := write(s.recordPath(id), record); err != nil {
+		if err := write(s.recordPath(id), record, 0o644); err != nil {
 			return err
 		}
 	}
@@ -157,17 +157,16 @@ func read(path string, into any) error {
 	return nil
 }
 
-func write(path string, value any) error {
+func write(path string, value any, mode fs.FileMode) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
 		return err
 	}
-	folder := filepath.Dir(path)
-	if err := renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(folder)); err != nil {
+	if err := output.WriteFile(path, append(data, '\n'), mode); err != nil {
 		return err
 	}
 	// The new name outlasts a power cut only once its folder is synced.
-	dir, err := os.Open(folder)
+	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,18 @@ func ReadManifests(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 	return manifests, problems
 }
 
+// ManifestFiles returns the files that ReadManifests reads.
+func ManifestFiles(c *cluster.Cluster) (paths []string) {
+	for _, listed := range c.Kubernetes.Manifests {
+		files, err := filesAt(c.Resolve(listed))
+		if err != nil {
+			files = []string{c.Resolve(listed)}
+		}
+		paths = append(paths, files...)
+	}
+	return paths
+}
+
 func filesAt(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -122,3 +122,20 @@ func (s *Snippet) complete() {
 		}
 	}
 }
+
+// Locals returns the paths of the files and folders that a snippet includes, as they are written.
+func Locals(doc *yamldoc.Value) (paths []string) {
+	if doc == nil {
+		return nil
+	}
+	for _, item := range doc.Items {
+		if item.Name != "local" && !strings.HasSuffix(item.Name, "_local") {
+			paths = append(paths, Locals(item)...)
+			continue
+		}
+		for _, path := range item.Elements() {
+			paths = append(paths, path.Text)
+		}
+	}
+	return paths
+}

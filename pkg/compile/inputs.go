@@ -1,0 +1,71 @@
+package compile
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/snippet"
+)
+
+// An Input is a file that a build reads.
+type Input struct {
+	Path string
+	// Role says what the file is, such as "a snippet".
+	Role string
+}
+
+// Inputs lists the files that a build of the cluster reads, so that nothing is written
+// over them. They need not exist, and what is wrong with them is left to New.
+func Inputs(c *cluster.Cluster) []Input {
+	inputs := []Input{
+		{c.Path, "the cluster file"},
+		{c.Lock.Path, "the cluster's lock"},
+		{c.SecretsPath(), "the cluster's secrets file"},
+	}
+	add := func(role string, paths ...string) {
+		for _, path := range paths {
+			inputs = append(inputs, Input{path, role})
+		}
+	}
+	add("a certificate, key or password that the cluster file names", c.ValueFiles()...)
+	add("a manifest", controlplane.ManifestFiles(c)...)
+	for _, file := range snippetFiles(c) {
+		add("a snippet", file)
+		for _, local := range localsOf(file) {
+			add("a file that "+file+" includes", output.FilesUnder(filepath.Join(filepath.Dir(c.Path), local))...)
+		}
+	}
+	return inputs
+}
+
+func snippetFiles(c *cluster.Cluster) (files []string) {
+	seen := map[string]bool{}
+	for _, n := range c.Nodes {
+		for _, list := range [][]string{n.Butane, n.Install.Butane} {
+			for _, file := range list {
+				if !seen[file] {
+					seen[file] = true
+					files = append(files, c.Resolve(file))
+				}
+			}
+		}
+	}
+	return files
+}
+
+func localsOf(file string) []string {
+	// A pipe gives its text only once, and that is for New.
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := yamldoc.ReadFile(file)
+	if err != nil {
+		return nil
+	}
+	doc, _ := yamldoc.Parse(file, text)
+	return snippet.Locals(doc)
+}
