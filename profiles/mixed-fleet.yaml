@@ -6,12 +6,12 @@ sshKeys: []
 
 # No kubelet may be newer than the control plane, so that moves first, then the canary, then the rest.
 kubernetes:
-  version: 1.34.3
+  version: "1.37"
 
 groups:
   fedora: {os: fcos}
   arm: {arch: arm64}
-  settled: {kubernetes: {version: "1.33"}}
+  settled: {kubernetes: {version: "1.36"}}
   canary: {os: flatcar, osChannel: beta}
 
 # The addresses are those that DHCP gives.

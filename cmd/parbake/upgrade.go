@@ -14,7 +14,7 @@ func newUpgradeCommand(a *app) *cobra.Command {
 		Use:   "upgrade FILE",
 		Short: "Move the versions in the lock on to this release's defaults",
 		Long: "Changes only the lock: build and re-image to bring the versions to the nodes.\n" +
-			"Versions that FILE names stay as they are, nothing moves back, and Kubernetes moves one minor at a time.",
+			"Versions that FILE names stay as they are, nothing moves back, and Kubernetes and etcd move one minor at a time.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			c, err := a.load(args[0])

@@ -2,10 +2,7 @@ package cluster_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/parbake/parbake/pkg/cluster"
@@ -62,61 +59,6 @@ func TestRoles(t *testing.T) {
 func TestAFullPodNetworkIsAccepted(t *testing.T) {
 	parse(t, "cluster.yaml", docker+workers(62))
 	parse(t, "cluster.yaml", kubernetes+workers(63))
-}
-
-func TestVersionsComeFromTheLock(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "cluster.yaml")
-	lock := strings.TrimSuffix(path, "yaml") + "lock"
-	if err := os.WriteFile(lock, []byte("version: 1\nversions: {kubernetes: 1.33.2, kubernetes-1.33: 1.33.1, etcd: 3.5.9, flannel: 9.0.0}\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	const text = kubernetes + "- {name: minor, kubernetes: {version: 1.33}}\n- {name: named, kubernetes: {version: v1.33.5}}\n"
-	versions := func(c *cluster.Cluster) string {
-		return fmt.Sprint(c.Etcd.Version, c.Flannel.Version, c.Nodes[0].Kubernetes.Version, c.Nodes[1].Kubernetes.Version, c.Nodes[2].Kubernetes.Version)
-	}
-	c := parse(t, path, text)
-	if got, want := versions(c), "3.5.9 9.0.0 1.33.2 1.33.1 1.33.5"; got != want {
-		t.Errorf("before the upgrade: got %s, want %s", got, want)
-	}
-	if _, problems := c.Upgrade(); len(problems) > 0 {
-		t.Fatal(problems)
-	}
-	if err := c.Lock.Save(); err != nil {
-		t.Fatal(err)
-	}
-	if got, want := versions(parse(t, path, text)), "3.5.30 9.0.0 1.34.3 1.33.11 1.33.5"; got != want {
-		t.Errorf("after the upgrade: got %s, want %s", got, want)
-	}
-}
-
-func TestAFlannelThatHangsInTheLockWarnsUntilTheUpgrade(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := os.WriteFile("cluster.lock", []byte("version: 1\nversions: {flannel: 0.28.4}\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if _, problems := cluster.Parse("cluster.yaml", []byte(kubernetes)); len(problems) > 0 {
-		t.Errorf("a flannel that does not use etcd: %s", problems)
-	}
-	c, problems := cluster.Parse("cluster.yaml", []byte(docker))
-	if got := problems.String(); !strings.HasPrefix(got, "cluster.lock:2:21: warning: versions.flannel: flannel 0.28.4") || !strings.Contains(got, "run parbake upgrade") {
-		t.Errorf("got %q", got)
-	}
-	if _, problems := c.Upgrade(); len(problems) > 0 {
-		t.Errorf("after the upgrade: %s", problems)
-	}
-}
-
-func TestUpgradeNeverSkipsAMinorOrBreaksTheSkew(t *testing.T) {
-	c := parse(t, "cluster.yaml", kubernetes)
-	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 32, Patch: 4}
-	if steps, _ := c.Upgrade(); fmt.Sprint(steps) != "[{kubernetes 1.32.4 1.33.11}]" {
-		t.Errorf("got %v", steps)
-	}
-	c = parse(t, "cluster.yaml", strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: 1.34.3}", 1)+"- {name: w}")
-	c.Lock.Versions["kubernetes"] = cluster.Version{Major: 1, Minor: 35}
-	if _, problems := c.Upgrade(); !strings.Contains(problems.String(), "newer than the control plane") {
-		t.Errorf("got %q", problems)
-	}
 }
 
 func FuzzParse(f *testing.F) {

@@ -75,7 +75,7 @@ type Machine struct {
 
 // NodeKubernetes holds the Kubernetes settings that may differ between nodes.
 type NodeKubernetes struct {
-	// Version is the Kubernetes release, such as 1.34.3. With only a minor, such as 1.34, the lock holds the patch. Default: the one in the lock.
+	// Version is the Kubernetes release, such as 1.37.3. With only a minor, such as 1.37, the lock holds the patch. Default: the one in the lock.
 	Version Version `yaml:"version"`
 }
 

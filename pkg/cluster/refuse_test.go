@@ -163,8 +163,8 @@ func TestRefusesBadHostsAndComponents(t *testing.T) {
 		"kubeadm in docker":  {docker + "kubernetes: {bootstrap: ▸kubeadm}", "needs Kubernetes"},
 		"static pod in cni":  {kubernetes + "flannel: {runAs: ▸static-pod}", "is for flannel.mode docker"},
 		"no control plane":   {head + "nodes: ▸[{name: w}]", "no node has the role control-plane"},
-		"1.30 stays 1.30":    {kubernetes + "kubernetes: {version: ▸1.30}", "Kubernetes 1.30 is not supported; use 1.33 to 1.35"},
-		"kubelet ahead":      {kubernetes + "- {name: w, groups: canary}\ngroups: {canary: {kubernetes: {version: ▸1.35.1}}}", "newer than the control plane (1.34.3 on cp1)"},
+		"1.30 stays 1.30":    {kubernetes + "kubernetes: {version: ▸1.30}", "Kubernetes 1.30 is not supported; use 1.33 to 1.37"},
+		"kubelet ahead":      {kubernetes + "- {name: w, groups: canary}\ngroups: {canary: {kubernetes: {version: ▸1.37.1}}}\nkubernetes: {version: 1.36.3}", "newer than the control plane (1.36.3 on cp1)"},
 		"owned flag":         {kubernetes + "kubernetes: {extraArgs: {kubelet: {▸node-ip: 192.0.2.1}}}", "follows from the node's ip"},
 		"hyphens in a flag":  {kubernetes + "kubernetes: {extraArgs: {apiServer: {▸--v: 2}}}", "no leading hyphens"},
 		"endpoint as URL":    {kubernetes + "kubernetes: {endpoint: ▸'https://k8s.example:6443'}", "with no https://"},
@@ -184,7 +184,10 @@ func TestRefusesAKubeletTooFarBehind(t *testing.T) {
 
 func TestWarns(t *testing.T) {
 	expect(t, diag.Warning, map[string][2]string{
-		"newer Kubernetes":   {kubernetes + "kubernetes: {version: ▸1.36.0}", "newer than 1.35"},
+		"newer Kubernetes":   {kubernetes + "kubernetes: {version: ▸1.38.0}", "newer than 1.37"},
+		"newer minor":        {kubernetes + "kubernetes: {version: ▸1.38}", "Kubernetes 1.38.0 is newer than 1.37"},
+		"etcd, no restore":   {kubernetes + "etcd: {version: ▸3.5.9}", "cannot restore a snapshot"},
+		"etcd, lost vote":    {kubernetes + "etcd: {version: ▸3.5.19}", "use 3.5.26 or later"},
 		"flannel that hangs": {strings.Replace(docker, "mode: docker", "mode: docker, version: ▸0.28.8", 1), "use 0.28.9 or later"},
 		"setting unused":     {docker + "kubernetes: {proxyMode: ▸ipvs}", "no effect when flannel.mode is docker"},
 		"options unused":     {docker + "dns: {ndots: ▸1}", "no effect without dns.nameservers"},

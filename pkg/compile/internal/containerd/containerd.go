@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/artifact"
+	"github.com/parbake/parbake/internal/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -50,7 +50,8 @@ func Add(p *plan.Plan) {
 		return
 	}
 	logins := addRegistries(p)
-	text := fmt.Sprintf(config, artifact.PauseImage(p.Node.Kubernetes.Version), p.Node.Host.SELinux == cluster.SELinuxEnforcing, hostsDir)
+	pause := catalog.ForMinor(p.Node.Kubernetes.Version.Minor).PauseImage()
+	text := fmt.Sprintf(config, pause, p.Node.Host.SELinux == cluster.SELinuxEnforcing, hostsDir)
 	file := p.File(configPath, text+logins).
 		Because("Makes containerd the kubelet's runtime. Your own settings go in /etc/containerd/conf.d.", "kubernetes.version", "host.selinux", "artifacts.registries")
 	if logins != "" {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/artifact"
+	"github.com/parbake/parbake/internal/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
@@ -15,10 +15,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-const (
-	kubeadmAPI = "kubeadm.k8s.io/v1beta4"
-	tenYears   = "87600h0m0s"
-)
+const tenYears = "87600h0m0s"
 
 var kubeadmSettings = []string{
 	"name", "ip", "kubernetes.version", "kubernetes.endpoint", "kubernetes.certSANs", "kubernetes.proxyMode", "kubernetes.maxPods", "kubernetes.nodePortRange",
@@ -27,7 +24,7 @@ var kubeadmSettings = []string{
 
 func initConfig(n *cluster.Node) kube.Object {
 	return kube.Object{
-		"apiVersion": kubeadmAPI, "kind": "InitConfiguration",
+		"apiVersion": catalog.ForMinor(n.Kubernetes.Version.Minor).KubeadmAPI, "kind": "InitConfiguration",
 		"localAPIEndpoint": kube.Object{"advertiseAddress": n.Address().String(), "bindPort": cluster.APIServerPort},
 		"nodeRegistration": kube.Object{"name": n.Name, "criSocket": kube.RuntimeEndpoint},
 	}
@@ -44,10 +41,10 @@ func sharedConfig(c *cluster.Cluster, version cluster.Version, client etcd.Files
 		controllerFlags["node-cidr-mask-size-ipv6"] = strconv.Itoa(c.Network.NodePrefixV6)
 	}
 	apiFlags := map[string]string{"encryption-provider-config": encryptionPath, "service-node-port-range": k.NodePortRange.String()}
-	_, coreDNSTag, _ := strings.Cut(artifact.CoreDNSImage(version), ":")
+	minor := catalog.ForMinor(version.Minor)
 
 	return kube.YAML(kube.Object{
-		"apiVersion": kubeadmAPI, "kind": "ClusterConfiguration",
+		"apiVersion": minor.KubeadmAPI, "kind": "ClusterConfiguration",
 		"clusterName":               c.Name,
 		"kubernetesVersion":         version.Tag(),
 		"controlPlaneEndpoint":      c.APIEndpoint().String(),
@@ -55,7 +52,7 @@ func sharedConfig(c *cluster.Cluster, version cluster.Version, client etcd.Files
 		"certificateValidityPeriod": tenYears,
 		"encryptionAlgorithm":       "ECDSA-P256",
 		"networking":                kube.Object{"dnsDomain": c.DNS.Domain, "podSubnet": plan.Join(pods, ","), "serviceSubnet": plan.Join(services, ",")},
-		"dns":                       kube.Object{"imageTag": coreDNSTag},
+		"dns":                       kube.Object{"imageTag": minor.CoreDNS},
 		"etcd":                      kube.Object{"external": kube.Object{"endpoints": etcd.Endpoints(c), "caFile": client.CA, "certFile": client.Cert, "keyFile": client.Key}},
 		"apiServer":                 kube.Object{"certSANs": serverNames(c), "extraArgs": arguments(apiFlags, k.ExtraArgs.APIServer)},
 		"controllerManager":         kube.Object{"extraArgs": arguments(controllerFlags, k.ExtraArgs.ControllerManager)},

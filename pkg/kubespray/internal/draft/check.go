@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/pkg/cluster"
@@ -19,6 +20,8 @@ func (d *Draft) Finish(path string) ([]byte, diag.List) {
 		lines := d.write(ids)
 		file := render(lines)
 		_, found := cluster.Parse(path, file)
+		// Advice is for validate to give: it says nothing about the import.
+		found = slices.DeleteFunc(found, func(p diag.Problem) bool { return p.Severity == diag.Note })
 		if refuseOptional(lines, found, path, ids) {
 			continue
 		}

@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// advise reports on a component's version where it was chosen: in the cluster file, or else in the lock.
+func (l *loader) advise(severity diag.Severity, doc *yamldoc.Value, component, problem, better string) {
+	advice := diag.Problem{Severity: severity}
+	if named := doc.Get(component + ".version"); named.IsSet() {
+		advice.Position, advice.Key = named.Pos(), named.Path
+		advice.Message = problem + "; use " + better + " or later"
+	} else {
+		advice.Position, advice.Key = l.Lock.Source("versions."+component), "versions."+component
+		advice.Message = problem + "; run parbake upgrade"
+	}
+	// A default that is not in the lock yet has no line, and is the best that the other settings allow.
+	if advice.Line > 0 {
+		l.problems = append(l.problems, advice)
+	}
+}
+
+func (l *loader) adviseOnEtcd() {
+	v := l.Etcd.Version
+	say := func(severity diag.Severity, problem string) {
+		l.advise(severity, l.doc, "etcd", "etcd "+v.String()+" "+problem, catalog.EtcdReadyFor36.String())
+	}
+	switch {
+	case v.before(catalog.EtcdBumpsRevision):
+		say(diag.Warning, "cannot restore a snapshot with parbake-etcd-restore, and forgets that a re-imaged member has a vote")
+	case v.before(catalog.EtcdKeepsPromotion):
+		say(diag.Warning, "does not store that a re-imaged member has got its vote back, which breaks the upgrade to 3.6")
+	case v.before(catalog.EtcdReadyFor36):
+		say(diag.Note, "cannot safely be upgraded to 3.6, where removed members may come back")
+	}
+}
+
+func (l *loader) adviseOnFlannelWithEtcd() {
+	const problem = "flannel %s stops learning of new nodes if its watch breaks after etcd has compacted its history"
+	if v, fixed := l.Flannel.Version, catalog.FlannelSurvivesCompaction; v.before(fixed) {
+		l.advise(diag.Warning, l.doc, "flannel", fmt.Sprintf(problem, v), fixed.String())
+	}
+}
+
+func (l *loader) adviseOnKubernetes(n *Node) {
+	const key = "kubernetes.version"
+	if l.failed[n.Source(key)] {
+		return
+	}
+	v, newest := n.Kubernetes.Version, catalog.NewestKubernetes().Default.Minor
+	if v.Minor >= catalog.NeedsContainerd2 && n.OS == Flatcar && n.OSChannel == "lts" {
+		l.warnf(n.doc, "osChannel", "Flatcar LTS has containerd 1.7, and Kubernetes %s is expected to need containerd 2; "+
+			"use the channel stable, or Kubernetes 1.%d", v, catalog.NeedsContainerd2-1)
+	}
+	if v.Minor > newest {
+		l.warnf(n.doc, key, "Kubernetes %s is newer than 1.%d, the newest that this parbake knows; try it on one node first", v, newest)
+		return
+	}
+	if minor := catalog.ForMinor(v.Minor); endsSoon(minor) {
+		end := minor.EndOfSupport.Format(time.DateOnly)
+		problem := fmt.Sprintf("Kubernetes %s gets no fixes after %s, its end of support", v.series(), end)
+		l.advise(diag.Note, n.doc, "kubernetes", problem, supportedKubernetes())
+	}
+}
+
+// supportedKubernetes is the oldest minor that draws no note.
+func supportedKubernetes() string {
+	for _, minor := range catalog.Kubernetes {
+		if !endsSoon(minor) {
+			return versionOf(minor.Default).series()
+		}
+	}
+	return versionOf(catalog.NewestKubernetes().Default).series()
+}
+
+// endsSoon reports whether support has ended, or ends within three months of the catalogue's date.
+func endsSoon(minor catalog.KubernetesMinor) bool {
+	return minor.EndOfSupport.Before(catalog.Checked.AddDate(0, 3, 0))
+}

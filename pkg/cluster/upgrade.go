@@ -1,0 +1,63 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Upgrade is one component's step to a newer version.
+type Upgrade struct {
+	Component string  `json:"component"`
+	From      Version `json:"from"`
+	To        Version `json:"to"`
+}
+
+// Upgrade moves each version in the lock on to this release's default, and returns what it
+// moved. Nothing moves back, and Kubernetes and etcd move one minor at a time, since a cluster
+// cannot skip one. Unless the new versions have errors, save the lock and load the cluster again.
+func (c *Cluster) Upgrade() ([]Upgrade, diag.List) {
+	steps := c.Lock.upgrade()
+	upgraded := newLoader(&Cluster{Path: c.Path, Lock: c.Lock, doc: c.doc})
+	upgraded.load()
+	return steps, upgraded.problems.Sorted()
+}
+
+func (l *Lock) upgrade() []Upgrade {
+	var steps []Upgrade
+	for _, name := range slices.Sorted(maps.Keys(l.Versions)) {
+		from := l.Versions[name]
+		if to := nextStep(name, from); to.Compare(from) > 0 {
+			l.Versions[name] = to
+			steps = append(steps, Upgrade{strings.Replace(name, "kubernetes-", "kubernetes ", 1), from, to})
+		}
+	}
+	return steps
+}
+
+// nextStep is as far towards its default as a component can go in one roll.
+func nextStep(name string, from Version) Version {
+	switch name {
+	case "kubernetes":
+		return versionOf(catalog.ForMinor(from.Minor + 1).Default)
+	case "etcd":
+		return nextEtcd(from)
+	}
+	return releases[name]
+}
+
+func nextEtcd(from Version) Version {
+	minor := from.Minor + 1
+	if from.before(catalog.EtcdReadyFor36) {
+		minor = catalog.EtcdReadyFor36.Minor
+	}
+	for _, release := range catalog.Etcd {
+		if release.Minor == minor {
+			return versionOf(release)
+		}
+	}
+	return releases["etcd"]
+}
