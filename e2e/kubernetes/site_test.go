@@ -16,13 +16,16 @@ import (
 const patience = 3 * time.Minute
 
 // benchSettings points the nodes at the test network's registry. The conntrack
-// table belongs to the host's kernel, so kube-proxy must not size it.
+// table belongs to the host's kernel, so kube-proxy must not size it,
+// and the host may have cgroup v1, which the kubelet refuses from 1.35 on.
 const benchSettings = `
 artifacts:
   registries:
     registry.k8s.io: {mirror: "` + lab.RegistryURL + `"}
     docker.io: {mirror: "` + lab.RegistryURL + `"}
+    ghcr.io: {mirror: "` + lab.RegistryURL + `"}
 kubernetes:
+  kubelet: {failCgroupV1: false}
   kubeProxy: {conntrack: {maxPerCore: 0}}
 `
 

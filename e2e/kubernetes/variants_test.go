@@ -151,7 +151,7 @@ kubeadm init --config /tmp/kubeadm.yaml --skip-phases=addon`+tolerant)
 
 func TestFlannelAsAStaticPodUnderDocker(t *testing.T) {
 	profile := strings.Replace(parbake.Profile(t, "docker-overlay"), "{name: node2,", "{name: node2, os: fcos,", 1)
-	s := newSite(t, profile, "{flannel: {runAs: static-pod}, kubernetes: null}")
+	s := newSite(t, profile, "{flannel: {runAs: static-pod}, kubernetes: {kubeProxy: null}}")
 	s.build(t)
 	s.powerOn(t, "node1", "node2", "node3")
 	first, second := s.machines["node1"], s.machines["node2"]

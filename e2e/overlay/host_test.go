@@ -135,7 +135,7 @@ nodes: [{name: only, roles: [etcd, worker], ip: 192.0.2.11, mac: "52:54:00:00:00
 
 func TestDownloadIsVerified(t *testing.T) {
 	t.Parallel()
-	const path = "github.com/flannel-io/flannel/releases/download/v0.28.9/flanneld-amd64"
+	const path = "github.com/flannel-io/flannel/releases/download/v0.28.11/flanneld-amd64"
 	flanneld, err := os.ReadFile(filepath.Join(lab.MirrorDir(t), path))
 	if err != nil {
 		t.Fatal(err)

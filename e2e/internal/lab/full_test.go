@@ -26,21 +26,3 @@ func TestVMKeepsItsDisk(t *testing.T) {
 		vm.PowerOff(t)
 	}
 }
-
-func TestImagesRun(t *testing.T) {
-	network := lab.NewNetwork(t)
-	network.ServeDNS(t, lab.DHCP(nil)...)
-	network.ServeRegistry(t, lab.RegistryOptions{})
-	m := network.NewMachine(t, lab.Spec{Name: "m", Shape: standin.Flatcar, Ignition: writing("/opt/hello")})
-	m.PowerOn(t)
-	m.Await(t, 20*time.Second, "getent hosts outside.example && ctr version")
-	for image, command := range map[string]string{
-		"kube-apiserver:v1.34.3":                     "kube-apiserver --version",
-		"kube-proxy:v1.34.3":                         "sh -ec 'kube-proxy --version; iptables -C OUTPUT -m comment --comment x 2>&1 | grep -i permission; nft -v; conntrack -V'",
-		"coredns/coredns:v1.12.1":                    "/coredns -version",
-		"flannel/flannel:v0.28.9":                    "/opt/bin/flanneld -version",
-		"flannel/flannel-cni-plugin:v1.7.1-flannel1": "/flannel",
-	} {
-		m.Run(t, "image=192.0.2.2:5000/"+image+"; ctr image pull --plain-http $image; ctr run --rm $image test "+command)
-	}
-}

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/parbake/parbake/e2e/internal/cache"
+	"github.com/parbake/parbake/e2e/internal/upstream"
 )
 
 // RegistryURL is where ServeRegistry listens when it has no certificate.
@@ -32,28 +33,26 @@ type image struct {
 	entrypoint []string
 }
 
-var (
-	pause   = image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}}
-	coreDNS = image{layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}}
-)
-
-// images has no registry in its names: the same ones are served for registry.k8s.io, docker.io and any other.
-var images = map[string]image{
-	"kube-apiserver:v1.33.4":                     {layers: []string{"libc", "previous-kube-apiserver"}},
-	"kube-controller-manager:v1.33.4":            {layers: []string{"libc", "previous-kube-controller-manager"}},
-	"kube-scheduler:v1.33.4":                     {layers: []string{"libc", "previous-kube-scheduler"}},
-	"kube-proxy:v1.33.4":                         {layers: []string{"busybox", "libc", "netfilter", "previous-kube-proxy"}},
-	"kube-apiserver:v1.34.3":                     {layers: []string{"libc", "kube-apiserver"}},
-	"kube-controller-manager:v1.34.3":            {layers: []string{"libc", "kube-controller-manager"}},
-	"kube-scheduler:v1.34.3":                     {layers: []string{"libc", "kube-scheduler"}},
-	"kube-proxy:v1.34.3":                         {layers: []string{"busybox", "libc", "netfilter", "kube-proxy"}},
-	"coredns/coredns:v1.12.0":                    coreDNS,
-	"coredns/coredns:v1.12.1":                    coreDNS,
-	"pause:3.10":                                 pause,
-	"pause:3.10.1":                               pause,
-	"flannel/flannel:v0.28.9":                    {layers: []string{"busybox", "libc", "netfilter", "flanneld"}, entrypoint: []string{"/opt/bin/flanneld"}},
-	"flannel/flannel-cni-plugin:v1.7.1-flannel1": {layers: []string{"busybox", "flannel"}},
-	"library/busybox:latest":                     {layers: []string{"busybox"}, cmd: []string{"sh"}},
+// contents returns what the bench puts in the image of that name, and false for one that it cannot build.
+func contents(name string) (image, bool) {
+	switch program, tag, _ := strings.Cut(path.Base(name), ":"); program {
+	case "kube-apiserver", "kube-controller-manager", "kube-scheduler":
+		return image{layers: []string{"libc", program + "-" + tag}}, true
+	case "kube-proxy":
+		return image{layers: []string{"busybox", "libc", "netfilter", program + "-" + tag}}, true
+	case "coredns":
+		return image{layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}}, true
+	case "pause":
+		return image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}}, true
+	case "flannel":
+		layers := []string{"busybox", "libc", "netfilter", "flanneld"}
+		return image{layers: layers, entrypoint: []string{"/opt/bin/flanneld"}}, true
+	case "flannel-cni-plugin":
+		return image{layers: []string{"busybox", "flannel"}}, true
+	case "busybox":
+		return image{layers: []string{"busybox"}, cmd: []string{"sh"}}, true
+	}
+	return image{}, false
 }
 
 const manifestType = "application/vnd.oci.image.manifest.v1+json"
@@ -66,10 +65,17 @@ type RegistryOptions struct {
 	Username, Password string
 }
 
-// ServeRegistry serves the images of a cluster on port 5000, for pulling only.
+// ServeRegistry is a mirror of every registry, on port 5000. It has only the names of upstream.Images.
 func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server {
 	tb.Helper()
-	dir := cache.Derive(tb, "registry", []string{packLayersScript, fmt.Sprint(images)}, func(dir string) { packImages(tb, dir) })
+	images := map[string]image{}
+	for _, name := range upstream.Images(tb) {
+		if image, ok := contents(name); ok {
+			images[name] = image
+		}
+	}
+	inputs := []string{packLayersScript, fmt.Sprint(images)}
+	dir := cache.Derive(tb, "registry", inputs, func(dir string) { packImages(tb, dir, images) })
 	return n.Serve(tb, cmp.Or(options.Host, Services)+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
 			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
@@ -81,7 +87,9 @@ func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server 
 		}
 		digest := path.Base(r.URL.Path)
 		if repository, reference, ok := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/manifests/"); ok {
-			if target, err := os.Readlink(tagPath(dir, repository+":"+reference)); err == nil {
+			// containerd tells a mirror which registry it means. Docker asks a mirror only of its own.
+			registry := cmp.Or(r.URL.Query().Get("ns"), "docker.io")
+			if target, err := os.Readlink(tagPath(dir, registry+"/"+repository+":"+reference)); err == nil {
 				digest = target
 			}
 			w.Header().Set("Content-Type", manifestType)
@@ -100,7 +108,7 @@ type descriptor struct {
 }
 
 // packImages writes each blob under its digest, and each tag as a link to its manifest. Layers are not compressed.
-func packImages(tb testing.TB, dir string) {
+func packImages(tb testing.TB, dir string, images map[string]image) {
 	tb.Helper()
 	store := func(mediaType string, data []byte, err error) descriptor {
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
