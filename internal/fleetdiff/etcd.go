@@ -94,8 +94,9 @@ func (c *comparison) etcdFate() etcdFate {
 
 var etcdHazards = map[etcdFate][]Hazard{
 	pairLosesQuorum: {{
-		Topic:   "etcd has two members",
-		Message: "re-imaging a member erases its data and costs the quorum; take a snapshot first, and restore it afterwards",
+		Topic: "etcd has two members",
+		Message: "re-imaging a member erases its data and costs the quorum; " +
+			"take a snapshot first, and restore it afterwards",
 	}},
 	onlyMemberIsWiped: {{
 		Topic: "etcd has one member",

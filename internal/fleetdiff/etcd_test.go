@@ -43,7 +43,8 @@ func TestEtcdKeepsItsDataOrDiffSaysSo(t *testing.T) {
 		{overlay("e1"), overlay("e2"), "snapshot[n1] false, boot[n2] false, restore[n2] false, retire[n1] false", none},
 		{
 			overlay("e1 e2 e3 w7"), overlay("e4 e5 e6 w7"),
-			"snapshot[n1 n2 n3] false, boot[n4 n5 n6] false, restore[n4] false, re-image[n7] false, retire[n1 n2 n3] false",
+			"snapshot[n1 n2 n3] false, boot[n4 n5 n6] false, restore[n4] false, " +
+				"re-image[n7] false, retire[n1 n2 n3] false",
 			none,
 		},
 		{
@@ -60,7 +61,8 @@ func TestEtcdKeepsItsDataOrDiffSaysSo(t *testing.T) {
 				strings.Contains(text, "data is lost") != losesData ||
 				strings.Contains(text, "parbake-etcd-wait on") != (test.hazards == members) ||
 				strings.Contains(text, "etcd.awaitRestore set") != strings.Contains(test.steps, "restore") {
-				t.Errorf("%s, from\n%s\nto\n%s\nwant %s with %q, got:\n%s", way, test.before, test.after, test.steps, test.hazards, text)
+				t.Errorf("%s, from\n%s\nto\n%s\nwant %s with %q, got:\n%s",
+					way, test.before, test.after, test.steps, test.hazards, text)
 			}
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 // This file finds the changes to a Node object that re-imaging alone does not bring about.
 
-// mustRegisterAnew reports whether a node's labels or taints change. A kubelet sets them only on a Node that it creates.
+// mustRegisterAnew reports whether a node's labels or taints change.
+// A kubelet sets them only on a Node that it creates.
 func mustRegisterAnew(before, after inspect.Config) bool {
 	if !registers(before) {
 		return false

@@ -55,11 +55,14 @@ var stageSteps = [...]Step{
 	formerMembers:   {Action: "remove", Role: "etcd", OneAtATime: true, Advice: "Take these out of etcd with parbake-etcdctl member remove"},
 	etcdOnly:        {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
 	controlPlane:    {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
-	staleLabels:     {Action: "unlabel", Advice: "Take the changed or dropped labels of node-labels.json off these, with kubectl label node"},
-	added:           {Action: "boot", Advice: "Boot what is new"},
-	workers:         {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
-	pools:           {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
-	removed:         {Action: "retire", Advice: "Retire what is gone"},
+	staleLabels: {
+		Action: "unlabel",
+		Advice: "Take the changed or dropped labels of node-labels.json off these, with kubectl label node",
+	},
+	added:   {Action: "boot", Advice: "Boot what is new"},
+	workers: {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
+	pools:   {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
+	removed: {Action: "retire", Advice: "Retire what is gone"},
 }
 
 func stageOf(m *machine, config inspect.Config) stage {

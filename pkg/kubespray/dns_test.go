@@ -32,14 +32,17 @@ func TestResolverKeepsItsMeaning(t *testing.T) {
 		},
 		"pods ask only the upstream servers": {
 			setUpstream + setOwn + setExclusive + setOptions, "[192.0.2.1] [corp.example] 4",
-			outcomes{upstream: carried, own: unsupported, exclusive: carried, "searchdomains": carried, "ndots": carried},
+			outcomes{
+				upstream: carried, own: unsupported, exclusive: carried, "searchdomains": carried, "ndots": carried,
+			},
 		},
 		"the nodes' servers alone": {
 			setOwn + setExclusive + "cloud_resolver: ['192.0.2.3:53']", "[192.0.2.2 192.0.2.3] [] 2",
 			outcomes{own: carried, "cloud_resolver": carried, exclusive: carried},
 		},
 		"four servers": {
-			setExclusive + own + ": [192.0.2.1, 192.0.2.2, 192.0.2.3, 192.0.2.4]", "[192.0.2.1 192.0.2.2 192.0.2.3] [] 2",
+			setExclusive + own + ": [192.0.2.1, 192.0.2.2, 192.0.2.3, 192.0.2.4]",
+			"[192.0.2.1 192.0.2.2 192.0.2.3] [] 2",
 			outcomes{own: unsupported, exclusive: carried},
 		},
 		"no servers": {setExclusive, "[] [] 2", outcomes{exclusive: unsupported}},

@@ -208,7 +208,8 @@ func TestProblems(t *testing.T) {
 
 func TestExtraVarsBeatAll(t *testing.T) {
 	inventoryOf(t, "host_vars/cp", "cluster_name: own\nndots: 4", "more.yml", "cluster_name: file\nkubelet_max_pods: 50")
-	_, c := mustImport(t, "hosts", "@more.yml", "cluster_name='last' ndots={{ 1 + 2 }}", `{"nameservers": ["192.0.2.53"], "disable_host_nameservers": true}`)
+	_, c := mustImport(t, "hosts", "@more.yml", "cluster_name='last' ndots={{ 1 + 2 }}",
+		`{"nameservers": ["192.0.2.53"], "disable_host_nameservers": true}`)
 	if c.Name != "last" || c.DNS.Ndots != 3 || c.Kubernetes.MaxPods != 50 || len(c.DNS.Nameservers) != 1 {
 		t.Errorf("got %+v", c.Shared)
 	}
