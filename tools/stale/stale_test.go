@@ -18,8 +18,8 @@ func version(major, minor, patch int) catalog.Version {
 	return catalog.Version{Major: major, Minor: minor, Patch: patch}
 }
 
-func day(year int, month time.Month, dayOfMonth int) time.Time {
-	return time.Date(year, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
+func in2027(month time.Month, dayOfMonth int) time.Time {
+	return time.Date(2027, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
 }
 
 // auditOf serves testdata/upstream.txtar, after replacing pairs of strings in its names and texts.
@@ -37,15 +37,15 @@ func auditOf(t *testing.T, replacements ...string) *audit {
 	const api = "kubeadm.k8s.io/v1beta4"
 	return &audit{
 		upstream: upstream{mirror: server.URL},
-		checked:  day(2027, time.July, 1),
-		today:    day(2027, time.August, 1),
+		checked:  in2027(time.July, 1),
+		today:    in2027(time.August, 1),
 		kubernetes: []catalog.KubernetesMinor{
 			{
-				Default: version(1, 36, 10), EndOfSupport: day(2027, time.June, 28),
+				Default: version(1, 36, 10), EndOfSupport: in2027(time.June, 28),
 				Pause: "3.10.1", CoreDNS: "v1.14.2", KubeadmAPI: api, Crictl: version(1, 36, 0),
 			},
 			{
-				Default: version(1, 37, 3), EndOfSupport: day(2027, time.October, 28),
+				Default: version(1, 37, 3), EndOfSupport: in2027(time.October, 28),
 				Pause: "3.10.2", CoreDNS: "v1.14.6", KubeadmAPI: api, Crictl: version(1, 36, 0),
 			},
 		},
@@ -92,7 +92,7 @@ func TestStale(t *testing.T) {
 
 func TestTheCatalogueAges(t *testing.T) {
 	a := auditOf(t)
-	a.today = day(2027, time.November, 1)
+	a.today = in2027(time.November, 1)
 	expectOneLine(t, a, exitStale, "2027-07-01 is more than three months ago")
 }
 
