@@ -21,6 +21,8 @@ type Options struct {
 	// LeftOut names the nodes that are in the cluster and are not served.
 	// They are not unknown, so a pool never takes them.
 	LeftOut map[netboot.MAC]string
+	// Unserved holds the MACs of each of those that is not a pool.
+	Unserved map[string][]netboot.MAC
 	// Reinstall holds names of targets and MACs whose installs are forgotten.
 	Reinstall []string
 	Store     *state.Store
@@ -79,6 +81,10 @@ type Client struct {
 
 // New matches the targets with what the store remembers.
 func New(opts Options) (*Roster, error) {
+	// First, since a reinstall under an old name drops the record that a renamed node has had so far.
+	if err := followChanges(opts); err != nil {
+		return nil, err
+	}
 	if err := reinstall(opts); err != nil {
 		return nil, err
 	}
@@ -92,7 +98,8 @@ func New(opts Options) (*Roster, error) {
 		progress:  progress{report: opts.Report, last: map[netboot.MAC]Event{}},
 	}
 	for id, record := range r.store.Records {
-		if record.UUID != "" {
+		// A renamed machine has a record under each name, of which a reinstall leaves the old with no MAC.
+		if record.UUID != "" && (r.uuids[record.UUID] == "" || len(record.MACs) > 0) {
 			r.uuids[record.UUID] = id
 		}
 		if !record.Installed.IsZero() {

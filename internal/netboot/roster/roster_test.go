@@ -24,11 +24,12 @@ var (
 // A rack is a state folder and the server that last ran on it.
 type rack struct {
 	*roster.Roster
-	t       *testing.T
-	dir     string
-	store   *state.Store
-	leftOut map[netboot.MAC]string
-	events  []roster.Event
+	t        *testing.T
+	dir      string
+	store    *state.Store
+	leftOut  map[netboot.MAC]string
+	unserved map[string][]netboot.MAC
+	events   []roster.Event
 }
 
 func newRack(t *testing.T, targets ...*netboot.Target) *rack {
@@ -44,7 +45,8 @@ func (r *rack) tryRestart(reinstall string, targets ...*netboot.Target) (err err
 		r.t.Fatal(err)
 	}
 	r.Roster, err = roster.New(roster.Options{
-		Targets: targets, LeftOut: r.leftOut, Reinstall: strings.Fields(reinstall), Store: r.store,
+		Targets: targets, LeftOut: r.leftOut, Unserved: r.unserved,
+		Reinstall: strings.Fields(reinstall), Store: r.store,
 		Report: func(e roster.Event) { r.events = append(r.events, e) },
 	})
 	return err
@@ -104,6 +106,48 @@ func TestAnInstalledMachineKeepsItsDisk(t *testing.T) {
 	}
 	r.restart("", installing("w1", 9))
 	r.isTurnedAway(9, "boots from its disk")
+}
+
+func TestAnInstalledMachineIsFollowedThroughChanges(t *testing.T) {
+	for name, steps := range map[string][]*netboot.Target{
+		"a rename, then a new card": {installing("db1", 1), installing("db1", 9)},
+		"a new card, then a rename": {installing("w1", 9), installing("db1", 9)},
+		"each twice":                {installing("a", 1), installing("a", 5), installing("db1", 5), installing("db1", 9)},
+		"a while in memory":         {live("db1", 1), installing("db1", 9)},
+		"a while in a pool":         {pool("spot", 0, 1), installing("db1", 1), installing("db1", 9)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRack(t, installing("w1", 1))
+			r.finish(r.boots(1, "w1"))
+			// The machine need not boot in between.
+			for _, step := range steps {
+				r.restart("", step)
+			}
+			r.isTurnedAway(9, "boots from its disk")
+
+			r.restart("db1", installing("db1", 9))
+			r.restart("", installing("db1", 9))
+			r.boots(9, "db1")
+		})
+	}
+}
+
+func TestANodeThatIsNotServedIsFollowedToo(t *testing.T) {
+	r := newRack(t, installing("w1", 1))
+	r.finish(r.boots(1, "w1"))
+	r.unserved = map[string][]netboot.MAC{"db1": {mac(1)}}
+	r.restart("", installing("w2", 2))
+	r.unserved = nil
+	r.restart("", installing("db1", 9))
+	r.isTurnedAway(9, "boots from its disk")
+}
+
+func TestReinstallingAnOldNameSparesTheRenamedMachine(t *testing.T) {
+	r := newRack(t, installing("w1", 1))
+	r.finish(r.boots(1, "w1"))
+	r.restart("w1", installing("db1", 1), installing("w1", 2))
+	r.boots(2, "w1")
+	r.isTurnedAway(1, "boots from its disk")
 }
 
 func TestAnInstallOutlastsARestartInItsMiddle(t *testing.T) {

@@ -197,6 +197,19 @@ func (s *Server) rehearse(opts Options) error {
 	return errors.Join(errs...)
 }
 
+// unserved returns the MACs of each node that is left out. Pools are not among them.
+func unserved(opts Options) map[string][]netboot.MAC {
+	nodes := map[string][]netboot.MAC{}
+	for _, n := range opts.Cluster.Nodes {
+		for _, mac := range n.MAC {
+			if !n.Pool && opts.LeftOut[netboot.MAC(mac)] != "" {
+				nodes[n.Name] = append(nodes[n.Name], netboot.MAC(mac))
+			}
+		}
+	}
+	return nodes
+}
+
 func (s *Server) openRoster(opts Options) (err error) {
 	if opts.StateDir != "" {
 		if s.store, err = state.Open(opts.StateDir, opts.Cluster.Name); err != nil {
@@ -206,7 +219,8 @@ func (s *Server) openRoster(opts Options) (err error) {
 		s.store = state.InMemory()
 	}
 	s.site.Roster, err = roster.New(roster.Options{
-		Targets: opts.Targets, LeftOut: opts.LeftOut, Reinstall: opts.Reinstall, Store: s.store, Report: opts.Report,
+		Targets: opts.Targets, LeftOut: opts.LeftOut, Unserved: unserved(opts),
+		Reinstall: opts.Reinstall, Store: s.store, Report: opts.Report,
 	})
 	s.pxe.Roster = s.site.Roster
 	return err
