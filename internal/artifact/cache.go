@@ -66,12 +66,3 @@ func (c Cache) lock(ctx context.Context, path string) (unlock func(), err error)
 		return func() { dir.Close() }, nil
 	}
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

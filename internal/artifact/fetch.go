@@ -68,6 +68,7 @@ type download struct {
 	pinned    string // SHA-256 from the lock, or empty
 	evidence  string // URL of a checksum or signature that a mirror needs too, or empty
 	proof     Proof
+	form      *form // of a file whose publisher has no proof
 	// check asks the publisher about the local file. It is nil with ProofNone.
 	check func(ctx context.Context, file, digest string) error
 }
@@ -127,6 +128,11 @@ func (f *Fetcher) verify(ctx context.Context, d download, file string, cached bo
 	if err != nil {
 		return Fetched{}, err
 	}
+	if d.form != nil {
+		if err := d.form.check(file, d.path); err != nil {
+			return Fetched{}, err
+		}
+	}
 	got := Fetched{Path: d.path, SHA256: digest, Proof: d.proof, Cached: cached}
 	if d.pinned != "" {
 		if digest != d.pinned {
@@ -167,6 +173,10 @@ func (f *Fetcher) index(ctx context.Context, publisherURL string) ([]byte, error
 	}
 	if len(data) > maxIndexSize {
 		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", publisherURL, maxIndexSize>>20)
+	}
+	// The cache may be a mirror, and holds the real file from an earlier run.
+	if err := checkAnswer(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", publisherURL, err)
 	}
 	name := f.Cache.File(mirrorPathOf(publisherURL))
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {

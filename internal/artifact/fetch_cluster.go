@@ -133,7 +133,9 @@ func (f *Fetcher) downloadsOf(c *cluster.Cluster, kinds []OSKind) ([]download, e
 // binary is checked against its publisher's checksum, if there is one.
 func (f *Fetcher) binary(a Artifact) download {
 	d := download{url: a.URL, path: a.Path, proof: ProofNone}
-	if a.ChecksumURL != "" {
+	if a.ChecksumURL == "" {
+		d.form = new(formOf(a))
+	} else {
 		d.proof, d.evidence = ProofChecksum, a.ChecksumURL
 		d.check = func(ctx context.Context, _, digest string) error {
 			return f.checkListed(ctx, a.ChecksumURL, a.Path, digest)

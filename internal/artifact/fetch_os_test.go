@@ -91,7 +91,7 @@ func TestFlatcarSignatures(t *testing.T) {
 		"revoked":         {revoked.publicKey(t), revokedSignature, "revoked"},
 		"other contents":  {good.publicKey(t), good.sign(t, "other"), "does not match its signature"},
 		"other signer":    {good.publicKey(t), expired.sign(t, "disk"), "unknown entity"},
-		"empty signature": {good.publicKey(t), "", "does not match its signature"},
+		"empty signature": {good.publicKey(t), "", "the answer is empty"},
 		"served key":      {nil, good.sign(t, "disk"), "does not hold the key " + flatcarFingerprint},
 	} {
 		t.Run(name, func(t *testing.T) {

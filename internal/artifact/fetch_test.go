@@ -21,7 +21,7 @@ import (
 
 const (
 	toolPath = "example.com/v1/tool"
-	toolText = "0123456789"
+	toolText = "\x7fELF456789"
 )
 
 var tool = Artifact{URL: "https://" + toolPath, Path: toolPath, ChecksumURL: "https://" + toolPath + ".sha256"}
@@ -54,6 +54,7 @@ func TestChecksumLists(t *testing.T) {
 
 func TestDownloads(t *testing.T) {
 	const checksum = toolPath + ".sha256"
+	const signIn = "<!doctype html><title>Sign in</title>"
 	reset := func() error { return io.ErrUnexpectedEOF }
 	cutFirst := func(n int, resp *http.Response) {
 		if n == 1 {
@@ -73,12 +74,12 @@ func TestDownloads(t *testing.T) {
 		"cached and pinned":      {cached: toolText, pinned: sum(toolText), unlisted: true},
 		"cached, with no proof":  {cached: "planted", unlisted: true, requests: []string{toolPath}},
 		"damaged in the cache":   {cached: "rot", pinned: sum(toolText), requests: []string{toolPath, checksum}},
-		"resumed":                {partial: "0123", requests: []string{toolPath + " bytes=4-", checksum}},
+		"resumed":                {partial: toolText[:4], requests: []string{toolPath + " bytes=4-", checksum}},
 		"complete but not moved": {partial: toolText, requests: []string{toolPath + " bytes=10-", checksum}},
 		"stale part":             {partial: "abcd", requests: []string{toolPath + " bytes=4-", checksum, toolPath}},
 		"connection reset":       {fault: cutFirst, requests: []string{toolPath, toolPath + " bytes=4-", checksum}},
 		"reset, with no proof":   {fault: cutFirst, unlisted: true, requests: []string{toolPath, toolPath}},
-		"server ignores ranges": {partial: "0123", requests: []string{toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
+		"server ignores ranges": {partial: toolText[:4], requests: []string{toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
 			if n == 1 {
 				resp.StatusCode, resp.Body = http.StatusOK, io.NopCloser(strings.NewReader(toolText))
 			}
@@ -91,6 +92,25 @@ func TestDownloads(t *testing.T) {
 		"server is down": {
 			fault:    func(_ int, resp *http.Response) { resp.StatusCode = http.StatusServiceUnavailable },
 			requests: slices.Repeat([]string{toolPath}, 4), says: "gave up after 4 attempts: https://example.com/v1/tool answered 503",
+		},
+		"sign-in page": {
+			unlisted: true, files: map[string]string{toolPath: signIn},
+			requests: []string{toolPath}, says: "is not a Linux program: the answer is a web page",
+		},
+		"sign-in page, pinned earlier": {
+			unlisted: true, cached: signIn, pinned: sum(signIn),
+			requests: []string{toolPath}, says: "delete its line from the lock",
+		},
+		"empty answer": {
+			unlisted: true, files: map[string]string{toolPath: ""}, requests: []string{toolPath}, says: "the answer is empty",
+		},
+		"error in JSON": {
+			unlisted: true, files: map[string]string{toolPath: `{"error": 1}`},
+			requests: []string{toolPath}, says: "is not a Linux program",
+		},
+		"sign-in page as checksum": {
+			files:    map[string]string{toolPath: toolText, checksum: signIn},
+			requests: []string{toolPath, checksum}, says: "tool.sha256: the answer is a web page",
 		},
 		"no such file":      {files: map[string]string{}, requests: []string{toolPath}, says: "answered 404 Not Found"},
 		"checksum is gone":  {files: map[string]string{toolPath: toolText}, requests: []string{toolPath, checksum}, says: "checksum of tool"},
@@ -122,8 +142,51 @@ func TestDownloads(t *testing.T) {
 					t.Errorf("requests: %q", p.requests)
 				}
 				text, _ := os.ReadFile(f.Cache.File(toolPath))
-				if err == nil && (string(text) != toolText || got.SHA256 != sum(toolText)) || err != nil && f.Cache.Has(toolPath) {
+				if err == nil && (string(text) != toolText || got.SHA256 != sum(toolText)) || err != nil && string(text) != test.cached {
 					t.Errorf("the cache holds %q; %+v", text, got)
+				}
+			})
+		})
+	}
+}
+
+// The clock is that of synctest, so the waits are exact and take no time.
+func TestWaitsBetweenAttempts(t *testing.T) {
+	const s, limited = time.Second, http.StatusTooManyRequests
+	const date, later = "Sat, 26 Dec 2026 07:00:00 GMT", "Sat, 26 Dec 2026 07:05:00 GMT"
+	for name, test := range map[string]struct {
+		code       int
+		retryAfter string
+		waits      []time.Duration
+		says       string
+	}{
+		"a rate limit":          {limited, "", []time.Duration{s, 4 * s, 16 * s, 64 * s, 120 * s}, "gave up after 6"},
+		"seconds":               {limited, "30", []time.Duration{30 * s, 30 * s, 30 * s, 64 * s, 120 * s}, "gave up"},
+		"a date":                {limited, later, slices.Repeat([]time.Duration{300 * s}, 5), "gave up"},
+		"nonsense":              {limited, "-1", []time.Duration{s, 4 * s, 16 * s, 64 * s, 120 * s}, "gave up"},
+		"maintenance":           {503, "90", slices.Repeat([]time.Duration{90 * s}, 5), "gave up"},
+		"forbidden for a while": {403, "200", slices.Repeat([]time.Duration{200 * s}, 5), "gave up"},
+		"forbidden":             {403, "", nil, "answered 403"},
+		"a day":                 {limited, "86400", nil, "asks for a wait of 24h"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, p := newFetcher(t, toolFiles())
+				f.Retries = 5
+				var waits []time.Duration
+				last := time.Now()
+				p.fault = func(n int, resp *http.Response) {
+					resp.StatusCode = test.code
+					resp.Header = http.Header{"Retry-After": {test.retryAfter}, "Date": {date}}
+					if n > 1 {
+						waits = append(waits, time.Since(last))
+					}
+					last = time.Now()
+				}
+				_, err := f.fetch(t.Context(), f.binary(tool))
+				expect(t, err, test.says)
+				if !slices.Equal(waits, test.waits) {
+					t.Errorf("waited %v, want %v", waits, test.waits)
 				}
 			})
 		})
@@ -180,8 +243,8 @@ func TestCluster(t *testing.T) {
 	files := map[string]string{stable + "current/version.txt": "FLATCAR_VERSION=4.0.0"}
 	for _, n := range c.Nodes {
 		for _, a := range For(c, n) {
-			files[a.Path] = a.Path
-			files[mirrorPathOf(a.ChecksumURL)] += sum(a.Path) + "  " + filepath.Base(a.Path) + "\n"
+			files[a.Path] = program.magic + a.Path
+			files[mirrorPathOf(a.ChecksumURL)] += sum(files[a.Path]) + "  " + filepath.Base(a.Path) + "\n"
 		}
 	}
 	for _, name := range []string{"4.0.0/flatcar_production_iso_image.iso", "4.0.0/flatcar_production_image.bin.bz2", "5.0.0/flatcar_production_iso_image.iso", "5.0.0/flatcar_production_image.bin.bz2"} {
@@ -214,7 +277,7 @@ func TestCluster(t *testing.T) {
 	pinned := maps.Clone(c.Lock.Digests)
 	for path := range files {
 		if strings.Contains(path, "flanneld") {
-			files[path] = "replaced"
+			files[path] = program.magic + "replaced"
 		}
 	}
 	if err := fetch(c, Wanted{}); !errors.Is(err, ErrMismatch) || strings.Count(err.Error(), "the lock pins") != 2 || !maps.Equal(pinned, c.Lock.Digests) {

@@ -2,11 +2,9 @@ package artifact
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -17,8 +15,6 @@ import (
 const (
 	// stallTimeout ends an attempt that has received nothing for this long.
 	stallTimeout = time.Minute
-	firstBackoff = 250 * time.Millisecond
-	maxBackoff   = 30 * time.Second
 	// maxIndexSize bounds checksum lists, signatures, keys and stream metadata.
 	maxIndexSize = 8 << 20
 )
@@ -27,45 +23,18 @@ var errStalled = fmt.Errorf("nothing received for %v", stallTimeout)
 
 // statusError is an HTTP answer other than the file.
 type statusError struct {
-	url  string
-	code int
+	url        string
+	code       int
+	retryAfter time.Duration
 }
 
 func (e *statusError) Error() string {
 	return fmt.Sprintf("%s answered %d %s", e.url, e.code, http.StatusText(e.code))
 }
 
-// transient reports whether a later attempt might succeed.
-func transient(err error) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code >= 500 || status.code == http.StatusRequestTimeout || status.code == http.StatusTooManyRequests
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, local := errors.AsType[*fs.PathError](err)
-	return !untrusted && !local
-}
-
-// retry runs attempt until it succeeds, fails for good or runs out of retries.
-func (f *Fetcher) retry(ctx context.Context, attempt func() error) error {
-	wait := firstBackoff
-	for n := 0; ; n++ {
-		err := attempt()
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !transient(err) || f.Retries <= 0:
-			return err
-		case n == f.Retries:
-			return fmt.Errorf("gave up after %d attempts: %w", n+1, err)
-		}
-		f.notef("%v; trying again in %v", err, wait)
-		if err := sleep(ctx, wait); err != nil {
-			return err
-		}
-		wait = min(2*wait, maxBackoff)
-	}
+// rateLimited also holds for a 403 that names a wait, as some servers answer in place of 429.
+func (e *statusError) rateLimited() bool {
+	return e.code == http.StatusTooManyRequests || e.code == http.StatusForbidden && e.retryAfter > 0
 }
 
 // get requests a publisher's URL, or its place in the mirror, from offset on.
@@ -100,7 +69,7 @@ func (f *Fetcher) get(ctx context.Context, publisherURL string, offset int64) (*
 		strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset))
 	if resp.StatusCode != http.StatusOK && !resumed {
 		resp.Body.Close()
-		return nil, &statusError{req.URL.Redacted(), resp.StatusCode}
+		return nil, &statusError{req.URL.Redacted(), resp.StatusCode, retryAfter(resp.Header)}
 	}
 	return resp, nil
 }
