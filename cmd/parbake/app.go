@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/redact"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
@@ -36,7 +37,7 @@ type app struct {
 // notef tells a person what happened. Programs that ask for JSON get only that.
 func (a *app) notef(format string, args ...any) {
 	if a.format != "json" {
-		fmt.Fprintf(a.stderr, format+"\n", args...)
+		fmt.Fprintln(a.stderr, redact.Message(fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -47,6 +48,8 @@ func (a *app) report(problems diag.List) error {
 	}
 	var err error
 	for _, p := range problems.Sorted() {
+		// A message may quote any value, and a credential may have been pasted into any key.
+		p.Key, p.Message = redact.Message(p.Key), redact.Message(p.Message)
 		if a.strict && p.Severity == diag.Warning {
 			p.Severity = diag.Error
 		}
@@ -63,7 +66,7 @@ func (a *app) report(problems diag.List) error {
 
 // fail reports an error that has no place in a file.
 func (a *app) fail(err error) {
-	a.problems.Errorf(diag.Position{}, "", "%v", err)
+	a.problems.Errorf(diag.Position{}, "", "%s", redact.Message(err.Error()))
 	a.notef("parbake: %v", err)
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/parbake/parbake/internal/redact"
 )
 
 // version is set by the release build.
@@ -115,7 +117,8 @@ func (a *app) run(ctx context.Context, args []string) int {
 	switch {
 	case err == nil || explained:
 	case misused || !a.started:
-		fmt.Fprintf(a.stderr, "parbake: %v\nUsage: %s\nRun '%s --help' for more.\n", err, cmd.UseLine(), cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "parbake: %s\n", redact.Message(err.Error()))
+		fmt.Fprintf(a.stderr, "Usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())
 		code = exitUsage
 	default:
 		a.fail(err)

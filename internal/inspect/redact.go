@@ -5,28 +5,36 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/internal/redact"
 )
 
-const hidden = "<hidden>"
+const hidden = redact.Hidden
+
+// tellingName matches the end of a name that is given a secret.
+const tellingName = `(?:password|passwd|passphrase|secret|token|\bauth|\bpsk|` +
+	`(?:api|access|secret|private|preshared|certificate)[_-]?key|key-data)`
+
+var tellingHints = []string{"pass", "secret", "token", "auth", "psk", "key", "url-header"}
 
 // secretPatterns find secrets in text that anyone on the machine may read. The group of each is what is hidden.
-var secretPatterns = []*regexp.Regexp{
-	// A private key, to its end or to the end of the text.
-	regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:\r?\n)?(.+?)(?:\s*-----END |\s*\z)`),
-	// The user and password of a URL. A user alone is often a token.
-	regexp.MustCompile(`://([^/\s"']+)@`),
-	regexp.MustCompile(`(?i)authorization["']?\s*[:=][ \t]*["']?([^"'\r\n]+)`),
-	// The signature of a presigned URL.
-	regexp.MustCompile(`(?i)[?&](?:[\w-]*(?:signature|credential)|sig|key)=([^&\s"']+)`),
-	// A kubeadm bootstrap token, a JSON web token, a crypt(3) hash.
-	regexp.MustCompile(`\b([a-z0-9]{6}\.[a-z0-9]{16})(?:[^\w.-]|\z)`),
-	regexp.MustCompile(`\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
-	regexp.MustCompile(`(\$(?:1|2[abxy]|5|6|7|g?y|apr1|argon2\w+)\$[\w./$=,+]{12,})`),
+var secretPatterns = slices.Concat(redact.Patterns, []redact.Pattern{
+	redact.NewPattern(`(?i)authorization["']?\s*[:=][ \t]*(?:\[\s*)?["']?([^"'\r\n]+)`, "authorization"),
+	// A kubeadm bootstrap token.
+	redact.NewPattern(`\b([a-z0-9]{6}\.[a-z0-9]{16})(?:[^\w.-]|\z)`, "."),
+	// A quoted flag or variable, whose value may hold spaces, and the kubelet's flag for request headers.
+	redact.NewPattern(`(?i)"[\w-]*(?:`+tellingName+`|url-header)=((?:[^"/$<\\\r\n]|\\.|\$\$)(?:[^"\\\r\n]|\\.)*)"`,
+		tellingHints...),
+	redact.NewPattern(`--manifest-url-header=([^\s"'<]+)`, "url-header"),
 	// A value that is given to a telling name. One that starts with / or $ only points at the secret.
-	regexp.MustCompile(`(?i)(?:password|passwd|passphrase|secret|token|\bauth|\bpsk|(?:api|access|secret|private|preshared|certificate)[_-]?key|key-data)["']?[ \t]*[:=][ \t]*` +
-		`("[^"/$<\r\n][^"\r\n]*"|'[^'/$<\r\n][^'\r\n]*'|[^\s"'/$<{\[|>][^\s"']*)`),
-	regexp.MustCompile(`(?i)--(?:[a-z-]*-)?(?:password|token)[ \t]+([^\s"'/$<\\-]\S*)`),
-}
+	redact.NewPattern(`(?i)`+tellingName+`["']?[ \t]*[:=][ \t]*`+plainValue, tellingHints...),
+	// The same as a pair of name and value, in JSON or on one line.
+	redact.NewPattern(`(?i)\bname"?:[ \t]*"?[\w.-]*`+tellingName+`"?,\s*"?value"?:[ \t]*`+plainValue,
+		tellingHints...),
+	redact.NewPattern(`(?i)--(?:[a-z-]*-)?(?:password|token|secret)[ \t]+([^\s"'/$<\\-]\S*)`, tellingHints...),
+})
+
+const plainValue = `("[^"/$<\r\n][^"\r\n]*"|'[^'/$<\r\n][^'\r\n]*'|[^\s"'/$<{\[|>][^\s"']*)`
 
 // opaquePattern finds files whose secrets are encoded, out of reach of the patterns above:
 // an Ignition config, and a Kubernetes Secret.
@@ -68,17 +76,19 @@ func (e Entry) Redacted() Entry {
 
 // hide returns text without its secrets, which it adds to the entry's.
 func (e *Entry) hide(text string) string {
+	lower := strings.ToLower(text)
+	text = e.hideYAMLValues(text, lower)
 	for _, pattern := range secretPatterns {
-		var out strings.Builder
-		done := 0
-		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			if secret := text[match[2]:match[3]]; !isSwitch(secret) && !strings.HasSuffix(text[:match[2]], etcdToken) {
-				e.secrets = append(e.secrets, secret)
-				out.WriteString(text[done:match[2]] + hidden)
-				done = match[3]
-			}
+		if !pattern.MayMatch(lower) {
+			continue
 		}
-		text = out.String() + text[done:]
+		text = redact.Replace(text, pattern.Regexp, func(before, secret string) bool {
+			if isSwitch(secret) || strings.HasSuffix(before, etcdToken) {
+				return false
+			}
+			e.secrets = append(e.secrets, secret)
+			return true
+		})
 	}
 	return text
 }

@@ -109,7 +109,7 @@ func (d *decoder) structure(v *Value, out reflect.Value) {
 		if f, ok := shape.fields[item.Name]; ok {
 			d.decode(item, out.FieldByIndex(f.index), f.multiline)
 		} else {
-			d.problems.Errorf(item.KeyPos(), item.Path, "unknown key %q; %s", item.Name, Suggest(item.Name, shape.names))
+			d.problems = append(d.problems, UnknownKey(item, shape.names))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,11 +58,23 @@ func ParseAll(file string, data []byte) ([]*Value, diag.List) {
 
 var libraryLine = regexp.MustCompile(`line (\d+): (.*)`)
 
-// SyntaxProblems gives positions, and where it can a cause, to an error of the YAML library.
+// The library quotes values in these ways, and any value may be a password.
+var (
+	quotedValue  = regexp.MustCompile("(?s)(cannot (?:unmarshal|decode) \\S+) `.*?`( into | as a )")
+	quotedKey    = regexp.MustCompile(`(invalid map key): .*`)
+	quotedAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
+
+// SyntaxProblems gives positions, and where it can a cause, to an error of the YAML library. It quotes no value.
 func SyntaxProblems(file string, data []byte, err error) diag.List {
-	matches := libraryLine.FindAllStringSubmatch(err.Error(), -1)
+	if anchor := quotedAnchor.FindStringSubmatch(err.Error()); anchor != nil {
+		return unknownAnchor(file, data, anchor[1])
+	}
+	message := quotedValue.ReplaceAllString(err.Error(), "$1$2")
+	message = quotedKey.ReplaceAllString(message, "$1")
+	matches := libraryLine.FindAllStringSubmatch(message, -1)
 	if matches == nil {
-		matches = [][]string{{"", "1", strings.TrimPrefix(err.Error(), "yaml: ")}}
+		matches = [][]string{{"", "1", strings.TrimPrefix(message, "yaml: ")}}
 	}
 	var problems diag.List
 	lines := strings.Split(string(data), "\n")
@@ -78,6 +91,23 @@ func SyntaxProblems(file string, data []byte, err error) diag.List {
 	}
 	return problems
 }
+
+// unknownAnchor finds the alias, for which the library gives no line.
+func unknownAnchor(file string, data []byte, name string) (problems diag.List) {
+	at := diag.Position{File: file, Line: 1, Column: 1}
+	alias := regexp.MustCompile(`(?m)^(?:[^#\n]*?[\s\[{,])?(\*` + regexp.QuoteMeta(name) + `)(?:[^\w-]|$)`)
+	if match := alias.FindSubmatchIndex(data); match != nil {
+		before := data[:match[2]]
+		at.Line += bytes.Count(before, []byte("\n"))
+		at.Column = len(before) - bytes.LastIndexByte(before, '\n')
+	}
+	problems.Errorf(at, "", "not valid YAML: this alias names an unknown anchor; "+
+		"define it further up, or quote a value that starts with *")
+	return problems
+}
+
+// foreignTags are those of other tools. Any other is not quoted, since it may be a password that starts with "!".
+var foreignTags = []string{"!vault", "!unsafe", "!include", "!env", "!secret", "!reference"}
 
 // pasteHint names what an editor or a web page has left in a line, and the eye cannot see.
 func pasteHint(line string) string {
@@ -110,8 +140,10 @@ func (p *parser) value(node *yaml.Node, path string, depth int) *Value {
 	if !p.withinLimits(v, len(node.Value)+len(path), depth) {
 		return v
 	}
-	if !strings.HasPrefix(v.tag, "!!") {
+	if slices.Contains(foreignTags, v.tag) {
 		p.problems.Errorf(v.Pos(), path, "the tag %s has no meaning here; remove it, or quote the value", v.tag)
+	} else if !strings.HasPrefix(v.tag, "!!") {
+		p.problems.Errorf(v.Pos(), path, "YAML reads a leading ! as a tag, which has no meaning here; quote the value")
 	}
 	switch {
 	case node.Kind == yaml.SequenceNode:

@@ -124,7 +124,8 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if host = normalDomain(host); err != nil || number == 0 || !isHost(host) {
-		return fmt.Errorf("%q is not HOST:PORT; write it like k8s.corp.example:6443, with no https://", text)
+		return fmt.Errorf("%q is not HOST:PORT; write it like k8s.corp.example:6443, with no https://",
+			withoutCredentials(string(text)))
 	}
 	*e = Endpoint{host, uint16(number)}
 	return nil

@@ -10,10 +10,12 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/parbake/parbake/internal/redact"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -38,12 +40,24 @@ func (s Secret) IsDeferred() bool { return s.Env != "" || s.File != "" }
 // String says where the value comes from, and never what it is.
 func (s Secret) String() string {
 	switch {
+	case s.isMisplaced():
 	case s.Env != "":
 		return "<from $" + s.Env + ">"
 	case s.File != "":
 		return "<from " + s.File + ">"
 	}
 	return "<hidden>"
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+	// encodedText is PEM text, that in base64, or the base64 within it.
+	encodedText = regexp.MustCompile(`-----BEGIN|^LS0t|^[A-Za-z0-9+/ ]{64,}=*$`)
+)
+
+// isMisplaced reports whether the name of the value's source looks like the value itself.
+func (s Secret) isMisplaced() bool {
+	return s.Env != "" && !variableName.MatchString(s.Env) || encodedText.MatchString(s.Env+s.File)
 }
 
 // PEM is a certificate or a key: the path of a file to bake in, the PEM text
@@ -162,11 +176,16 @@ func (r *valueReader) text(s Secret) (string, error) {
 		if value := os.Getenv(s.Env); value != "" {
 			return value, nil
 		}
+		if s.isMisplaced() {
+			return "", errors.New("env takes the name of an environment variable, and this is not one that is set")
+		}
 		return "", fmt.Errorf("the environment variable %s is not set; export it before building", s.Env)
 	case s.File != "":
 		text, err := yamldoc.ReadText(r.Resolve(s.File))
-		if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w (paths are relative to the cluster file)", s.File, err)
+		if err != nil && s.isMisplaced() {
+			return "", errors.New("this looks like encoded text, and no file has that name; give a path, or PEM text")
+		} else if err != nil {
+			return "", fmt.Errorf("cannot read %s: %w (paths are relative to the cluster file)", redact.Message(s.File), err)
 		}
 		return text, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/parbake/parbake/internal/redact"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
@@ -33,7 +34,8 @@ func readSnippets(c *cluster.Cluster) (snippetSet, diag.List) {
 			var found diag.List
 			if err != nil {
 				set[key] = nil
-				found.Errorf(n.Source(setting+"."+strconv.Itoa(i)), setting, "cannot read %s: %v (paths are relative to the cluster file)", file, err)
+				found.Errorf(n.Source(setting+"."+strconv.Itoa(i)), setting,
+					"cannot read %s: %v (paths are relative to the cluster file)", redact.Message(file), err)
 			} else {
 				set[key], found = snippet.Parse(c.Resolve(file), text, platform.Of(n.OS), filepath.Dir(c.Path))
 			}

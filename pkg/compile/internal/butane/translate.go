@@ -83,8 +83,7 @@ func problemOf(entry report.Entry, doc *yamldoc.Value, shape reflect.Type) diag.
 	p := diag.Problem{Position: v.Pos(), Severity: diag.Error, Key: v.Path, Message: entry.Message}
 	switch message := strings.ToLower(entry.Message); {
 	case strings.HasPrefix(message, "unused key") && len(steps) > 0:
-		p.Position = v.KeyPos()
-		p.Message = fmt.Sprintf("unknown key %q; %s", v.Name, yamldoc.Suggest(v.Name, keysAt(shape, steps[:len(steps)-1])))
+		return yamldoc.UnknownKey(v, keysAt(shape, steps[:len(steps)-1]))
 	case entry.Message == common.ErrDecimalMode.Error():
 		decimal, _ := strconv.Atoi(v.Text)
 		p.Message = fmt.Sprintf("mode %s is decimal (octal %o); write 0%[1]s", v.Text, decimal)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parbake/parbake/internal/redact"
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -33,7 +34,8 @@ func ReadManifests(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 		at, key := c.Source("kubernetes.manifests."+strconv.Itoa(i)), "kubernetes.manifests["+strconv.Itoa(i)+"]"
 		files, err := filesAt(c.Resolve(listed))
 		if err != nil {
-			problems.Errorf(at, key, "cannot read %s: %v (paths are relative to the cluster file, and a build downloads nothing)", listed, err)
+			problems.Errorf(at, key, "cannot read %s: %v (paths are relative to the cluster file, and a build downloads nothing)",
+				redact.Message(listed), err)
 		}
 		for _, file := range files {
 			text, err := yamldoc.ReadText(file)

@@ -151,7 +151,7 @@ func (m *Mapper) passOn(key string, v *vars.Value) {
 	for name, value := range m.dict(v).All() {
 		text, _ := value.(string)
 		switch {
-		case vars.IsSecret(name):
+		case isSecretEntry(name, value):
 			m.unsupported(v, "an entry that may hold a password or token was left out; add it to %s yourself", key)
 		case strings.HasPrefix(text, "/") && key != kubelet:
 			m.unsupported(v, "an entry that names a file on the node was left out; write the file with butane, then add the flag to %s", key)

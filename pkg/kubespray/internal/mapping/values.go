@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parbake/parbake/internal/redact"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 	"github.com/parbake/parbake/pkg/kubespray/internal/vars"
 )
@@ -152,17 +153,25 @@ func holdsSecret(value any) bool {
 	case python.Vault:
 		return true
 	case string:
-		return strings.ContainsAny(v, "@ ") && credentials.MatchString(v)
+		return strings.ContainsAny(v, "@ ") && credentials.MatchString(v) || redact.Message(v) != v
 	case []any:
 		return slices.ContainsFunc(v, holdsSecret)
 	case *python.Dict:
 		for key, item := range v.All() {
-			if vars.IsSecret(key) || holdsSecret(item) {
+			if isSecretEntry(key, item) || holdsSecret(item) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+var headerName = regexp.MustCompile(`(?i)(url-?header|authorization|cookie)$`)
+
+// isSecretEntry also counts HTTP headers, but not the kubelet's section "authorization".
+func isSecretEntry(name string, value any) bool {
+	_, isSection := value.(*python.Dict)
+	return vars.IsSecret(name) || headerName.MatchString(name) && (name != "authorization" || !isSection)
 }
 
 const envPrefix = "PARBAKE_"
