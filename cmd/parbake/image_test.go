@@ -50,9 +50,10 @@ func publishers(dir string) http.HandlerFunc {
 				file := fmt.Sprintf("etcd-%s-linux-%s.tar.gz", path.Base(path.Dir(name)), arch)
 				fmt.Fprintf(w, "%x  %s\n", sha256.Sum256([]byte(file)), file)
 			}
-		} else if strings.HasPrefix(path.Base(name), "flanneld") {
-			fmt.Fprint(w, "\x7fELF") // it has no checksum, so it must look like a program
 		} else {
+			if strings.HasPrefix(path.Base(name), "flanneld") {
+				fmt.Fprint(w, "\x7fELF") // it has no checksum, so it must look like a program
+			}
 			fmt.Fprint(w, path.Base(name))
 		}
 	}

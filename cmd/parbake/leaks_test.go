@@ -23,7 +23,7 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 	)
 	password := func(text string) string { return "artifacts: {registries: {r.example: {username: u, " + text + " }}}" }
 	etcdKey := func(text string) string {
-		return `etcd: {external: {endpoints: "https://e.example", ca: {onNode: /a}, cert: {onNode: /b}, key: ` + text + "}}"
+		return `etcd: {external: {endpoints: "https://e", ca: {onNode: /a}, cert: {onNode: /b}, key: ` + text + "}}"
 	}
 	file := func(text string) string { return "storage: {files: [{path: /etc/a, " + text + "}]}" }
 	kubernetes := func(text string) string { return "kubernetes: {" + text + "}" }
@@ -41,7 +41,9 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		"key's body":    {command: build, cluster: etcdKey(strings.Repeat(secret, 20)), says: "encoded text"},
 		"key, shown":    {command: show, cluster: etcdKey(strings.Repeat(secret, 20)), says: "kubeadm"},
 		"key elsewhere": {command: validate, cluster: "arch: " + key, says: "is not one of"},
-		"registry":      {command: validate, cluster: `artifacts: {registries: {"u:` + secret + `@r": {}}}`, says: "not a registry"},
+		"registry": {
+			command: validate, cluster: `artifacts: {registries: {"u:` + secret + `@r": {}}}`, says: "not a registry",
+		},
 		"snippet's URL": {command: validate, cluster: "butane: https://u:" + secret + "@b/a", says: "cannot read"},
 		"manifest's URL": {
 			command: validate, cluster: kubernetes(`manifests: "https://m/a?token=` + secret + `"`), says: "cannot read",
@@ -63,7 +65,8 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		"snippet's key":  {command: validate, snippet: file("contents: {inline:" + secret + "}"), says: "after a colon"},
 		"command line":   {command: "validate cluster.yaml --format https://u:" + secret + "@a", says: "is not one of"},
 		"imported header": {
-			command: importing, vars: "kubelet_config_extra_args: {staticPodURLHeader: {X-Key: [" + secret + "]}}", says: "left out",
+			command: importing, vars: "kubelet_config_extra_args: {staticPodURLHeader: {X-Key: [" + secret + "]}}",
+			says: "left out",
 		},
 		"imported URL": {
 			command: importing, vars: `kubelet_config_extra_args: {staticPodURL: "https://a/b?token=` + secret + `"}`,

@@ -18,7 +18,8 @@ import (
 )
 
 func (a *app) secretsFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.secretsPath, "secrets", "", "read the secrets from `PATH` (- for stdin), and create no secrets file")
+	cmd.Flags().StringVar(&a.secretsPath, "secrets", "",
+		"read the secrets from `PATH` (- for stdin), and create no secrets file")
 }
 
 // compiler returns a compiler of configs that will boot. On a cluster's first use it

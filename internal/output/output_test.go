@@ -63,7 +63,9 @@ func TestAClashIsFoundByWhateverPath(t *testing.T) {
 func TestOnlyAPublicFileKeepsItsPermissions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for mode, want := range map[fs.FileMode]fs.FileMode{0o600: 0o600, 0o644: 0o664} {
-		err := errors.Join(os.WriteFile("file", nil, 0o600), os.Chmod("file", 0o664), output.WriteFile("file", nil, mode))
+		err := errors.Join(
+			os.WriteFile("file", nil, 0o600), os.Chmod("file", 0o664), output.WriteFile("file", nil, mode),
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -185,7 +185,8 @@ func (r *valueReader) text(s Secret) (string, error) {
 		if err != nil && s.isMisplaced() {
 			return "", errors.New("this looks like encoded text, and no file has that name; give a path, or PEM text")
 		} else if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w (paths are relative to the cluster file)", redact.Message(s.File), err)
+			return "", fmt.Errorf("cannot read %s: %w (paths are relative to the cluster file)",
+				redact.Message(s.File), err)
 		}
 		return text, nil
 	}

@@ -39,7 +39,9 @@ func followChanges(opts Options) error {
 }
 
 // follow brings a node's own record up to date, if that or any record of its MACs says that it is installed.
-func follow(name string, macs []netboot.MAC, own state.Record, installs map[netboot.MAC]state.Record) (state.Record, bool) {
+func follow(
+	name string, macs []netboot.MAC, own state.Record, installs map[netboot.MAC]state.Record,
+) (record state.Record, changed bool) {
 	if own.Installed.IsZero() {
 		for _, mac := range macs {
 			if earlier, found := installs[mac]; found {

@@ -2,6 +2,7 @@ package state_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -57,5 +58,25 @@ func TestOneServerAtATimeAndAPrivateKey(t *testing.T) {
 	}
 	if info, err := os.Stat(filepath.Join(dir, "server.json")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("server.json: %v, %v", info, err)
+	}
+}
+
+func TestGitDoesNotAddTheKey(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if printed, err := exec.Command("git", "init", "--quiet").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, printed)
+	}
+	for _, folder := range []string{"a new folder", "one that has lost its .gitignore"} {
+		store, err := state.Open("state", "demo")
+		if err != nil {
+			t.Fatal(err)
+		}
+		store.Close()
+		if err := exec.Command("git", "check-ignore", "state/server.json").Run(); err != nil {
+			t.Errorf("in %s, git does not ignore the key: %v", folder, err)
+		}
+		if err := os.Remove("state/.gitignore"); err != nil {
+			t.Fatal(err)
+		}
 	}
 }

@@ -34,7 +34,8 @@ func ReadManifests(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 		at, key := c.Source("kubernetes.manifests."+strconv.Itoa(i)), "kubernetes.manifests["+strconv.Itoa(i)+"]"
 		files, err := filesAt(c.Resolve(listed))
 		if err != nil {
-			problems.Errorf(at, key, "cannot read %s: %v (paths are relative to the cluster file, and a build downloads nothing)",
+			problems.Errorf(at, key,
+				"cannot read %s: %v (paths are relative to the cluster file, and a build downloads nothing)",
 				redact.Message(listed), err)
 		}
 		for _, file := range files {
