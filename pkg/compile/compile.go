@@ -32,9 +32,18 @@ var (
 	nodeConcerns = []plan.Concern{
 		host.Add, network.Add, dns.Add, proxy.Add, download.Add, etcd.Add, flannel.Add, docker.Add, containerd.Add, kubelet.Add, controlplane.Add,
 	}
-	liveConcerns      = append(slices.Clip(nodeConcerns), func(p *plan.Plan) { p.KernelArguments = nil })
-	installerConcerns = []plan.Concern{host.AddInstaller, network.Add, dns.AddInstaller, proxy.Add}
+	liveConcerns      = append(slices.Clip(nodeConcerns), liveBootLine)
+	installerConcerns = []plan.Concern{host.AddInstaller, network.Add, dns.AddInstaller, proxy.Add, installerBootLine}
 )
+
+func liveBootLine(p *plan.Plan) {
+	p.KernelArguments = nil
+	p.BootLine = &plan.BootLine{Setting: "host.kernelArguments", Arguments: p.Node.Host.KernelArguments}
+}
+
+func installerBootLine(p *plan.Plan) {
+	p.BootLine = &plan.BootLine{Setting: "install.kernelArguments", Arguments: p.Node.Install.KernelArguments}
+}
 
 // Compiler compiles the nodes of one cluster. It is safe for concurrent use, and never uses the network.
 type Compiler struct {
@@ -74,8 +83,8 @@ func (c *Compiler) Compile(n *cluster.Node) (*Config, diag.List) {
 	return c.compile(n, nodeConcerns, n.Butane)
 }
 
-// Live is Compile for a node that runs from memory. It leaves out host.kernelArguments,
-// which Ignition cannot set there: they belong on the boot loader's line.
+// Live is Compile for a node that runs from memory. It leaves out all kernel arguments, which Ignition
+// cannot set there. Those of host.kernelArguments belong on the boot loader's line, and it warns of any others.
 func (c *Compiler) Live(n *cluster.Node) (*Config, diag.List) {
 	return c.compile(n, liveConcerns, n.Butane)
 }

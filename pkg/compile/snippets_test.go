@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/parbake/parbake/internal/diagtest"
+	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -82,6 +83,99 @@ func TestRefusesSnippetsThatButaneWouldPass(t *testing.T) {
 		"Docker in Kubernetes": {flatcarKube, unit("docker.service", "enabled: ▸true"), "parbake masks docker.service"},
 		"replace":              {flatcarDocker, "ignition: {config: {▸replace: {source: 'http://192.0.2.1/x'}}}", "replace the node's whole config"},
 	})
+}
+
+func TestRefusesWhatMeetsTheSystemsOwnFiles(t *testing.T) {
+	const (
+		appends = "append: [{inline: x}]"
+		keeps   = "overwrite: ▸false\n      contents: {inline: x}"
+	)
+	expect(t, diag.Error, map[string]refusal{
+		"append to motd":     {flatcarDocker, file("▸/etc/motd", appends), "is a symbolic link on Flatcar"},
+		"mode of profile":    {flatcarDocker, file("▸/etc/profile", "mode: 0600"), "is a symbolic link on Flatcar"},
+		"folder on a link":   {flatcarDocker, "storage: {directories: [{path: ▸/etc/issue}]}", "is a symbolic link"},
+		"sshd_config":        {flatcarDocker, file("/etc/ssh/sshd_config", keeps), "already exists on Flatcar"},
+		"sshd_config, FCOS":  {fcosDocker, file("/etc/ssh/sshd_config", keeps), "already exists on Fedora CoreOS"},
+		"link on a file":     {flatcarDocker, "storage: {links: [{path: /etc/ntp.conf, target: x, overwrite: ▸false}]}", "already exists"},
+		"/etc/coreos":        {flatcarDocker, "storage: {directories: [{path: ▸/etc/coreos}]}", "use /etc/flatcar"},
+		"old name of a file": {flatcarDocker, file("▸/etc/coreos/update.conf", appends), "are one path on Flatcar"},
+		"/boot, not mounted": {fcosDocker, file("▸/boot/x", appends), "add /dev/disk/by-label/boot to storage.filesystems"},
+		"group that exists":  {fcosDocker, "passwd: {groups: [{name: ▸docker}]}", "already exists on Fedora CoreOS"},
+	})
+}
+
+const linkedUnit = `
+systemd: {units: [{name: x.service, contents: "[Service]\nExecStart=true"}]}
+storage: {links: [{path: ▸/etc/systemd/system/multi-user.target.wants/x.service, target: ../x.service}]}`
+
+func TestWarnsOfWhatTheSystemUndoesOrCannotChange(t *testing.T) {
+	expect(t, diag.Warning, map[string]refusal{
+		"user in /usr":     {fcosDocker, "passwd: {users: [{name: ▸ceph, password_hash: x}]}", "cannot be changed"},
+		"user removed":     {flatcarDocker, "passwd: {users: [{name: ▸ntp, should_exist: false}]}", "cannot be changed"},
+		"group in /usr":    {fcosDocker, "passwd: {groups: [{name: ▸users}]}", "cannot be changed"},
+		"member":           {flatcarDocker, "passwd: {users: [{name: me, groups: ▸[sudo, kvm]}]}", "kvm is read-only"},
+		"link to own unit": {fcosDocker, linkedUnit, "deletes this link"},
+	})
+	expect(t, diag.Note, map[string]refusal{
+		"link to a shipped unit": {
+			fcosDocker, "storage: {links: [{path: ▸/etc/systemd/system/sockets.target.wants/podman.socket, target: x}]}",
+			"deletes this link",
+		},
+	})
+}
+
+func TestPassesWhatTheSystemTakes(t *testing.T) {
+	linked := strings.ReplaceAll(linkedUnit, diagtest.Mark, "")
+	const boot = "  filesystems: [{device: /dev/disk/by-label/boot, path: /boot, format: ext4}]\n"
+	for name, test := range map[string]struct{ cluster, input string }{
+		"contents over a link": {flatcarDocker, file("/etc/motd", "contents: {inline: x}")},
+		"append to a file":     {flatcarDocker, file("/etc/ssh/sshd_config", "append: [{inline: x}]")},
+		"below /etc/coreos":    {flatcarDocker, file("/etc/coreos/x", "contents: {inline: x}")},
+		"/etc/coreos replaced": {flatcarDocker, "storage: {links: [{path: /etc/coreos, target: flatcar}]}"},
+		"/boot, mounted":       {fcosDocker, file("/boot/x", "contents: {inline: x}") + boot},
+		"writable groups":      {fcosDocker, "passwd: {users: [{name: core, groups: [docker]}, {name: kube, groups: [adm]}]}"},
+		"link on Flatcar":      {flatcarDocker, linked},
+		"link with a preset": {fcosDocker, strings.Replace(linked, "{links:",
+			"{files: [{path: /etc/systemd/system-preset/10-x.preset, contents: {inline: enable x.service}}], links:", 1)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			compileAll(t, load(t, folder(t, map[string]string{"cluster.yaml": test.cluster, "input.yaml": test.input})), nil)
+		})
+	}
+}
+
+// Ignition stops at a change of kernel arguments on a system that has no boot loader to edit.
+func TestSystemsInMemoryGetNoKernelArguments(t *testing.T) {
+	const settings = "host: {kernelArguments: [a]}\ninstall: {kernelArguments: [b], butane: input.yaml}\n"
+	for name, test := range map[string]struct {
+		compile  func(*compile.Compiler, *cluster.Node) (*compile.Config, diag.List)
+		input    string
+		severity diag.Severity
+		want     string
+	}{
+		"live":      {(*compile.Compiler).Live, "should_exist: [a, ▸b]", diag.Warning, "add it to host.kernelArguments"},
+		"installer": {(*compile.Compiler).Installer, "should_exist: [▸a, b]", diag.Warning, "add it to install.kernelArguments"},
+		"removal":   {(*compile.Compiler).Live, "should_not_exist: [▸c]", diag.Note, "c stays"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text, at := diagtest.Unmark("", "kernel_arguments: {"+test.input+"}")
+			path := folder(t, map[string]string{"cluster.yaml": fcosDocker + settings, "input.yaml": text})
+			at.File = filepath.Join(filepath.Dir(path), "input.yaml")
+			c := load(t, path)
+			compiler, _ := compile.New(c, nil)
+			inMemory, problems := test.compile(compiler, c.Nodes[0])
+			diagtest.Expect(t, problems, at, test.severity, test.want)
+			if strings.Contains(string(inMemory.Ignition), "kernelArguments") {
+				t.Error("the config has kernel arguments")
+			}
+			if onDisk, problems := compiler.Compile(c.Nodes[0]); len(problems) > 0 {
+				t.Error(problems)
+			} else if !strings.Contains(string(onDisk.Ignition), "kernelArguments") {
+				t.Error("the config for a disk has lost its kernel arguments")
+			}
+		})
+	}
 }
 
 func TestRefusesWhatButaneOnlyWarnsOf(t *testing.T) {

@@ -35,7 +35,7 @@ func (f *Facts) VanishingTree(p string) string { return treeOf(f.RealPath(p), va
 // ReadOnlyTree returns the tree that keeps a path from being written, or "".
 func (f *Facts) ReadOnlyTree(p string) string {
 	p = f.RealPath(p)
-	if tree := treeOf(p, f.ReadOnly); tree != "" || f.WritableRoot || treeOf(p, []string{"/etc", "/var", "/boot"}) != "" {
+	if tree := treeOf(p, f.ReadOnly); tree != "" || f.WritableRoot || treeOf(p, []string{"/etc", "/var"}) != "" {
 		return tree
 	}
 	return "/"

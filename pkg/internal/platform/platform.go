@@ -13,14 +13,24 @@ const (
 	NM
 )
 
-// TimeService is the service that sets a system's clock.
-type TimeService int
+// TimeService is a service that sets the clock.
+type TimeService string
 
 // The time services.
 const (
-	Timesyncd TimeService = iota
-	Chrony
+	Timesyncd TimeService = "systemd-timesyncd"
+	Chrony    TimeService = "chronyd"
+	NTPD      TimeService = "ntpd"
 )
+
+// TimeConfig is the file from which a time service takes its servers.
+type TimeConfig struct {
+	Service TimeService
+	Path    string
+}
+
+// HostsLinker is a unit that, on some platform, replaces /etc/hosts with a link to Target at each boot.
+type HostsLinker struct{ Unit, Target string }
 
 // File is a file with fixed contents.
 type File struct{ Path, Contents string }
@@ -43,13 +53,16 @@ type Facts struct {
 	Shipped, ShippedLinks []string
 	// Units lists the shipped units that a config may enable or disable, besides those of every systemd.
 	Units []string
-	// HasKubeAccount tells whether the user kube exists from the start.
-	HasKubeAccount bool
+	// FullPreset tells whether the first boot also deletes the links to each unit that no preset enables.
+	FullPreset bool
+	Accounts   Accounts
 
 	Network NetworkManager
 	// DHCPNetworks names the shipped networkd files that run DHCP on any card.
 	DHCPNetworks []string
-	Time         TimeService
+	HostsLinker  HostsLinker
+	// TimeConfigs has an entry for each time service that one of the system's images runs.
+	TimeConfigs []TimeConfig
 	// SELinuxMode and SELinuxPolicy are the system's defaults.
 	SELinuxMode   cluster.SELinux
 	SELinuxPolicy string
@@ -57,6 +70,8 @@ type Facts struct {
 	CADir, UpdateCA string
 	// NoUpdates stops the system from updating and rebooting by itself.
 	NoUpdates File
+	// Updaters are the units that reach the vendor's servers.
+	Updaters []string
 
 	// Dockerd is the shipped unit's command, without any option of the default bridge.
 	Dockerd []string
@@ -86,10 +101,26 @@ var flatcar = Facts{
 	Aliases: map[string]string{
 		"/bin": "/usr/bin", "/sbin": "/usr/sbin", "/lib": "/usr/lib", "/lib64": "/usr/lib64", "/var/run": "/run", "/var/lock": "/run/lock",
 		"/usr/share/oem": "/oem",
+		"/etc/coreos":    "/etc/flatcar", // baselayout tmpfiles.d/baselayout-etc.conf
 		"/usr/libexec/kubernetes/kubelet-plugins/volume/exec": "/var/kubernetes/kubelet-plugins/volume/exec", // overlay coreos-base/misc-files
 	},
-	Shipped:      []string{"/etc/hosts", "/etc/flatcar/update.conf", "/etc/selinux/config", "/etc/passwd", "/etc/group"},
-	ShippedLinks: []string{"/etc/resolv.conf", "/etc/os-release"}, // overlay coreos/user-patches/sys-apps/systemd
+	Shipped: []string{
+		"/etc/hosts",                                               // baselayout tmpfiles.d/baselayout-hosts.conf
+		"/etc/flatcar/update.conf",                                 // init configs/tmpfiles.d
+		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", // baselayout scripts/flatcar-tmpfiles
+		// overlay coreos-base/misc-files
+		"/etc/selinux/config", "/etc/ntp.conf", "/etc/bash/bashrc", "/etc/audit/auditd.conf",
+		"/etc/audit/rules.d/00-clear.rules", "/etc/audit/rules.d/80-selinux.rules", "/etc/audit/rules.d/99-default.rules",
+		"/etc/ssh/sshd_config.d/50-flatcar-sshd.conf", "/etc/ssh/ssh_config.d/50-flatcar-ssh.conf",
+		"/etc/ssh/sshd_config", "/etc/ssh/ssh_config", // scripts portage-stable/net-misc/openssh
+	},
+	ShippedLinks: []string{
+		"/etc/resolv.conf", "/etc/os-release", // overlay coreos/user-patches/sys-apps/systemd
+		"/etc/issue", // init configs/tmpfiles.d
+		// baselayout tmpfiles.d/baselayout-etc.conf
+		"/etc/inputrc", "/etc/lsb-release", "/etc/motd", "/etc/nsswitch.conf", "/etc/profile",
+		"/etc/profile.d/flatcar-profile.sh", "/etc/shells", "/etc/sudo.conf", "/etc/vim/vimrc",
+	},
 	Units: []string{ // overlay coreos-base/coreos, app-admin/{etcd,flannel}-wrapper; init systemd/system
 		"coreos-metadata.service", "coreos-metadata-sshkeys@.service", "etcd-member.service", "flanneld.service", "flannel-docker-opts.service",
 		"locksmithd.service", "update-engine.service", "update-engine-stub.service", "update-engine-stub.timer", "update-ca-certificates.service",
@@ -98,13 +129,21 @@ var flatcar = Facts{
 		"nftables-load.service", "nftables-store.service", "audit-rules.service", "amazon-ssm-agent.service", "waagent.service", "vmtoolsd.service",
 		"oem-gce.service", "oem-cloudinit.service", "qemu-guest-agent.service", "tcsd.service", "mdmonitor.service",
 	},
+	Accounts: flatcarAccounts,
 
 	Network:      Networkd,
-	DHCPNetworks: []string{"yy-pxe.network", "zz-default.network"}, // init systemd/network
-	Time:         Timesyncd,                                        // docs: configuring-date-and-timezone
-	SELinuxMode:  cluster.SELinuxPermissive, SELinuxPolicy: "mcs",  // docs: selinux
+	DHCPNetworks: []string{"yy-pxe.network", "yy-vmware.network", "zz-default.network"}, // init systemd/network
+	// overlay coreos-base/oem-gce. The unit of that name in oem-ami leaves /etc/hosts alone.
+	HostsLinker: HostsLinker{"setup-oem.service", "/usr/share/gce/hosts"},
+	TimeConfigs: []TimeConfig{
+		{Timesyncd, "/etc/systemd/timesyncd.conf.d/parbake.conf"}, // docs: configuring-date-and-timezone
+		{NTPD, "/etc/ntp.conf"},                                   // overlay coreos-base/oem-{ami,gce}
+		{Chrony, "/etc/chrony/chrony.conf"},                       // overlay coreos-base/oem-azure
+	},
+	SELinuxMode: cluster.SELinuxPermissive, SELinuxPolicy: "mcs", // docs: selinux
 	CADir: "/etc/ssl/certs", UpdateCA: "/usr/sbin/update-ca-certificates", // docs: adding-certificate-authorities
 	NoUpdates: File{"/etc/flatcar/update.conf", "SERVER=disabled\nREBOOT_STRATEGY=off\n"}, // docs: update-strategies
+	Updaters:  []string{"update-engine.service"},                                          // docs: update-strategies
 
 	Dockerd: []string{ // overlay coreos/sysext/docker
 		"/usr/bin/dockerd", "--host=fd://", "--containerd=/var/run/docker/libcontainerd/docker-containerd.sock",
@@ -119,14 +158,21 @@ var fedoraCoreOS = Facts{
 	Title:         "Fedora CoreOS",
 	ButaneVariant: "fcos", ButaneVersion: "1.5.0", // butane docs/specs.md
 
-	BinDir:   "/usr/local/bin",
-	ReadOnly: []string{"/usr", "/sysroot", "/ostree"}, // docs: storage, composefs
+	BinDir: "/usr/local/bin",
+	// docs: storage, composefs. While Ignition writes, /boot is an empty folder of the read-only root.
+	ReadOnly: []string{"/usr", "/sysroot", "/ostree", "/boot"},
 	Aliases: map[string]string{ // config 40ignition-ostree/ignition-ostree-populate-var.sh
 		"/bin": "/usr/bin", "/sbin": "/usr/sbin", "/lib": "/usr/lib", "/lib64": "/usr/lib64", "/var/run": "/run", "/var/lock": "/run/lock",
 		"/usr/local": "/var/usrlocal", "/opt": "/var/opt", "/home": "/var/home", "/root": "/var/roothome",
 		"/srv": "/var/srv", "/mnt": "/var/mnt", "/media": "/run/media",
 	},
-	Shipped:      []string{"/etc/hosts", "/etc/chrony.conf", "/etc/containerd/config.toml", "/etc/selinux/config", "/etc/passwd", "/etc/group"},
+	Shipped: []string{
+		"/etc/hosts", "/etc/containerd/config.toml", "/etc/selinux/config",
+		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow",
+		"/etc/chrony.conf", "/etc/sysconfig/chronyd", // config overlay.d/20platform-chrony
+		"/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d/40-disable-passwords.conf", // docs: authentication
+		"/etc/sudoers.d/coreos-sudo-group", // config overlay.d/05core
+	},
 	ShippedLinks: []string{"/etc/resolv.conf", "/etc/os-release"},
 	Units: []string{ // config manifests, 40-coreos-systemd.preset
 		"afterburn.service", "afterburn-checkin.service", "afterburn-sshkeys@.service", "afterburn-sshkeys.target", "chronyd.service", "chrony-wait.service",
@@ -136,13 +182,15 @@ var fedoraCoreOS = Facts{
 		"nftables.service", "iptables.service", "ip6tables.service", "kdump.service", "irqbalance.service", "fwupd.service", "fwupd-refresh.timer",
 		"sshd.socket", "sssd.service", "mdmonitor.service", "coreos-update-ca-trust.service", "console-login-helper-messages-gensnippet-ssh-keys.service",
 	},
-	HasKubeAccount: true, // config manifests/passwd
+	FullPreset: true, // fedoraproject.org/wiki/Changes/Preset_All_Systemd_Units_on_First_Boot; systemd#15205
+	Accounts:   fedoraCoreOSAccounts,
 
 	Network:     NM,
-	Time:        Chrony,                                              // config overlay.d/20platform-chrony
+	TimeConfigs: []TimeConfig{{Chrony, "/etc/chrony.conf"}},          // config overlay.d/20platform-chrony
 	SELinuxMode: cluster.SELinuxEnforcing, SELinuxPolicy: "targeted", // docs: selinux
 	CADir: "/etc/pki/ca-trust/source/anchors", UpdateCA: "/usr/bin/update-ca-trust",
-	NoUpdates: File{"/etc/zincati/config.d/90-parbake.toml", "[updates]\nenabled = false\n"}, // docs: auto-updates
+	NoUpdates: File{"/etc/zincati/config.d/90-parbake.toml", "[updates]\nenabled = false\n"},    // docs: auto-updates
+	Updaters:  []string{"zincati.service", "rpm-ostreed.service", "rpm-ostree-countme.service"}, // docs: proxy
 
 	// Fedora's moby-engine package, as users' reports quote it. Its unit reads no variable.
 	Dockerd: []string{

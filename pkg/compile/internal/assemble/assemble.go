@@ -74,6 +74,9 @@ func shapeOf(p *plan.Plan, entries []entry, snippets []*snippet.Snippet) string 
 	var shape strings.Builder
 	shape.Grow(96 * len(entries))
 	fmt.Fprintf(&shape, "%s %q %q %t %v", p.OS.Title, p.SSHKeys, p.KernelArguments, p.KubeAccount, verify.Inputs(p))
+	if p.BootLine != nil {
+		fmt.Fprintf(&shape, " %q", *p.BootLine)
+	}
 	for _, s := range snippets {
 		fmt.Fprintf(&shape, " %p", s)
 	}
@@ -116,6 +119,9 @@ func Merge(p *plan.Plan, snippets []*snippet.Snippet) types.Config {
 	}
 	for _, s := range snippets {
 		config = v3_4.Merge(config, s.Config)
+	}
+	if p.BootLine != nil {
+		config.KernelArguments = types.KernelArguments{}
 	}
 	return config
 }

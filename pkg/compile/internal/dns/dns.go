@@ -13,7 +13,7 @@ import (
 	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
-//go:embed *.service
+//go:embed *.conf *.service
 var files embed.FS
 
 var sources = plan.Embedded(files)
@@ -39,6 +39,9 @@ func KubeletResolvConf(p *plan.Plan) string {
 	return upstreamResolvConf
 }
 
+// AddsLink reports whether the node gets the link parbake-dns, whose address is the same on every node.
+func AddsLink(p *plan.Plan) bool { return resolvesCluster(p) && !p.Node.Skips(cluster.ConcernDNS) }
+
 func resolvesCluster(p *plan.Plan) bool { return p.Cluster.DNS.ClusterOnHost && p.Node.InKubernetes() }
 
 func add(p *plan.Plan, withCluster bool) {
@@ -54,6 +57,9 @@ func add(p *plan.Plan, withCluster bool) {
 		p.Unit(unit, fill.Replace(sources.Text(p, unit))).Enable().
 			Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
 				"dns.clusterOnHost", "dns.domain", "network.services")
+		p.File("/etc/gai.conf", sources.Text(p, "gai.conf")).
+			Because("Keeps the address of the link parbake-dns from being the first that the node's own name resolves to.",
+				"dns.clusterOnHost")
 	}
 }
 

@@ -27,6 +27,7 @@ func TestAdd(t *testing.T) {
 				resolvConf: "search a.example b.example\nnameserver 192.0.2.53\nnameserver 2001:db8::53\noptions ndots:2 timeout:1 attempts:2\n",
 				resolved:   "DNS=192.0.2.53 2001:db8::53\nDomains=a.example b.example ~.\n",
 				"/etc/systemd/network/zz-default.network.d/parbake-dns.conf": "[DHCPv4]\nUseDNS=false\n",
+				"/etc/systemd/network/yy-vmware.network.d/parbake-dns.conf":  "[DHCPv4]\nUseDNS=false\n",
 			},
 		},
 		"the cluster's DNS gets only its domain": {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
-//go:embed *.service
+//go:embed *.conf *.service
 var files embed.FS
 
 var sources = plan.Embedded(files)
@@ -30,7 +30,7 @@ func Add(p *plan.Plan) {
 
 // AddInstaller adds only what the temporary system that installs a node needs, to download and to be logged in to.
 func AddInstaller(p *plan.Plan) {
-	if !p.Node.Pool && !p.Node.Skips(cluster.ConcernHostname) {
+	if setsHostname(p.Node) {
 		p.File("/etc/hostname", p.Node.Name+"\n").Because("The node's name.", "name")
 	}
 	if !p.Node.Skips(cluster.ConcernUsers) {
@@ -40,9 +40,17 @@ func AddInstaller(p *plan.Plan) {
 	addAuthorities(p)
 }
 
+func setsHostname(n *cluster.Node) bool { return !n.Pool && !n.Skips(cluster.ConcernHostname) }
+
 func addHosts(p *plan.Plan) {
 	var entries strings.Builder
 	hosts := p.Node.Host.Hosts
+	// The name would otherwise stand for every local address, that of the resolver's link among them.
+	if _, listed := hosts[p.Node.Name]; !listed && setsHostname(p.Node) && dns.AddsLink(p) {
+		for _, ip := range p.Node.IP {
+			fmt.Fprintln(&entries, ip.Addr, p.Node.Name)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		for _, address := range hosts[name] {
 			fmt.Fprintln(&entries, address, name)
@@ -57,8 +65,20 @@ func addHosts(p *plan.Plan) {
 	}
 	if entries.Len() > 0 {
 		const local = "127.0.0.1 localhost localhost.localdomain\n::1 localhost localhost6 localhost6.localdomain\n"
-		p.File("/etc/hosts", local+entries.String()).Because(why, "host.hosts", "kubernetes.endpoint")
+		p.File("/etc/hosts", local+entries.String()).Because(why, "host.hosts", "kubernetes.endpoint", "dns.clusterOnHost")
+		keepHosts(p)
 	}
+}
+
+// keepHosts leaves the unit running, since it does other work and systemd would start a skipped one without end.
+func keepHosts(p *plan.Plan) {
+	linker := p.OS.HostsLinker
+	if linker.Unit == "" {
+		return
+	}
+	text := strings.Replace(sources.Text(p, "keep-hosts.conf"), "@HOSTS@", linker.Target, 1)
+	p.DropIn(linker.Unit, "parbake-hosts.conf", text).
+		Because("On GCP this unit would replace /etc/hosts at each boot. It adds its entries to the file instead.", "os")
 }
 
 func addAuthorities(p *plan.Plan) {
@@ -84,24 +104,6 @@ func addSELinux(p *plan.Plan) {
 	}
 }
 
-func addTime(p *plan.Plan) {
-	if p.Node.Skips(cluster.ConcernTime) {
-		return
-	}
-	if zone := p.Node.Host.Timezone; zone != "" {
-		p.Link("/etc/localtime", "../usr/share/zoneinfo/"+zone).Because("The time zone.", "host.timezone")
-	}
-	const why = "The site's time servers, in place of the system's public ones."
-	switch servers := p.Node.Host.NTP; {
-	case len(servers) == 0:
-	case p.OS.Time == platform.Chrony:
-		p.File("/etc/chrony.conf", "server "+strings.Join(servers, " iburst\nserver ")+" iburst\n"+
-			"driftfile /var/lib/chrony/drift\nmakestep 1.0 3\nrtcsync\nlogdir /var/log/chrony\n").Because(why, "host.ntp")
-	default:
-		p.File("/etc/systemd/timesyncd.conf.d/parbake.conf", "[Time]\nNTP="+strings.Join(servers, " ")+"\nFallbackNTP=\n").Because(why, "host.ntp")
-	}
-}
-
 func addUpdates(p *plan.Plan) {
 	if p.Node.Host.Updates == cluster.UpdatesOff && !p.Node.Skips(cluster.ConcernUpdates) {
 		p.File(p.OS.NoUpdates.Path, p.OS.NoUpdates.Contents).
@@ -115,7 +117,7 @@ func addKubeDirectories(p *plan.Plan) {
 	}
 	var owner string
 	if !p.Node.Skips(cluster.ConcernUsers) {
-		owner, p.KubeAccount = "kube", !p.OS.HasKubeAccount
+		owner, p.KubeAccount = "kube", !slices.Contains(p.OS.Accounts.ReadOnlyUsers, "kube")
 	}
 	const why = "A directory that Kubernetes expects, with the owner that Kubespray gives it."
 	for _, dir := range []string{

@@ -11,6 +11,7 @@ func TestAdd(t *testing.T) {
 	const (
 		sysctls    = "/etc/sysctl.d/90-parbake.conf"
 		modules    = "/etc/modules-load.d/parbake.conf"
+		keepHosts  = "/etc/systemd/system/setup-oem.service.d/parbake-hosts.conf"
 		kubernetes = "nodes: [{name: w}, {name: cp, roles: [control-plane], ip: 192.0.2.11}]\n"
 	)
 	plantest.Run(t, host.Add, map[string]plantest.Case{
@@ -37,7 +38,24 @@ func TestAdd(t *testing.T) {
 		},
 		"an endpoint needs no hosts file": {
 			Cluster: kubernetes + "os: flatcar\nkubernetes: {endpoint: 'k8s.example:6443'}",
-			Lacks:   map[string]string{"/etc/hosts": ""},
+			Lacks:   map[string]string{"/etc/hosts": "", keepHosts: ""},
+		},
+		"the hosts file survives GCP's image": {
+			Cluster: kubernetes + "os: flatcar",
+			Has:     map[string]string{keepHosts: "ReadOnlyPaths=/etc/hosts\n"},
+		},
+		"a node with the resolver's link lists its own name": {
+			Cluster: "os: fcos\ndns: {clusterOnHost: true}\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]",
+			Has:     map[string]string{"/etc/hosts": "192.0.2.11 cp\n"},
+			Lacks:   map[string]string{keepHosts: ""},
+		},
+		"the time service of every Flatcar image has the servers": {
+			Cluster: kubernetes + "os: flatcar\nhost: {ntp: [a.example, b.example]}",
+			Has: map[string]string{
+				"/etc/systemd/timesyncd.conf.d/parbake.conf": "NTP=a.example b.example\n",
+				"/etc/ntp.conf":           "server a.example iburst\nserver b.example iburst\n",
+				"/etc/chrony/chrony.conf": "server a.example iburst\nserver b.example iburst\n",
+			},
 		},
 		"no node reboots by default": {
 			Cluster: kubernetes + "os: fcos",

@@ -23,6 +23,14 @@ func TestAdd(t *testing.T) {
 			Has:     map[string]string{dir + "00-parbake-overlay.network": "flannel* cni0 docker0 veth*", dir + "50-flannel.link": "MACAddressPolicy=none"},
 			Lacks:   map[string]string{dir + network.NetworkdFile: ""},
 		},
+		"an MTU reaches whichever of the system's files takes the card": {
+			Cluster: "os: flatcar\nlink: {mtu: 1400}\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]",
+			Has: map[string]string{
+				dir + "yy-pxe.network.d/parbake-mtu.conf":     "MTUBytes=1400",
+				dir + "yy-vmware.network.d/parbake-mtu.conf":  "MTUBytes=1400",
+				dir + "zz-default.network.d/parbake-mtu.conf": "MTUBytes=1400",
+			},
+		},
 		"skip still protects the overlay": {
 			Cluster: "os: fcos\nskip: [network]\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11/24}]",
 			Has:     map[string]string{network.NetworkManagerDir + "parbake-overlay.conf": "unmanaged-devices+=interface-name:flannel*;"},

@@ -31,8 +31,16 @@ type Plan struct {
 	// KubeAccount asks for Kubespray's user kube and group kube-cert.
 	KubeAccount     bool
 	KernelArguments []string
+	// BootLine is set for a system that runs from memory, where Ignition stops at any change of kernel arguments.
+	BootLine *BootLine
 	// HoldsAuthorityKey is set by a concern that hands the node control of the cluster.
 	HoldsAuthorityKey bool
+}
+
+// BootLine is what the cluster file adds to the boot loader's line, and the setting that holds it.
+type BootLine struct {
+	Setting   string
+	Arguments []string
 }
 
 // Kind is what an item is to Ignition.
@@ -107,9 +115,12 @@ func (p *Plan) DropIn(unit, name, contents string) *Item {
 	return p.add(Piece{Kind: DropIn, Path: UnitDir + unit + ".d/" + name, Contents: contents})
 }
 
-// Want starts a shipped unit at boot. Enabling is not enough for those that Flatcar
-// ships in a system extension, which is not merged when presets are applied.
+// Want starts a shipped unit at boot. Enabling is not enough for those that Flatcar ships in a system
+// extension, which is not merged when presets are applied. A link is not enough where presets delete it.
 func (p *Plan) Want(unit string) *Item {
+	if p.OS.FullPreset {
+		return p.Unit(unit, "").Enable()
+	}
 	return p.Link(UnitDir+"multi-user.target.wants/"+unit, "/usr/lib/systemd/system/"+unit)
 }
 

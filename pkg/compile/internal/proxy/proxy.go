@@ -1,4 +1,4 @@
-// Package proxy tells downloads, container runtimes and login shells of the site's web proxy.
+// Package proxy tells downloads, container runtimes, update agents and login shells of the site's web proxy.
 package proxy
 
 import (
@@ -47,6 +47,12 @@ func Add(p *plan.Plan) {
 	}
 	if p.Node.RunsDocker() {
 		p.DropIn("docker.service", "parbake-proxy.conf", dropIn).Because(why, key)
+	}
+	// Also with host.updates off, for an update or a layered package that someone asks for by hand.
+	if !p.Node.Skips(cluster.ConcernUpdates) {
+		for _, unit := range p.OS.Updaters {
+			p.DropIn(unit, "parbake-proxy.conf", dropIn).Because("The proxy for updates of the system.", key)
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ nodes:
   - {name: a, ip: 192.0.2.12, accessIP: 203.0.113.12}
   - {name: b, ip: 198.51.100.200/25, link: {interface: eno1}}
 `
+	const updateEngine = "/etc/systemd/system/update-engine.service.d/parbake-proxy.conf"
 	plantest.Run(t, proxy.Add, map[string]plantest.Case{
 		"the cluster is exempt without being listed": {
 			Cluster: nodes + "host: {proxy: {https: 'http://proxy.example:3128', noProxy: [localhost, .corp.example]}}",
@@ -29,6 +30,14 @@ nodes:
 		"a value from outside the file is private": {
 			Cluster: nodes + "host: {proxy: {http: {env: PROXY}}}",
 			Private: []string{proxy.EnvFile},
+		},
+		"updates use it": {
+			Cluster: nodes + "host: {proxy: {https: 'http://proxy.example:3128'}}",
+			Has:     map[string]string{updateEngine: "EnvironmentFile=" + proxy.EnvFile},
+		},
+		"skipped updates do not": {
+			Cluster: nodes + "skip: [updates]\nhost: {proxy: {https: 'http://proxy.example:3128'}}",
+			Lacks:   map[string]string{updateEngine: ""},
 		},
 		"no proxy": {Cluster: nodes, Lacks: map[string]string{proxy.EnvFile: ""}},
 	})

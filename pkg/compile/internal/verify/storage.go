@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
 	"github.com/parbake/parbake/pkg/compile/internal/payload"
@@ -19,18 +20,20 @@ import (
 type node struct {
 	types.Node
 	list string
+	// keeps is set for a file with no contents of its own, which takes over a regular file that exists.
+	keeps bool
 }
 
 func (c *checker) nodes() []node {
 	var nodes []node
 	for _, f := range c.config.Storage.Files {
-		nodes = append(nodes, node{f.Node, "files"})
+		nodes = append(nodes, node{Node: f.Node, list: "files", keeps: f.Contents.Source == nil})
 	}
 	for _, d := range c.config.Storage.Directories {
-		nodes = append(nodes, node{d.Node, "directories"})
+		nodes = append(nodes, node{Node: d.Node, list: "directories"})
 	}
 	for _, l := range c.config.Storage.Links {
-		nodes = append(nodes, node{l.Node, "links"})
+		nodes = append(nodes, node{Node: l.Node, list: "links"})
 	}
 	return nodes
 }
@@ -58,15 +61,6 @@ func (c *checker) checkPayloads() {
 			c.errorf(origin, "contents.local", "the script %s has Windows line endings, so Linux would not find its interpreter; save it with LF", f.Path)
 		}
 		c.texts[f.Path] = string(whole)
-
-		if f.Overwrite != nil && *f.Overwrite {
-			continue
-		}
-		if slices.Contains(c.OS.ShippedLinks, f.Path) {
-			c.errorf(origin, "path", "%s is a symbolic link on %s, and Ignition stops at one; give the file's whole contents, with overwrite: true", f.Path, c.OS.Title)
-		} else if f.Contents.Source != nil && slices.Contains(c.OS.Shipped, f.Path) {
-			c.errorf(origin, "overwrite", "%s already exists on %s, so Ignition would stop; set overwrite: true, or use append", f.Path, c.OS.Title)
-		}
 	}
 }
 
@@ -79,6 +73,7 @@ func (c *checker) checkPaths() {
 	byRealPath := make(map[string]node, len(nodes))
 	for _, n := range nodes {
 		c.checkWritable(n)
+		c.checkShipped(n)
 		realPath := c.OS.RealPath(n.Path)
 		if other, taken := byRealPath[realPath]; taken {
 			c.errorf(c.origin(n.Path, other.Path), "path", "%s and %s are one path on %s, and Ignition would stop; use one spelling", other.Path, n.Path, c.OS.Title)
@@ -106,33 +101,42 @@ func (c *checker) checkPaths() {
 	}
 }
 
+// checkShipped refuses an entry that would meet one of the system's own files or links.
+func (c *checker) checkShipped(n node) {
+	if util.IsTrue(n.Overwrite) {
+		return
+	}
+	origin, realPath := c.origin(n.Path), c.OS.RealPath(n.Path)
+	switch {
+	// A link over a link passes if both have one target, and the system's is not known.
+	case slices.Contains(c.OS.ShippedLinks, realPath) && n.list != "links":
+		c.errorf(origin, "path", "%s is a symbolic link on %s, and Ignition stops at one; "+
+			"give the file's whole contents, with overwrite: true", n.Path, c.OS.Title)
+	case slices.Contains(c.OS.Shipped, realPath) && !n.keeps:
+		c.errorf(origin, "overwrite", "%s already exists on %s, so Ignition would stop; "+
+			"set overwrite: true, or use append", n.Path, c.OS.Title)
+	}
+}
+
 func (c *checker) checkWritable(n node) {
 	origin := c.origin(n.Path)
 	ownMount := slices.ContainsFunc(c.config.Storage.Filesystems, func(f types.Filesystem) bool {
 		return f.Path != nil && strings.HasPrefix(n.Path+"/", strings.TrimSuffix(*f.Path, "/")+"/")
 	})
 	target, isAlias := c.OS.Aliases[n.Path]
+	replacesAlias := util.IsTrue(n.Overwrite) && strings.HasPrefix(n.Path, "/etc/")
 	switch vanishing, readOnly := c.OS.VanishingTree(n.Path), c.OS.ReadOnlyTree(n.Path); {
-	case isAlias:
+	case isAlias && !replacesAlias:
 		c.errorf(origin, "path", "%s is a symbolic link on %s, and Ignition stops at one; use %s", n.Path, c.OS.Title, target)
 	case ownMount:
 	case strings.HasPrefix(n.Path, "/run/flannel/"):
 		c.errorf(origin, "path", "%s would not survive boot; flanneld writes it, so remove this entry", n.Path)
 	case vanishing != "":
 		c.errorf(origin, "path", "%s would not survive boot, since %s is mounted later; use /etc/tmpfiles.d, /etc/sysctl.d or a udev rule", n.Path, vanishing)
+	case readOnly == "/boot":
+		c.errorf(origin, "path", "%s: %s does not mount /boot for Ignition, which would stop; add /dev/disk/by-label/boot "+
+			"to storage.filesystems, with path: /boot and format: ext4", n.Path, c.OS.Title)
 	case readOnly != "":
 		c.errorf(origin, "path", "%s: %s is read-only on %s; put programs in %s, and other files under /etc or /var", n.Path, readOnly, c.OS.Title, c.OS.BinDir)
-	}
-}
-
-// checkOwners refuses the removal of an account that a file of ours belongs to.
-func (c *checker) checkOwners() {
-	for _, s := range c.snippets {
-		for i, user := range s.Config.Passwd.Users {
-			owns := slices.ContainsFunc(c.nodes(), func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name })
-			if user.ShouldExist != nil && !*user.ShouldExist && owns {
-				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i), "the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
-			}
-		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/unit"
+	"github.com/coreos/ignition/v2/config/util"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
 
 	"github.com/parbake/parbake/internal/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -86,7 +88,41 @@ func (c *checker) checkUnits(units map[string][]option) {
 			c.warnf(origin, "name", "%s is neither defined here nor shipped by %s; make sure that an extension or a merged config brings it", u.Name, c.OS.Title)
 		default:
 			c.errorf(origin, "name", "%s is neither defined here nor shipped by %s, so enabled has no effect; correct the name or give its contents "+
-				"(for a shipped unit that parbake does not know, add a link in %smulti-user.target.wants)", u.Name, c.OS.Title, plan.UnitDir)
+				"(for a shipped unit that parbake does not know, %s)", u.Name, c.OS.Title, c.howToEnable())
+		}
+	}
+}
+
+const presetDir = "/etc/systemd/system-preset/"
+
+func (c *checker) howToEnable() string {
+	if c.OS.FullPreset {
+		return `write "enable NAME" to a .preset file in ` + presetDir
+	}
+	return "add a link in " + plan.UnitDir + "multi-user.target.wants"
+}
+
+// checkUnitLinks finds links that are meant to start a unit, and that the first boot deletes.
+func (c *checker) checkUnitLinks() {
+	// A snippet's own presets, or a config that is merged at boot, may enable any unit.
+	if !c.OS.FullPreset || len(c.textsIn(presetDir)) > 0 || len(c.config.Ignition.Config.Merge) > 0 {
+		return
+	}
+	const deleted = "the first boot of %s deletes this link unless a preset enables %s; give that unit enabled: true"
+	for _, link := range c.config.Storage.Links {
+		dir, name := path.Split(link.Path)
+		wants := strings.HasSuffix(dir, ".wants/") || strings.HasSuffix(dir, ".requires/")
+		enabled := slices.ContainsFunc(c.config.Systemd.Units, func(u types.Unit) bool {
+			return templateOf(u.Name) == templateOf(name) && util.IsTrue(u.Enabled)
+		})
+		if !strings.HasPrefix(dir, plan.UnitDir) || !wants || enabled {
+			continue
+		}
+		if c.texts[plan.UnitDir+name] != "" || c.texts[plan.UnitDir+templateOf(name)] != "" {
+			c.warnf(c.origin(link.Path), "path", deleted, c.OS.Title, name)
+		} else if c.OS.Ships(templateOf(name)) {
+			// The system's own presets enable many of its units.
+			c.notef(c.origin(link.Path), "path", deleted, c.OS.Title, name)
 		}
 	}
 }

@@ -44,8 +44,12 @@ func Config(config types.Config, p *plan.Plan, snippets []*snippet.Snippet) diag
 	c.checkPayloads()
 	c.checkPaths()
 	c.checkOwners()
+	c.checkUsers()
+	c.checkGroups()
+	c.checkKernelArguments()
 	units := c.readUnits()
 	c.checkUnits(units)
+	c.checkUnitLinks()
 	c.checkOrdering(units)
 	c.checkSysctls()
 	c.checkNetworkFiles()
@@ -88,6 +92,11 @@ func (c *checker) errorf(origin *yamldoc.Value, key, format string, args ...any)
 func (c *checker) warnf(origin *yamldoc.Value, key, format string, args ...any) {
 	at := origin.Nearest(key)
 	c.problems.Warnf(at.Pos(), at.Path, format, args...)
+}
+
+func (c *checker) notef(origin *yamldoc.Value, key, format string, args ...any) {
+	at := origin.Nearest(key)
+	c.problems.Notef(at.Pos(), at.Path, format, args...)
 }
 
 // checkSchema runs Ignition's validator. Each snippet passed it alone, so this finds what the merge caused.

@@ -1,0 +1,64 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/util"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+)
+
+// checkOwners refuses the removal of an account that a file of ours belongs to.
+func (c *checker) checkOwners() {
+	for _, s := range c.snippets {
+		for i, user := range s.Config.Passwd.Users {
+			owns := slices.ContainsFunc(c.nodes(), func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name })
+			if user.ShouldExist != nil && !*user.ShouldExist && owns {
+				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i), "the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
+			}
+		}
+	}
+}
+
+// checkUsers finds changes that need an account in /etc, where the system has it under /usr.
+// They are warnings because a release may drop such an account, or move it.
+func (c *checker) checkUsers() {
+	accounts := c.OS.Accounts
+	for _, user := range c.config.Passwd.Users {
+		origin := c.origin("user:" + user.Name)
+		if slices.Contains(accounts.ReadOnlyUsers, user.Name) && changesEntry(user) {
+			c.warnf(origin, "name", "%s has a user %s that cannot be changed or removed, so Ignition would stop; "+
+				"use that user as it is, or choose another name", c.OS.Title, user.Name)
+		}
+		for _, group := range user.Groups {
+			if slices.Contains(accounts.ReadOnlyGroups, string(group)) {
+				c.warnf(origin, "groups", "the group %s is read-only on %s, so Ignition would stop or leave %s out of it; "+
+					"use a group of your own, or one of %s",
+					group, c.OS.Title, user.Name, strings.Join(accounts.WritableGroups, ", "))
+			}
+		}
+	}
+}
+
+// changesEntry reports whether Ignition would rewrite the line of a user who exists.
+func changesEntry(user types.PasswdUser) bool {
+	texts := []*string{user.Gecos, user.HomeDir, user.PrimaryGroup, user.Shell}
+	return util.IsFalse(user.ShouldExist) || user.PasswordHash != nil || user.UID != nil ||
+		slices.ContainsFunc(texts, util.NotEmpty)
+}
+
+// checkGroups finds groups that the system has. Ignition runs groupadd for each entry, whether or not it exists.
+func (c *checker) checkGroups() {
+	for _, group := range c.config.Passwd.Groups {
+		origin := c.origin("group:" + group.Name)
+		switch {
+		case slices.Contains(c.OS.Accounts.ReadOnlyGroups, group.Name):
+			c.warnf(origin, "name", "%s has a group %s that cannot be changed or removed, so Ignition would stop; "+
+				"remove this entry", c.OS.Title, group.Name)
+		case slices.Contains(c.OS.Accounts.WritableGroups, group.Name) && !util.IsFalse(group.ShouldExist):
+			c.errorf(origin, "name", "the group %s already exists on %s, so Ignition would stop; remove this entry",
+				group.Name, c.OS.Title)
+		}
+	}
+}
