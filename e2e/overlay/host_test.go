@@ -94,6 +94,9 @@ nodes: [{name: only, roles: [etcd, worker], ip: [192.0.2.11/24, "2001:db8::11/64
 		} {
 			m.Expect(t, script, want)
 		}
+		if wantedBy := m.property(t, "docker", "WantedBy"); !strings.Contains(wantedBy, "multi-user.target") {
+			t.Errorf("only %q start Docker", wantedBy)
+		}
 		m.Await(t, patience, "ping -c 1 -w 1 -I 2001:db8::11 2001:db8::1")
 		c := m.startContainer(t)
 		m.Run(t, "docker exec "+c.id+" nslookup -type=a outside.example")
@@ -103,9 +106,28 @@ nodes: [{name: only, roles: [etcd, worker], ip: [192.0.2.11/24, "2001:db8::11/64
 			m.Expect(t, "nmcli -t -f device,state device | grep -E '^(flannel|docker)' | sort", "docker0:unmanaged\nflannel.1:unmanaged")
 		} else {
 			m.Expect(t, "networkctl --no-legend list flannel.1 docker0 | awk '{print $NF}'", "unmanaged\nunmanaged")
+			m.Expect(t, "cat ~core/.ssh/authorized_keys", sshKey)
+			m.expectFitsFlatcarsCloudImages(t)
 		}
 	})
 }
+
+func (m machine) expectFitsFlatcarsCloudImages(t *testing.T) {
+	t.Helper()
+	// GCP's image starts this unit at each boot.
+	m.Run(t, "systemctl start setup-oem; systemctl start setup-oem")
+	m.Expect(t, "grep -Eo 'pinned.example|metadata.google.internal' /etc/hosts", "pinned.example\nmetadata.google.internal")
+	// Azure's image runs chronyd, with this file.
+	m.Expect(t, "/usr/lib/standin/chronyd -p -f /etc/chrony/chrony.conf | grep ^server", "server 192.0.2.2 iburst")
+}
+
+// vmwareCard has Flatcar's file for VMware take the second card. Fedora CoreOS does not read it.
+const vmwareCard = `
+storage:
+  files:
+    - path: /etc/systemd/network/yy-vmware.network.d/match.conf
+      contents: {inline: "[Match]\nVirtualization=\nName=eth1\n"}
+`
 
 func TestResolverWithDHCP(t *testing.T) {
 	t.Parallel()
@@ -118,13 +140,20 @@ func TestResolverWithDHCP(t *testing.T) {
 				network := lab.NewNetwork(t)
 				network.ServeMirror(t)
 				cluster := newCluster(t, shape, test.dns, `
-butane: [lookup.bu]
+butane: [lookup.bu, vmware.bu]
 artifacts: {mirror: "http://outside.example:8080/artifacts"}
 nodes: [{name: only, roles: [etcd, worker], ip: 192.0.2.11, mac: "52:54:00:00:00:11"}]`)
 				cluster.WriteFile(t, "lookup.bu", []byte(firstLookup))
+				cluster.WriteFile(t, "vmware.bu", []byte(vmwareCard))
 				nodes := cluster.Build(t)
+				nodes[0].MACs = append(nodes[0].MACs, "52:54:00:00:00:99")
 				network.ServeDNS(t, lab.DHCP(parbake.Leases(nodes))...)
 				m := boot(t, network, nodes)[0]
+				m.Await(t, patience, "ip -4 address show eth1 | grep dynamic")
+				if shape == standin.Flatcar {
+					m.Expect(t, "networkctl status --lines 0 eth0 eth1 | grep -o 'Network File.*' | grep -o '[^/]*$'",
+						"zz-default.network\nyy-vmware.network")
+				}
 				m.Expect(t, "systemctl is-active first-lookup", "active")
 				m.Expect(t, "awk '/^nameserver/ {print $2}' /run/systemd/resolve/resolv.conf", test.servers)
 				m.Run(t, "resolvectl query -4 outside")

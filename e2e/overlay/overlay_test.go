@@ -138,6 +138,9 @@ func (o *overlay) reboot(t *testing.T) {
 		t.Errorf("the lease went from %s to %s", before, after)
 	}
 	m.Expect(t, "journalctl --boot --unit parbake-download | grep -c installed || true", "0")
+	// At each boot, Flatcar gives this folder to its user etcd.
+	m.Await(t, patience, "systemctl is-active etcd")
+	m.Expect(t, "stat -c %U /var/lib/etcd", "root")
 	o.replaceContainer(t, 2)
 	o.expectMesh(t)
 }

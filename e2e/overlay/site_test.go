@@ -34,7 +34,7 @@ artifacts:
 	for name, test := range map[string]struct{ cluster, pull string }{
 		"docker": {oneNode, "docker pull " + lab.Remote + ":5000/library/busybox"},
 		"containerd": {
-			"{flannel: null, kubernetes: {bootstrap: none}, nodes: [{name: only, ip: 192.0.2.11/24}]}",
+			"{flannel: null, kubernetes: {bootstrap: none}, dns: {clusterOnHost: true}, nodes: [{name: only, ip: 192.0.2.11/24}]}",
 			"crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull docker.io/library/busybox",
 		},
 	} {
@@ -68,10 +68,36 @@ artifacts:
 				if from := neighbour.Requests()[0].From.String(); from != m.ip {
 					t.Errorf("a request inside the nodes' network came from %s, want %s", from, m.ip)
 				}
+				for _, unit := range updaters[shape] {
+					m.Run(t, "systemctl start "+unit)
+					environment := "/proc/" + m.property(t, unit, "MainPID") + "/environ"
+					m.Await(t, patience, "grep -zx https_proxy="+proxyURL+" "+environment)
+				}
+				if name == "containerd" {
+					m.expectOwnNameIsItsAddress(t)
+				}
 				m.Expect(t, "find /etc -type f -perm -o=r -exec grep -l sesame {} + || true", "")
 				m.Expect(t, "journalctl | grep sesame || true", "")
 			})
 		})
+	}
+}
+
+var updaters = map[standin.Shape][]string{
+	standin.Flatcar: {"update-engine"},
+	standin.FCOS:    {"zincati", "rpm-ostreed", "rpm-ostree-countme"},
+}
+
+// expectOwnNameIsItsAddress is for a node with dns.clusterOnHost, which adds a link with an address.
+func (m machine) expectOwnNameIsItsAddress(t *testing.T) {
+	t.Helper()
+	m.Await(t, patience, "resolvectl status parbake-dns | grep 'Current Scopes: DNS'")
+	m.Expect(t, "hostname -i", m.ip)
+	// A member of a pool is not in its hosts file. systemd-resolved notices the change within seconds.
+	m.Run(t, "sed -i '/ "+m.Name()+"$/d' /etc/hosts")
+	addresses := m.Await(t, patience, "getent ahostsv4 "+m.Name()+" | awk '/STREAM/ {print $1}' | xargs | grep 169.254")
+	if want := m.ip + " 169.254.25.53"; addresses != want {
+		t.Errorf("the node's name resolves to %s, want %s", addresses, want)
 	}
 }
 

@@ -76,6 +76,14 @@ func (n *Network) NewMachine(tb testing.TB, spec Spec) *Machine {
 // PowerOn returns once systemd has started. On an empty disk, Ignition runs first.
 func (m *Machine) PowerOn(tb testing.TB) {
 	tb.Helper()
+	if err := m.TryPowerOn(tb); err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// TryPowerOn is PowerOn for a boot that may stop before systemd. The error holds the end of its log.
+func (m *Machine) TryPowerOn(tb testing.TB) error {
+	tb.Helper()
 	if m.init != nil {
 		tb.Fatalf("%s is already on", m.name)
 	}
@@ -108,11 +116,15 @@ func (m *Machine) PowerOn(tb testing.TB) {
 	m.provisioned = true
 	Eventually(tb, time.Minute, func() error {
 		if m.init.Exited() {
-			tb.Fatalf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
+			return nil
 		}
 		_, err := os.Stat(fmt.Sprintf("/proc/%d/root/run/systemd/private", m.init.cmd.Process.Pid))
 		return err
 	})
+	if m.init.Exited() {
+		return fmt.Errorf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
+	}
+	return nil
 }
 
 // PowerOff cuts the power: every process is killed at once. The disk stays.

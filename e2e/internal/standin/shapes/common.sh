@@ -26,3 +26,21 @@ tar -C /tmp/image -cf /usr/lib/standin/busybox.tar .
 rm -r /tmp/image
 
 groupadd --system wheel
+
+# split_accounts USERS GROUPS leaves in /etc only the accounts that match these patterns. The rest move to /usr,
+# where the name service finds them but useradd and usermod do not.
+split_accounts() {
+	local users="^($1):" groups="^($2):" name uid gid home shell
+	mkdir /usr/lib/userdb
+	while IFS=: read -r name _ uid gid _ home shell; do
+		printf '{"userName": "%s", "uid": %d, "gid": %d, "homeDirectory": "%s", "shell": "%s"}\n' \
+			"$name" "$uid" "$gid" "$home" "$shell" >"/usr/lib/userdb/$name.user"
+		ln -s "$name.user" "/usr/lib/userdb/$uid.user"
+	done <<<"$(grep -Ev "$users" /etc/passwd)"
+	while IFS=: read -r name _ gid _; do
+		printf '{"groupName": "%s", "gid": %d}\n' "$name" "$gid" >"/usr/lib/userdb/$name.group"
+		ln -s "$name.group" "/usr/lib/userdb/$gid.group"
+	done <<<"$(grep -Ev "$groups" /etc/group)"
+	sed -i -E "/$users/!d" /etc/{passwd,shadow}
+	sed -i -E "/$groups/!d" /etc/{group,gshadow}
+}

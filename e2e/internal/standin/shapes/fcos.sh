@@ -8,6 +8,7 @@ useradd --system --uid 998 --gid etcd --home-dir /var/lib/etcd --shell /usr/sbin
 groupadd --system --gid 994 kube
 useradd --system --uid 996 --gid kube --home-dir / --shell /usr/sbin/nologin kube
 groupadd --system docker
+split_accounts root 'root|adm|docker|sudo|systemd-journal|wheel'
 sed -i 's|^SHELL=.*|SHELL=/bin/bash|' /etc/default/useradd
 
 # shellcheck disable=SC2114 # those of the stand-in, which become links
@@ -19,3 +20,6 @@ ln -s ../var/usrlocal /usr/local
 
 rm "$units"/systemd-{networkd,timesyncd}* /usr/lib/systemd/systemd-{networkd,timesyncd}* /usr/bin/networkctl
 rm /usr/sbin/{conntrack,ipset} /usr/lib/systemd/ntp-units.d/*timesync*
+
+# The image comes with its presets applied, in /etc.
+systemctl --root=/ --quiet preset-all
