@@ -125,7 +125,7 @@ func TestGolden(t *testing.T) {
 const fleet = `version: 1
 name: demo
 os: flatcar
-kubernetes: {version: 1.34}
+kubernetes: {version: 1.36}
 nodes:
   - {name: cp1, roles: [control-plane], ip: 192.0.2.11, mac: "52:54:00:aa:00:11", link: {mtu: 1500}}
   - {name: w1, os: fcos, ip: 192.0.2.21, link: {mtu: 1500}}
@@ -143,7 +143,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 		"BOM":            "\ufeff" + fleet,
 		"document marks": "---\n\n" + fleet + "---\n",
 		"letter case":    strings.NewReplacer("aa:00", "AA:00", "flatcar", "Flatcar", "cp1", "CP1", "control-plane", "Control-Plane").Replace(fleet),
-		"quotes":         strings.NewReplacer("1.34", `"v1.34"`, "1500", `"1500"`, "version: 1\n", "version: '1'\n").Replace(fleet),
+		"quotes":         strings.NewReplacer("1.36", `"v1.36"`, "1500", `"1500"`, "version: 1\n", "version: '1'\n").Replace(fleet),
 		"anchors":        "x-link: &link {link: {mtu: 1500}}\n" + strings.ReplaceAll(fleet, "link: {mtu: 1500}", "<<: *link"),
 		"lists of one":   strings.NewReplacer("[control-plane]", "control-plane", "192.0.2.21", "[192.0.2.21]").Replace(fleet),
 		"one more node":  strings.Replace(fleet, "nodes:\n", "nodes:\n  - {name: w0, ip: 192.0.2.20, labels: {rack: a}}\n", 1),

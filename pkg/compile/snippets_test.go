@@ -198,7 +198,7 @@ func TestWarnsOfADownloadBeforeTheNetworkExists(t *testing.T) {
 }
 
 func TestRefusesMalformedManifests(t *testing.T) {
-	withManifest := strings.Replace(fleet, "{version: 1.34}", "{manifests: input.yaml}", 1)
+	withManifest := strings.Replace(fleet, "{version: 1.36}", "{manifests: input.yaml}", 1)
 	const good = "{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n---\n"
 	expect(t, diag.Error, map[string]refusal{
 		"syntax":      {withManifest, good + "a: b\n▸  c: d\n", "not valid YAML"},
