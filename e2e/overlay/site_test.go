@@ -34,7 +34,8 @@ artifacts:
 	for name, test := range map[string]struct{ cluster, pull string }{
 		"docker": {oneNode, "docker pull " + lab.Remote + ":5000/library/busybox"},
 		"containerd": {
-			"{flannel: null, kubernetes: {bootstrap: none}, dns: {clusterOnHost: true}, nodes: [{name: only, ip: 192.0.2.11/24}]}",
+			"{flannel: null, kubernetes: {bootstrap: none}, dns: {clusterOnHost: true}, " +
+				"nodes: [{name: only, ip: 192.0.2.11/24}]}",
 			"crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull docker.io/library/busybox",
 		},
 	} {

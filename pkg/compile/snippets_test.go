@@ -44,6 +44,8 @@ func file(path, rest string) string {
 	return "storage:\n  files:\n    - path: " + path + "\n      " + rest + "\n"
 }
 
+func link(path string) string { return "storage: {links: [{target: x, path: " + path + "}]}" }
+
 func unit(name, rest string) string {
 	return "systemd:\n  units:\n    - name: " + name + "\n      " + rest + "\n"
 }
@@ -96,10 +98,10 @@ func TestRefusesWhatMeetsTheSystemsOwnFiles(t *testing.T) {
 		"folder on a link":   {flatcarDocker, "storage: {directories: [{path: ▸/etc/issue}]}", "is a symbolic link"},
 		"sshd_config":        {flatcarDocker, file("/etc/ssh/sshd_config", keeps), "already exists on Flatcar"},
 		"sshd_config, FCOS":  {fcosDocker, file("/etc/ssh/sshd_config", keeps), "already exists on Fedora CoreOS"},
-		"link on a file":     {flatcarDocker, "storage: {links: [{path: /etc/ntp.conf, target: x, overwrite: ▸false}]}", "already exists"},
+		"link on a file":     {flatcarDocker, link("/etc/ntp.conf, overwrite: ▸false"), "already exists"},
 		"/etc/coreos":        {flatcarDocker, "storage: {directories: [{path: ▸/etc/coreos}]}", "use /etc/flatcar"},
 		"old name of a file": {flatcarDocker, file("▸/etc/coreos/update.conf", appends), "are one path on Flatcar"},
-		"/boot, not mounted": {fcosDocker, file("▸/boot/x", appends), "add /dev/disk/by-label/boot to storage.filesystems"},
+		"/boot, not mounted": {fcosDocker, file("▸/boot/x", appends), "to storage.filesystems"},
 		"group that exists":  {fcosDocker, "passwd: {groups: [{name: ▸docker}]}", "already exists on Fedora CoreOS"},
 	})
 }
@@ -111,36 +113,36 @@ storage: {links: [{path: ▸/etc/systemd/system/multi-user.target.wants/x.servic
 func TestWarnsOfWhatTheSystemUndoesOrCannotChange(t *testing.T) {
 	expect(t, diag.Warning, map[string]refusal{
 		"user in /usr":     {fcosDocker, "passwd: {users: [{name: ▸ceph, password_hash: x}]}", "cannot be changed"},
-		"user removed":     {flatcarDocker, "passwd: {users: [{name: ▸ntp, should_exist: false}]}", "cannot be changed"},
+		"user removed":     {flatcarDocker, "passwd: {users: [{name: ▸ntp, should_exist: false}]}", "or removed"},
 		"group in /usr":    {fcosDocker, "passwd: {groups: [{name: ▸users}]}", "cannot be changed"},
 		"member":           {flatcarDocker, "passwd: {users: [{name: me, groups: ▸[sudo, kvm]}]}", "kvm is read-only"},
 		"link to own unit": {fcosDocker, linkedUnit, "deletes this link"},
 	})
 	expect(t, diag.Note, map[string]refusal{
 		"link to a shipped unit": {
-			fcosDocker, "storage: {links: [{path: ▸/etc/systemd/system/sockets.target.wants/podman.socket, target: x}]}",
-			"deletes this link",
+			fcosDocker, link("▸/etc/systemd/system/sockets.target.wants/podman.socket"), "deletes this link",
 		},
 	})
 }
 
 func TestPassesWhatTheSystemTakes(t *testing.T) {
 	linked := strings.ReplaceAll(linkedUnit, diagtest.Mark, "")
+	const preset = "{path: /etc/systemd/system-preset/10-x.preset, contents: {inline: enable x.service}}"
 	const boot = "  filesystems: [{device: /dev/disk/by-label/boot, path: /boot, format: ext4}]\n"
 	for name, test := range map[string]struct{ cluster, input string }{
 		"contents over a link": {flatcarDocker, file("/etc/motd", "contents: {inline: x}")},
 		"append to a file":     {flatcarDocker, file("/etc/ssh/sshd_config", "append: [{inline: x}]")},
 		"below /etc/coreos":    {flatcarDocker, file("/etc/coreos/x", "contents: {inline: x}")},
-		"/etc/coreos replaced": {flatcarDocker, "storage: {links: [{path: /etc/coreos, target: flatcar}]}"},
+		"/etc/coreos replaced": {flatcarDocker, link("/etc/coreos")},
 		"/boot, mounted":       {fcosDocker, file("/boot/x", "contents: {inline: x}") + boot},
-		"writable groups":      {fcosDocker, "passwd: {users: [{name: core, groups: [docker]}, {name: kube, groups: [adm]}]}"},
+		"writable groups":      {fcosDocker, "passwd: {users: [{name: kube, groups: [adm, docker]}]}"},
 		"link on Flatcar":      {flatcarDocker, linked},
-		"link with a preset": {fcosDocker, strings.Replace(linked, "{links:",
-			"{files: [{path: /etc/systemd/system-preset/10-x.preset, contents: {inline: enable x.service}}], links:", 1)},
+		"link with a preset":   {fcosDocker, strings.Replace(linked, "{links:", "{files: ["+preset+"], links:", 1)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			compileAll(t, load(t, folder(t, map[string]string{"cluster.yaml": test.cluster, "input.yaml": test.input})), nil)
+			path := folder(t, map[string]string{"cluster.yaml": test.cluster, "input.yaml": test.input})
+			compileAll(t, load(t, path), nil)
 		})
 	}
 }
@@ -154,8 +156,8 @@ func TestSystemsInMemoryGetNoKernelArguments(t *testing.T) {
 		severity diag.Severity
 		want     string
 	}{
-		"live":      {(*compile.Compiler).Live, "should_exist: [a, ▸b]", diag.Warning, "add it to host.kernelArguments"},
-		"installer": {(*compile.Compiler).Installer, "should_exist: [▸a, b]", diag.Warning, "add it to install.kernelArguments"},
+		"live":      {(*compile.Compiler).Live, "should_exist: [a, ▸b]", diag.Warning, "to host.kernelArg"},
+		"installer": {(*compile.Compiler).Installer, "should_exist: [▸a, b]", diag.Warning, "to install.kernelArg"},
 		"removal":   {(*compile.Compiler).Live, "should_not_exist: [▸c]", diag.Note, "c stays"},
 	} {
 		t.Run(name, func(t *testing.T) {

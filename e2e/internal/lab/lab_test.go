@@ -84,7 +84,7 @@ func TestShapes(t *testing.T) {
 				m.Run(t, "! test -w "+path)
 			}
 			m.Run(t, "id core etcd; ! type etcd")
-			m.Expect(t, "usermod --shell /bin/sh etcd || useradd --groups dialout x || groupadd dialout || echo fixed", "fixed")
+			m.Run(t, "! usermod --shell /bin/sh etcd && ! useradd --groups dialout x && ! groupadd dialout")
 			m.LoadBusybox(t)
 			m.Expect(t, "docker run --rm busybox echo contained", "contained")
 

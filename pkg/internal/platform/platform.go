@@ -110,7 +110,8 @@ var flatcar = Facts{
 		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", // baselayout scripts/flatcar-tmpfiles
 		// overlay coreos-base/misc-files
 		"/etc/selinux/config", "/etc/ntp.conf", "/etc/bash/bashrc", "/etc/audit/auditd.conf",
-		"/etc/audit/rules.d/00-clear.rules", "/etc/audit/rules.d/80-selinux.rules", "/etc/audit/rules.d/99-default.rules",
+		"/etc/audit/rules.d/00-clear.rules", "/etc/audit/rules.d/80-selinux.rules",
+		"/etc/audit/rules.d/99-default.rules",
 		"/etc/ssh/sshd_config.d/50-flatcar-sshd.conf", "/etc/ssh/ssh_config.d/50-flatcar-ssh.conf",
 		"/etc/ssh/sshd_config", "/etc/ssh/ssh_config", // scripts portage-stable/net-misc/openssh
 	},

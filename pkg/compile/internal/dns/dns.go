@@ -58,8 +58,7 @@ func add(p *plan.Plan, withCluster bool) {
 			Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
 				"dns.clusterOnHost", "dns.domain", "network.services")
 		p.File("/etc/gai.conf", sources.Text(p, "gai.conf")).
-			Because("Keeps the address of the link parbake-dns from being the first that the node's own name resolves to.",
-				"dns.clusterOnHost")
+			Because("Keeps the node's own name from resolving first to the link parbake-dns.", "dns.clusterOnHost")
 	}
 }
 

@@ -65,7 +65,8 @@ func addHosts(p *plan.Plan) {
 	}
 	if entries.Len() > 0 {
 		const local = "127.0.0.1 localhost localhost.localdomain\n::1 localhost localhost6 localhost6.localdomain\n"
-		p.File("/etc/hosts", local+entries.String()).Because(why, "host.hosts", "kubernetes.endpoint", "dns.clusterOnHost")
+		p.File("/etc/hosts", local+entries.String()).
+			Because(why, "host.hosts", "kubernetes.endpoint", "dns.clusterOnHost")
 		keepHosts(p)
 	}
 }

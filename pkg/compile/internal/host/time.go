@@ -21,9 +21,8 @@ func addTime(p *plan.Plan) {
 	}
 	// One config may boot on any platform, so each service that an image may run gets the servers.
 	for _, config := range p.OS.TimeConfigs {
-		p.File(config.Path, timeConfig(config.Service, servers)).
-			Because("The site's time servers in place of the system's own, on the images that run "+string(config.Service)+".",
-				"host.ntp")
+		why := "The site's time servers in place of the system's own, where " + string(config.Service) + " runs."
+		p.File(config.Path, timeConfig(config.Service, servers)).Because(why, "host.ntp")
 	}
 }
 

@@ -115,13 +115,10 @@ func (p *Plan) DropIn(unit, name, contents string) *Item {
 	return p.add(Piece{Kind: DropIn, Path: UnitDir + unit + ".d/" + name, Contents: contents})
 }
 
-// Want starts a shipped unit at boot. Enabling is not enough for those that Flatcar ships in a system
-// extension, which is not merged when presets are applied. A link is not enough where presets delete it.
+// Want starts a shipped unit at boot. Enabling misses those in Flatcar's system extensions, which are not merged
+// when presets are applied, and the first boot of Fedora CoreOS deletes a link. A drop-in holds on both.
 func (p *Plan) Want(unit string) *Item {
-	if p.OS.FullPreset {
-		return p.Unit(unit, "").Enable()
-	}
-	return p.Link(UnitDir+"multi-user.target.wants/"+unit, "/usr/lib/systemd/system/"+unit)
+	return p.DropIn("multi-user.target", "parbake-"+unit+".conf", "[Unit]\nWants="+unit+"\n")
 }
 
 // Because gives the reason for an item, as a sentence, and the settings that shaped it.

@@ -13,9 +13,10 @@ import (
 func (c *checker) checkOwners() {
 	for _, s := range c.snippets {
 		for i, user := range s.Config.Passwd.Users {
-			owns := slices.ContainsFunc(c.nodes(), func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name })
-			if user.ShouldExist != nil && !*user.ShouldExist && owns {
-				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i), "the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
+			owned := func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name }
+			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.nodes(), owned) {
+				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i),
+					"the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
 			}
 		}
 	}
@@ -33,8 +34,8 @@ func (c *checker) checkUsers() {
 		}
 		for _, group := range user.Groups {
 			if slices.Contains(accounts.ReadOnlyGroups, string(group)) {
-				c.warnf(origin, "groups", "the group %s is read-only on %s, so Ignition would stop or leave %s out of it; "+
-					"use a group of your own, or one of %s",
+				c.warnf(origin, "groups", "the group %s is read-only on %s, so Ignition would stop or leave %s "+
+					"out of it; use a group of your own, or one of %s",
 					group, c.OS.Title, user.Name, strings.Join(accounts.WritableGroups, ", "))
 			}
 		}

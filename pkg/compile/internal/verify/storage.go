@@ -134,8 +134,9 @@ func (c *checker) checkWritable(n node) {
 	case vanishing != "":
 		c.errorf(origin, "path", "%s would not survive boot, since %s is mounted later; use /etc/tmpfiles.d, /etc/sysctl.d or a udev rule", n.Path, vanishing)
 	case readOnly == "/boot":
-		c.errorf(origin, "path", "%s: %s does not mount /boot for Ignition, which would stop; add /dev/disk/by-label/boot "+
-			"to storage.filesystems, with path: /boot and format: ext4", n.Path, c.OS.Title)
+		c.errorf(origin, "path", "%s: %s does not mount /boot for Ignition, which would stop; "+
+			"add /dev/disk/by-label/boot to storage.filesystems, with path: /boot and format: ext4",
+			n.Path, c.OS.Title)
 	case readOnly != "":
 		c.errorf(origin, "path", "%s: %s is read-only on %s; put programs in %s, and other files under /etc or /var", n.Path, readOnly, c.OS.Title, c.OS.BinDir)
 	}
