@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parbake/parbake/internal/initrd"
 )
 
 const servedCluster = `
@@ -88,8 +90,13 @@ func TestServeShowsEachMachine(t *testing.T) {
 	url := s.await(`Serving 2 configs at (\S+)/boot.ipxe`)
 
 	script := s.get(url+"/mac/52-54-00-00-00-21.ipxe", "w1, running from memory")
-	config := regexp.MustCompile(`config.url=(\S+/machine/(\w+)/\S+)`).FindStringSubmatch(script)
-	s.get(config[1], `"data:,w1%0A"`)
+	// Flatcar's initramfs could not fetch the config over a bond, so iPXE does.
+	config := regexp.MustCompile(`\ninitrd (\S+/machine/(\w+)/)config.cpio.gz`).FindStringSubmatch(script)
+	if config == nil {
+		t.Fatalf("the config is no initrd in:\n%s", script)
+	}
+	s.get(config[1]+"config.cpio.gz", string(initrd.GzipMagic))
+	s.get(config[1]+"config.ign", `"data:,w1%0A"`)
 	// The pool takes neither a node that is left out nor the other card of a bond.
 	s.get(url+"/mac/52-54-00-00-00-11.ipxe", "is left out")
 	s.get(url+"/mac/52-54-00-00-00-22.ipxe", "is left out")

@@ -30,6 +30,9 @@ type Target struct {
 	Arguments []string
 	// InstallDisk is empty for a target that runs from memory.
 	InstallDisk string
+	// OfflineInitramfs is set if the initramfs may be unable to reach the boot
+	// server, so that the boot loader must bring the config as an initrd.
+	OfflineInitramfs bool
 
 	// Ignition returns the config of the system that comes over the network:
 	// the node itself, or its installer. It may be called concurrently.
@@ -37,6 +40,10 @@ type Target struct {
 	// ConfigInitrd wraps such a config in an initrd, where the OS looks for one.
 	ConfigInitrd func(ignition []byte) ([]byte, error)
 }
+
+// MemoryNote is for whoever runs a node from memory. Sources: diskless-generator in
+// flatcar/bootengine, and live-generator in coreos/fedora-coreos-config.
+const MemoryNote = "a node that runs from memory has half of its RAM for all its files, container images included"
 
 // Installs reports whether the target is written to a disk.
 func (t *Target) Installs() bool { return t.InstallDisk != "" }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type Format interface {
 	shared(e *Export) []file
 	// configURL is where a target will find its config.
 	configURL(e *Export, t *netboot.Target) string
+	// configInitrdPath is the file, on disk and below the export's URL, that holds a node's config as an initrd.
+	configInitrdPath(e *Export, node string) string
 	// files returns those of one target.
 	files(e *Export, t *netboot.Target, boot netboot.Boot, config []byte) ([]file, error)
 	// paths returns the names that files may use for a node.
@@ -121,7 +124,34 @@ func (e *Export) takeFromCache() (missing []string) {
 }
 
 func (e *Export) boot(t *netboot.Target) netboot.Boot {
+	if t.OfflineInitramfs {
+		initrd := e.URL.Join(e.Format.configInitrdPath(e, t.Name))
+		return t.Boot(netboot.Source{Mirror: e.Mirror, Config: initrd, ConfigInInitrd: true})
+	}
+	return e.bootWithConfigURL(t)
+}
+
+func (e *Export) bootWithConfigURL(t *netboot.Target) netboot.Boot {
 	return t.Boot(netboot.Source{Mirror: e.Mirror, Config: e.Format.configURL(e, t)})
+}
+
+func (e *Export) filesOf(t *netboot.Target) ([]file, error) {
+	config, err := t.Ignition(netboot.Installer{Mirror: e.Mirror})
+	if err != nil {
+		return nil, err
+	}
+	files, err := e.Format.files(e, t, e.boot(t), config)
+	if err != nil || !t.OfflineInitramfs {
+		return files, err
+	}
+	initrd, err := t.ConfigInitrd(config)
+	return append(files, private(e.Format.configInitrdPath(e, t.Name), initrd)), err
+}
+
+// isDownload reports whether a path holds a copy from the cache.
+func (e *Export) isDownload(name string) bool {
+	configs := path.Dir(e.Format.configInitrdPath(e, "any"))
+	return strings.HasPrefix(name, e.Format.mirrorDir()+"/") && path.Dir(name) != configs
 }
 
 // Write replaces the export in a folder, and returns the files that it removed.
@@ -136,11 +166,7 @@ func (e *Export) Write(dir string) (removed []string, err error) {
 		return nil, err
 	}
 	for _, t := range e.Targets {
-		config, err := t.Ignition(netboot.Installer{Mirror: e.Mirror})
-		if err != nil {
-			return nil, err
-		}
-		files, err := e.Format.files(e, t, e.boot(t), config)
+		files, err := e.filesOf(t)
 		if err != nil {
 			return nil, err
 		}
@@ -156,6 +182,7 @@ func (e *Export) Write(dir string) (removed []string, err error) {
 
 	kept := map[string]bool{}
 	for _, n := range e.Untouched {
+		kept[e.Format.configInitrdPath(e, n.Name)] = true
 		for _, path := range e.Format.paths(e, n) {
 			kept[path] = true
 		}
@@ -163,7 +190,7 @@ func (e *Export) Write(dir string) (removed []string, err error) {
 	return out.Commit(func(path string) bool {
 		// OS files stay: an untouched node or another cluster may boot them, and
 		// a cache that has been emptied is no reason to take them away.
-		return !kept[path] && !strings.HasPrefix(path, e.Format.mirrorDir()+"/") && e.Format.owns(e, path)
+		return !kept[path] && !e.isDownload(path) && e.Format.owns(e, path)
 	})
 }
 

@@ -24,6 +24,10 @@ func (ipxeTree) owns(*Export, string) bool { return true }
 
 func (ipxeTree) configURL(e *Export, t *netboot.Target) string { return e.URL.Join(configPath(t.Name)) }
 
+func (ipxeTree) configInitrdPath(_ *Export, node string) string {
+	return "configs/" + node + ".cpio.gz"
+}
+
 func (ipxeTree) shared(e *Export) []file {
 	files := []file{
 		public(netboot.EntryPath, netboot.EntryScript(e.URL)),
@@ -39,6 +43,10 @@ func (ipxeTree) shared(e *Export) []file {
 
 func (ipxeTree) files(e *Export, t *netboot.Target, boot netboot.Boot, config []byte) ([]file, error) {
 	files := []file{private(configPath(t.Name), config), public(scriptPath(t.Name), boot.IPXE())}
+	if e.URL.TLS() {
+		// PXELINUX and GRUB could not load the config as an initrd.
+		boot = e.bootWithConfigURL(t)
+	}
 	for _, mac := range t.MACs {
 		files = append(files, public(netboot.MACPath(mac), netboot.ChainScript(e.URL.Join(scriptPath(t.Name)))))
 		if e.Mirror.TLS() {

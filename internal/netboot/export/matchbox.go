@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/netboot"
@@ -46,7 +47,20 @@ func ignitionPath(id string) string { return "ignition/" + id + ".ign" }
 
 func (matchboxData) mirrorDir() string { return "assets" }
 
-func (matchboxData) shared(*Export) []file { return nil }
+// matchboxInitrds is among the assets, the only files that Matchbox serves as they are.
+const matchboxInitrds = "assets/configs/"
+
+func (matchboxData) configInitrdPath(e *Export, node string) string {
+	return matchboxInitrds + matchboxID(e, node) + ".cpio.gz"
+}
+
+func (matchboxData) shared(e *Export) []file {
+	if !slices.ContainsFunc(e.Targets, func(t *netboot.Target) bool { return t.OfflineInitramfs }) {
+		return nil
+	}
+	// Matchbox lists a folder that has no index.
+	return []file{public(matchboxInitrds+"index.html", nil)}
+}
 
 func (matchboxData) owns(e *Export, name string) bool {
 	return strings.HasPrefix(path.Base(name), matchboxID(e, ""))

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/artifact"
@@ -57,6 +58,9 @@ func New(c *cluster.Cluster, compiler *compile.Compiler, opts Options) (*Plan, d
 	if len(nameless) > 0 {
 		p.Notes = append(p.Notes, "left out for want of a mac: "+someOf(nameless))
 	}
+	if slices.ContainsFunc(p.Targets, func(t *netboot.Target) bool { return !t.Installs() }) {
+		p.Notes = append(p.Notes, netboot.MemoryNote)
+	}
 	if len(p.Targets) == 0 && !p.problems.HasErrors() {
 		p.problems.Errorf(diag.Position{File: c.Path}, "", "no node is left to boot from the network")
 	}
@@ -66,9 +70,9 @@ func New(c *cluster.Cluster, compiler *compile.Compiler, opts Options) (*Plan, d
 
 func (p *planner) add(n *cluster.Node) {
 	// A live system has no boot loader for Ignition to edit, so its arguments go on the line.
-	compileNode, arguments := p.compiler.Live, n.Host.KernelArguments
+	compileNode, key, arguments := p.compiler.Live, "host.kernelArguments", n.Host.KernelArguments
 	if n.InstallDisk != "" {
-		compileNode, arguments = p.compiler.Compile, n.Install.KernelArguments
+		compileNode, key, arguments = p.compiler.Compile, "install.kernelArguments", n.Install.KernelArguments
 	}
 	config, problems := compileNode(n)
 	if p.problems = append(p.problems, problems...); problems.HasErrors() {
@@ -88,6 +92,15 @@ func (p *planner) add(n *cluster.Node) {
 			return initrd.Gzip(configInInitrd[n.OS], ignition)
 		},
 	}
+	if n.OS == cluster.Flatcar {
+		// Its initramfs reads ip= and makes no bond or VLAN: parse-ip-for-networkd.sh in flatcar/bootengine.
+		asked := slices.ContainsFunc(arguments, makesLink)
+		t.OfflineInitramfs = asked || n.Link.Bond != nil || n.Link.VLAN != 0
+		if asked {
+			p.problems.Notef(n.Source(key), key, "Flatcar's initramfs ignores bond= and vlan=, and needs no network, "+
+				"since the config comes as an initrd; remove them and their ip=, and describe the link with the key link")
+		}
+	}
 	if n == p.AdoptInto {
 		t.AdoptsUpTo = n.MaxNodes
 	}
@@ -95,6 +108,10 @@ func (p *planner) add(n *cluster.Node) {
 		p.problems.Warnf(n.Source("name"), "", "%s holds etcd data and would run from memory, so a reboot loses that data; set installDisk", n.Name)
 	}
 	p.Targets = append(p.Targets, t)
+}
+
+func makesLink(argument string) bool {
+	return strings.HasPrefix(argument, "bond=") || strings.HasPrefix(argument, "vlan=")
 }
 
 var configInInitrd = map[cluster.OS]string{cluster.Flatcar: initrd.FlatcarConfig, cluster.FedoraCoreOS: initrd.FCOSConfig}

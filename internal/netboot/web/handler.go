@@ -53,7 +53,7 @@ const (
 func (s *Site) Boot(t roster.Ticket) netboot.Boot {
 	// The MAC in the path serves only to show whose download it is.
 	from := netboot.Source{Mirror: s.URL.Dir("os/" + t.MAC.Hyphens()), Config: s.private(t, configName)}
-	if s.CA != nil {
+	if s.CA != nil || t.Target.OfflineInitramfs {
 		from.Config, from.ConfigInInitrd = s.private(t, configInitrdName), true
 	}
 	return t.Target.Boot(from)
