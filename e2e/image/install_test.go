@@ -1,6 +1,8 @@
 package image_test
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -10,34 +12,7 @@ import (
 	"github.com/parbake/parbake/e2e/internal/stock"
 )
 
-// The stand-in has neither vendor's installer. This snippet puts a script in their
-// place, which fails once and then records how it was called, and it holds off the reboot.
-const recordingInstaller = `storage:
-  files:
-    - path: /opt/standin/flatcar-install
-      mode: 0755
-      contents:
-        inline: |
-          #!/bin/bash
-          [[ -e /run/tried ]] || { touch /run/tried; exit 1; }
-          echo "${0##*/} $*" >/run/installed
-    - path: /opt/standin/systemctl
-      mode: 0755
-      contents:
-        inline: |
-          #!/bin/bash
-          echo "systemctl $*" >>/run/installed
-  links:
-    - {path: /opt/standin/coreos-installer, target: flatcar-install}
-systemd:
-  units:
-    - name: parbake-install.service
-      dropins:
-        - name: standin.conf
-          contents: |
-            [Service]
-            Environment=PATH=/opt/standin:/usr/sbin:/usr/bin
-`
+func serveAnyFile(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, r.URL.Path) }
 
 func TestInstallerISO(t *testing.T) {
 	const config = "/etc/parbake/install/node.ign"
@@ -53,7 +28,9 @@ func TestInstallerISO(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
 			u.cluster(t, shape, "installDisk: /dev/null", "install: {butane: [installer.bu], kernelArguments: [installing=1]}")
-			u.snippet(t, "installer.bu", shape, recordingInstaller)
+			u.snippet(t, "installer.bu", shape, stock.InstallerSnippet)
+			// No proxy answers there, and the mirror is exempt only as a part of the nodes' network.
+			u.run(t, `sed -i 's|^host: {|&proxy: {http: "http://`+lab.Services+`:3128"}, |' cluster.yaml`)
 			u.stock(t, "stock", stock.Image{Layout: test.layout})
 			u.run(t, `
 				parbake bake cluster.yaml w1 --install --image stock -o w1.iso; parbake build cluster.yaml -o built
@@ -63,10 +40,12 @@ func TestInstallerISO(t *testing.T) {
 				t.Errorf("show gave away the node's config: %.200s", shown)
 			}
 
-			m := lab.NewNetwork(t).NewMachine(t, lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")})
+			network := lab.NewNetwork(t)
+			network.Serve(t, strings.TrimPrefix(lab.MirrorURL, "http://"), nil, http.HandlerFunc(serveAnyFile))
+			m := network.NewMachine(t, lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")})
 			m.PowerOn(t)
 			m.Await(t, time.Minute, "systemctl is-active parbake-install")
-			m.Expect(t, "cat /run/installed", test.call+"\nsystemctl --no-block reboot")
+			m.Expect(t, "cat /run/installed /run/systemctl", test.call+"\n--no-block reboot")
 			m.Expect(t, "sha256sum <"+config+"; stat -c %a "+config, u.run(t, "sha256sum <built/w1.ign")+"\n600")
 			m.Expect(t, "ip -4 -o address show scope global | grep -o '192[0-9./]*' | head -n1", nodeIP+"/24")
 			m.Expect(t, "test -e /etc/kubernetes || echo not a node", "not a node")

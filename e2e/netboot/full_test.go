@@ -75,6 +75,10 @@ nodes:
 				t.Errorf("bond0 has %s", addresses)
 			}
 			vm.Await(t, firmwareTime, "curl -fsS "+serverURL+"/boot.ipxe")
+			// Flatcar's initramfs can make no bond, so it must not have to fetch the config.
+			if line := vm.Run(t, "cat /proc/cmdline"); strings.Contains(line, "config.url") != (shape == standin.FCOS) {
+				t.Errorf("the kernel line is %s", line)
+			}
 		})
 	}
 }
@@ -87,4 +91,52 @@ func TestAFailedInstallIsShownAndDoesNotCount(t *testing.T) {
 	m.PowerOn(t)
 	server.AwaitLog(t, firmwareTime, "installDisk /dev/absent does not exist")
 	s.get(t, configURL, http.StatusOK)
+}
+
+// Both disks hold an older install, and the firmware is UEFI.
+func TestAnInstallBesideAnOlderOne(t *testing.T) {
+	t.Parallel()
+	for shape, label := range map[standin.Shape]string{standin.Flatcar: "OEM", standin.FCOS: "boot"} {
+		t.Run(string(shape), func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t, shape, fmt.Sprintf(`
+nodes:
+  - {name: cp1, roles: [control-plane, etcd], ip: 192.0.2.11}
+  - name: w1
+    ip: %s/24
+    mac: %q
+    link: {gateway: %s, bond: {mode: active-backup}}
+    installDisk: /dev/vda
+    install: {butane: [installer.bu], kernelArguments: [%s]}
+`, nodeIP, firstMAC, lab.Gateway, strings.ReplaceAll(standin.KernelArgs, " ", ", ")))
+			s.writeInstaller(t)
+			s.dhcp(t)
+			server := s.serve(t, "--proxy-dhcp", lab.Bridge, "--state", s.path("state"))
+			cache.Script(t, s.cluster.Dir, `
+				for disk in target other; do
+					truncate -s 32M $disk
+					printf 'label: gpt\nstart=2048, size=8M\n' | sfdisk -q $disk
+					mkfs.ext4 -qF -L "$1" -E offset=1048576 $disk 8M
+				done`, label)
+			firmware := uefi
+			firmware.Disks = []string{s.path("target"), s.path("other")}
+			vm := s.powerOn(t, firmware, firstMAC)
+
+			server.AwaitLog(t, firmwareTime+bootTime, "/dev/vdb1 is not on installDisk /dev/vda and has the label "+label)
+			if strings.Contains(server.Log(), "/dev/vda1") {
+				t.Errorf("the disk that is to be erased was named too:\n%s", server.Log())
+			}
+			vm.Await(t, time.Minute, "systemctl is-failed parbake-install && test ! -e /run/tried")
+			vm.Run(t, find(t, `sudo (wipefs .*)`, server.Log())+"; udevadm settle; systemctl restart --no-block parbake-install")
+			server.AwaitLog(t, bootTime, "installed  1 of 1")
+
+			if shape == standin.Flatcar {
+				vm.Run(t, "! grep config.url /proc/cmdline")
+				entries := vm.Run(t, "efibootmgr")
+				network := find(t, `BootCurrent: (\w+)`, entries)
+				disk := find(t, `Boot(\w+)\* Flatcar \(parbake\)\s+HD\(1,GPT.*\\efi\\boot\\bootx64\.efi`, entries)
+				find(t, "(BootOrder: "+network+","+disk+")", entries)
+			}
+		})
+	}
 }

@@ -11,38 +11,15 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/stock"
 )
 
-// The stand-in has no flatcar-install. This one downloads what the real one
-// would and keeps the config, and the reboot is only noted.
-const standInInstaller = `
-variant: flatcar
-version: 1.1.0
-storage:
-  files:
-    - path: /opt/standin/flatcar-install
-      mode: 0755
-      contents:
-        inline: |
-          #!/bin/bash -e
-          while getopts d:i:C:V:B:b: flag; do declare "$flag=$OPTARG"; done
-          curl -fsS "$b/$V/flatcar_production_image.bin.bz2"{,.sig} >/run/downloaded
-          cp "$i" /run/node.ign
-    - path: /opt/standin/systemctl
-      mode: 0755
-      contents:
-        inline: |
-          #!/bin/bash
-          echo "$*" >/run/systemctl
-systemd:
-  units:
-    - name: parbake-install.service
-      dropins:
-        - name: standin.conf
-          contents: |
-            [Service]
-            Environment=PATH=/opt/standin:/usr/sbin:/usr/bin
-`
+// writeInstaller writes installer.bu, for install.butane.
+func (s *site) writeInstaller(t *testing.T) {
+	t.Helper()
+	version := map[standin.Shape]string{standin.Flatcar: "1.1.0", standin.FCOS: "1.5.0"}[s.shape]
+	s.cluster.WriteFile(t, "installer.bu", fmt.Appendf(nil, "variant: %s\nversion: %s\n%s", s.shape, version, stock.InstallerSnippet))
+}
 
 func newInstallSite(t *testing.T, disk string) *site {
 	t.Helper()
@@ -51,7 +28,7 @@ func newInstallSite(t *testing.T, disk string) *site {
 nodes:
   - {name: cp1, roles: [control-plane, etcd], ip: 192.0.2.11}
   - {name: w1, ip: %s, mac: %q, installDisk: %s, install: {butane: [installer.bu]}}`, nodeIP, firstMAC, disk))
-	s.cluster.WriteFile(t, "installer.bu", []byte(standInInstaller))
+	s.writeInstaller(t)
 	s.dhcp(t, reserved)
 	return s
 }

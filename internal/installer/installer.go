@@ -10,8 +10,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4"
@@ -60,24 +58,31 @@ func Config(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, opt
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	// The live config ends with install.butane, which has the last word here too.
-	var site types.Config
-	err := json.Unmarshal(live.Ignition, &site)
-	var config []byte
-	if err == nil {
-		config, err = json.Marshal(v3_4.Merge(installStep(c, n, opts), site))
-	}
+	config, err := withInstallStep(live.Ignition, c, n, opts)
 	if err != nil {
 		problems.Errorf(n.Source("name"), "install", "installer of %s: %v", n.Name, err)
 	}
 	return config, problems
 }
 
-func installStep(c *cluster.Cluster, n *cluster.Node, opts Options) types.Config {
+func withInstallStep(live []byte, c *cluster.Cluster, n *cluster.Node, opts Options) ([]byte, error) {
+	var site types.Config
+	if err := json.Unmarshal(live, &site); err != nil {
+		return nil, err
+	}
+	direct, err := directHosts(live, c, n, opts)
+	if err != nil {
+		return nil, err
+	}
+	// The live config ends with install.butane, which has the last word here too.
+	return json.Marshal(v3_4.Merge(installStep(settings(c, n, opts, direct), opts), site))
+}
+
+func installStep(settings []byte, opts Options) types.Config {
 	files := []types.File{
 		file("install.sh", 0o644, script),
 		file("node.ign", 0o600, opts.Ignition),
-		file("settings.env", 0o600, settings(c, n, opts)), // a URL may hold a token
+		file("settings.env", 0o600, settings), // a URL may hold a token
 	}
 	if opts.ExtraCA != nil {
 		files = append(files, file("ca.pem", 0o644, opts.ExtraCA))
@@ -91,8 +96,24 @@ func installStep(c *cluster.Cluster, n *cluster.Node, opts Options) types.Config
 
 var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 
+// configLabel is that of the file system on which each system's first boot looks for its config.
+// Sources: ignition-setup.sh in flatcar/bootengine, and "Destination drive" in the manual of Fedora CoreOS.
+var configLabel = map[cluster.OS]string{cluster.Flatcar: "OEM", cluster.FedoraCoreOS: "boot"}
+
+// flatcarLoader is on the first partition, by architecture. Source: flatcar-install in flatcar/init.
+var flatcarLoader = map[string]string{"amd64": `\efi\boot\bootx64.efi`, "arm64": `\efi\boot\bootaa64.efi`}
+
+// flatcarBase returns the folder of a Flatcar node's channel in a mirror, or nothing if there is none.
+func flatcarBase(c *cluster.Cluster, n *cluster.Node, opts Options) string {
+	mirror := cmp.Or(opts.Mirror, c.Artifacts.Mirror)
+	if mirror == "" {
+		return ""
+	}
+	return strings.TrimSuffix(mirror, "/") + "/" + artifact.ReleaseOf(c, n).ChannelPath()
+}
+
 // settings returns the environment of install.sh.
-func settings(c *cluster.Cluster, n *cluster.Node, opts Options) []byte {
+func settings(c *cluster.Cluster, n *cluster.Node, opts Options, directHosts []string) []byte {
 	var env []byte
 	set := func(name, value string) {
 		if value != "" {
@@ -102,27 +123,21 @@ func settings(c *cluster.Cluster, n *cluster.Node, opts Options) []byte {
 	set("SYSTEM", string(n.OS))
 	set("DISK", n.InstallDisk)
 	set("CONFIG", dir+"node.ign")
+	set("CONFIG_LABEL", configLabel[n.OS])
 	if n.OS == cluster.Flatcar {
 		release := artifact.ReleaseOf(c, n)
 		set("CHANNEL", release.Channel)
 		set("VERSION", cmp.Or(release.Version, "current"))
 		set("BOARD", release.Arch+"-usr")
-		if mirror := cmp.Or(opts.Mirror, c.Artifacts.Mirror); mirror != "" {
-			set("BASE_URL", strings.TrimSuffix(mirror, "/")+"/"+release.ChannelPath())
-		}
+		set("BASE_URL", flatcarBase(c, n, opts))
+		set("EFI_LOADER", flatcarLoader[release.Arch])
 	}
 	set("DONE_URL", opts.DoneURL)
 	set("FAILED_URL", opts.FailedURL)
 	if opts.ExtraCA != nil {
 		set("EXTRA_CA", dir+"ca.pem")
 	}
-	var hosts []string
-	for _, text := range []string{opts.Mirror, opts.DoneURL, opts.FailedURL} {
-		if u, err := url.Parse(text); err == nil && u.Host != "" && !slices.Contains(hosts, u.Hostname()) {
-			hosts = append(hosts, u.Hostname())
-		}
-	}
-	set("DIRECT_HOSTS", strings.Join(hosts, ","))
+	set("DIRECT_HOSTS", strings.Join(directHosts, ","))
 	return env
 }
 
