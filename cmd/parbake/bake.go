@@ -170,7 +170,7 @@ func (a *app) checkLoaf(ctx context.Context, stock *image.Image, l loaf) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot bake %s: %w", l.name, err)
 	}
-	return a.report(l.problems(warnings))
+	return a.report(l.problems(warnings, nil))
 }
 
 func (a *app) bake(ctx context.Context, stock *image.Image, loaves []loaf) error {
@@ -185,7 +185,7 @@ func (a *app) bake(ctx context.Context, stock *image.Image, loaves []loaf) error
 		if err != nil {
 			return err
 		}
-		if err := a.report(l.problems(result.Warnings)); err != nil {
+		if err := a.report(l.problems(result.Warnings, result.Notes)); err != nil {
 			return err
 		}
 		images = append(images, baked{l.out, l.name, result})
@@ -199,9 +199,12 @@ func (a *app) bake(ctx context.Context, stock *image.Image, loaves []loaf) error
 	return a.resultAsJSON(map[string]any{"images": images})
 }
 
-func (l *loaf) problems(warnings []string) (problems diag.List) {
+func (l *loaf) problems(warnings, notes []string) (problems diag.List) {
 	for _, warning := range warnings {
 		problems.Warnf(diag.Position{File: l.out}, "", "%s", warning)
+	}
+	for _, note := range notes {
+		problems.Notef(diag.Position{File: l.out}, "", "%s", note)
 	}
 	return problems
 }

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
+	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/installer"
+	"github.com/parbake/parbake/internal/netboot"
+	"github.com/parbake/parbake/internal/userdata"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -56,7 +60,7 @@ func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, er
 		var loaves []loaf
 		var problems diag.List
 		for _, n := range nodes {
-			l, more := f.nodeLoaf(compiler, c, n, stock.Kind)
+			l, more := f.nodeLoaf(compiler, c, n, stock)
 			loaves, problems = append(loaves, l), append(problems, more...)
 		}
 		if err := a.report(problems); err != nil {
@@ -73,10 +77,10 @@ func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, er
 	}, nil
 }
 
-func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, kind image.Kind) (loaf, diag.List) {
+func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, stock image.Info) (loaf, diag.List) {
 	l := loaf{name: n.Name, options: f.options}
 	l.options.OS, l.options.Arch = image.OS(n.OS), string(n.Arch)
-	fromMemory := kind != image.Disk && !f.install
+	fromMemory := stock.Kind != image.Disk && !f.install
 
 	build := compiler.Compile
 	if fromMemory {
@@ -87,16 +91,49 @@ func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *
 		return l, problems
 	}
 	l.config = config.Ignition
+	if f.options.Base {
+		var err error
+		if l.config, err = userdata.AsBase(config.Ignition); err != nil {
+			problems.Errorf(n.Source("name"), "", "base config of %s: %v", n.Name, err)
+		}
+	}
 	switch {
 	case fromMemory:
 		l.options.KernelArguments = n.Host.KernelArguments
+		problems.Notef(diag.Position{}, "", "%s", netboot.MemoryNote)
 		if n.Has(cluster.RoleEtcd) {
-			problems.Warnf(n.Source("name"), "", "%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install", n.Name, kind)
+			problems.Warnf(n.Source("name"), "", "%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install", n.Name, stock.Kind)
 		}
 	case f.install:
 		var more diag.List
 		l.config, more = installer.Config(compiler, c, n, installer.Options{Ignition: config.Ignition})
 		l.options.KernelArguments, problems = n.Install.KernelArguments, append(problems, more...)
 	}
+	l.options.KernelArguments = slices.Concat(rootfsArguments(c, n, stock), l.options.KernelArguments)
 	return l, problems
+}
+
+// rootfsArguments tells an initrd of Fedora CoreOS where the rest of its release is.
+// If that is not known, or cannot go on a kernel line, baking says what to add.
+func rootfsArguments(c *cluster.Cluster, n *cluster.Node, stock image.Info) []string {
+	if stock.Kind != image.Initrd {
+		return nil
+	}
+	// The initrd refuses the rootfs of any other version, such as one that the lock has moved on to.
+	release := artifact.ReleaseOf(c, n)
+	release.Version = stock.Version
+	files, _ := release.Files(artifact.PXE)
+	i := slices.IndexFunc(files, func(f artifact.OSFile) bool { return f.Role == artifact.Rootfs })
+	if i < 0 {
+		return nil
+	}
+	address := files[i].URL
+	if c.Artifacts.Mirror != "" {
+		mirror, err := netboot.ParseURL(c.Artifacts.Mirror)
+		if err != nil {
+			return nil
+		}
+		address = mirror.Join(files[i].Path)
+	}
+	return []string{"coreos.live.rootfs_url=" + address}
 }

@@ -15,6 +15,9 @@ func TestRefusedImages(t *testing.T) {
 	overwrite := func(at int64) string {
 		return fmt.Sprintf("head -c 8192 /dev/zero | tr '\\0' x | dd of=in oflag=seek_bytes seek=%d conv=notrunc status=none", at)
 	}
+	addFeature := func(name string) string {
+		return fmt.Sprintf("/sbin/debugfs -w -R 'feature %s' 'in?offset=%d'", name, smallBoot.start)
+	}
 	for name, test := range map[string]struct {
 		layout                   stock.Layout
 		edit, spoil, flags, says string
@@ -33,9 +36,12 @@ func TestRefusedImages(t *testing.T) {
 			spoil: "printf x | dd of=in bs=1 seek=$(grep -abo NEEDLE in | cut -d: -f1) conv=notrunc status=none"},
 		"damaged boot": {layout: fcos, says: "the boot partition is damaged",
 			spoil: fmt.Sprintf("/sbin/debugfs -w -R 'sif /loader links_count 9' 'in?offset=%d'", smallBoot.start)},
-		"pipe on OEM":  {layout: flatcar, edit: "mkfifo oem/pipe", says: "pipe is a device, socket or pipe"},
-		"OEM is full":  {layout: flatcar, spoil: "printf '%40000000s' '' >>a.ign", says: "the config is too large"},
-		"boot is full": {layout: fcos, spoil: "printf '%20000000s' '' >>a.ign", says: "bytes to the boot partition"},
+		// The installed e2fsprogs meets these as one before 1.47 meets orphan_file.
+		"boot is new to e2fsck":  {layout: fcos, spoil: addFeature("FEATURE_C30"), says: "e2fsprogs does not know; use a newer one"},
+		"boot is new to debugfs": {layout: fcos, spoil: addFeature("FEATURE_I30"), says: "e2fsprogs does not know; use a newer one"},
+		"pipe on OEM":            {layout: flatcar, edit: "mkfifo oem/pipe", says: "pipe is a device, socket or pipe"},
+		"OEM is full":            {layout: flatcar, spoil: "printf '%40000000s' '' >>a.ign", says: "the config is too large"},
+		"boot is full":           {layout: fcos, spoil: "printf '%20000000s' '' >>a.ign", says: "bytes to the boot partition"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

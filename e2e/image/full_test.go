@@ -3,6 +3,7 @@
 package image_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +38,12 @@ func TestInitrdBoots(t *testing.T) {
 			u.cluster(t, shape)
 			u.stock(t, "stock", bootable(t, layout, shape))
 			_, arguments, _ := strings.Cut(u.run(t, "parbake bake cluster.yaml w1 --image stock -o w1.img 2>/dev/null"), "kernel arguments: ")
+			if shape == standin.FCOS {
+				// The other way of passing the rootfs, which leaves it to the kernel to find it.
+				arguments = regexp.MustCompile(`coreos.live.rootfs_url=\S+`).ReplaceAllString(arguments, "")
+				u.stock(t, "rootfs", stock.Image{Layout: stock.FCOSRootfs})
+				u.run(t, "cat rootfs >>w1.img")
+			}
 
 			awaitConfigured(t, powerOn(t, shape, lab.VMSpec{QEMUArgs: []string{
 				"-kernel", standin.Kernel(), "-initrd", u.path("w1.img"), "-append", standin.KernelArgs + " " + arguments,

@@ -38,6 +38,8 @@ type Result struct {
 	// KernelArguments are those that an initrd must be booted with.
 	KernelArguments []string `json:"kernelArguments,omitempty"`
 	Warnings        []string `json:"warnings,omitempty"`
+	// Notes say what the image still needs, or does that one would not expect.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // job is one run of Bake.
@@ -45,6 +47,8 @@ type job struct {
 	config    []byte
 	slot      slot
 	arguments []string
+	dropped   []string // the kernel arguments that the config removes
+	name      string   // of the finished image
 	out       *os.File // empty at first, in scratch
 	scratch   string
 	result    Result
@@ -52,6 +56,10 @@ type job struct {
 
 func (j *job) warnf(format string, args ...any) {
 	j.result.Warnings = append(j.result.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (j *job) notef(format string, args ...any) {
+	j.result.Notes = append(j.result.Notes, fmt.Sprintf(format, args...))
 }
 
 // Bake writes a copy of the image that holds config to the file out, with mode
@@ -71,7 +79,7 @@ func (im *Image) Bake(ctx context.Context, out string, config []byte, opts Optio
 		return Result{}, err
 	}
 	defer work.remove()
-	j.scratch = work.dir
+	j.name, j.scratch = out, work.dir
 	baked, err := im.build(ctx, j)
 	if err != nil {
 		return Result{}, fmt.Errorf("baking %s from %s: %w", out, im.name, cmp.Or(ctx.Err(), err))

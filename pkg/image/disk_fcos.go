@@ -63,7 +63,9 @@ func (f *fcosDisk) ready(ctx context.Context) error {
 
 func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	// Before any edit: debugfs would follow bad block numbers out of the partition.
-	if err := f.boot.Check(ctx); err != nil {
+	if err := f.boot.Check(ctx); errors.Is(err, ext4.ErrOldTools) {
+		return nil, fmt.Errorf("partition boot: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("the boot partition is damaged: %w", err)
 	}
 	// e2fsprogs sync the whole file even when they only read it, so the rest of the
@@ -91,5 +93,6 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.adviseOnRoot(f.disk, "root")
 	return written, copyExcept(ctx, j.out, f.file, f.size, at)
 }

@@ -157,6 +157,12 @@ func (f *flatcarDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	if err := btrfs.Check(ctx, written); err != nil {
 		return nil, fmt.Errorf("checking the new OEM partition: %w", err)
 	}
+	grubConfig, err := btrfs.ReadFile(ctx, written, "grub.cfg")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	j.adviseOnOEM(grubConfig)
+	j.adviseOnRoot(f.disk, "ROOT")
 	return btrfs.ReadFile(ctx, written, oemConfigs[j.slot])
 }
 

@@ -37,6 +37,12 @@ func (j *job) takeConfig(raw []byte, target Info) error {
 	if j.slot == baseSlot && (len(parsed.Ignition.Config.Merge) > 0 || parsed.Ignition.Config.Replace.Source != nil) {
 		return errors.New("a base config cannot use ignition.config.merge or replace: Ignition does not follow them there")
 	}
+	if j.slot == baseSlot {
+		j.adviseOnBase(parsed)
+	}
+	for _, arg := range parsed.KernelArguments.ShouldNotExist {
+		j.dropped = append(j.dropped, string(arg))
+	}
 	// A live system has no boot loader for Ignition to edit. Fedora CoreOS goes
 	// on if the arguments are in place already; Flatcar stops.
 	wanted := parsed.KernelArguments

@@ -71,6 +71,8 @@ type Info struct {
 	Kind   Kind   `json:"kind"`
 	Arch   string `json:"arch,omitempty"`   // "amd64", "arm64", or empty if the image does not tell
 	Format Format `json:"format,omitempty"` // of a disk
+	// Version is the release, which only an initrd of Fedora CoreOS tells.
+	Version string `json:"version,omitempty"`
 }
 
 // String describes the image as in "Flatcar disk (qcow2)".

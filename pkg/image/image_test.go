@@ -241,3 +241,14 @@ func TestDamageNeverPanics(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+// The kernel looks for a plain archive, such as the rootfs of Fedora CoreOS, only on a four-byte boundary.
+func TestAnArchiveCanBeAppendedToABakedInitrd(t *testing.T) {
+	stock := writeFile(t, fcosInitrd())
+	for length := range 12 {
+		out, _ := mustBake(t, stock, configWith("the quick fox"[:length]), image.Options{})
+		if size := must(os.Stat(out)).Size(); size%4 != 0 {
+			t.Errorf("the initrd has %d bytes", size)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,15 @@ var initrdConfigs = map[OS]map[slot]string{
 	FCOS:    {userSlot: initrd.FCOSConfig},
 }
 
+// These files mark the two halves of a live Fedora CoreOS, and hold its version.
+// Source: coreos-livepxe-rootfs.sh in github.com/coreos/fedora-coreos-config.
+const (
+	fcosInitramfsStamp = "etc/coreos-live-initramfs"
+	fcosRootfsStamp    = "etc/coreos-live-rootfs"
+)
+
+var fcosVersion = regexp.MustCompile(`^\d+(\.\d+){3}$`)
+
 // archives is a run of cpio archives: a whole initrd, or the part of an ISO
 // that is loaded as one. A file in a later archive replaces that in an earlier one.
 type archives struct {
@@ -27,7 +37,7 @@ type archives struct {
 }
 
 func scanInitrd(ctx context.Context, r *io.SectionReader, system OS) (archives, error) {
-	segments, err := initrd.Scan(ctx, r, initrd.FlatcarConfig, initrd.FlatcarBaseConfig, initrd.FCOSConfig)
+	segments, err := initrd.Scan(ctx, r, initrd.FlatcarConfig, initrd.FlatcarBaseConfig, initrd.FCOSConfig, fcosInitramfsStamp)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("%w: %w; download it again", ErrTruncated, err)
 	}
@@ -43,13 +53,16 @@ func (a archives) holds(s slot) bool {
 	return ok && a.has(name)
 }
 
-func (a archives) config(s slot) (config []byte) {
+func (a archives) config(s slot) []byte { return a.file(initrdConfigs[a.os][s]) }
+
+// file returns the contents of one of the files that scanInitrd keeps.
+func (a archives) file(name string) (contents []byte) {
 	for _, segment := range a.segments {
-		if data, ok := segment.Files[initrdConfigs[a.os][s]]; ok {
-			config = data
+		if data, ok := segment.Files[name]; ok {
+			contents = data
 		}
 	}
-	return config
+	return contents
 }
 
 // kept returns the ranges that stay when the job's config goes in, and whether
@@ -120,14 +133,15 @@ func openInitrd(ctx context.Context, file *os.File) (layout, Info, error) {
 		return nil, Info{}, err
 	case a.has("usr.squashfs"):
 		a.os = Flatcar
-	case a.has("etc/coreos-live-initramfs"):
+	case a.has(fcosInitramfsStamp):
 		a.os = FCOS
-	case a.has("etc/coreos-live-rootfs"):
+	case a.has(fcosRootfsStamp):
 		return nil, Info{}, fmt.Errorf("%w: this is the live rootfs of Fedora CoreOS; bake its live initramfs", ErrUnrecognized)
 	default:
 		return nil, Info{}, fmt.Errorf("%w: this initrd has neither usr.squashfs nor etc/coreos-live-initramfs", ErrUnrecognized)
 	}
-	return pxeInitrd{a}, Info{OS: a.os, Kind: Initrd}, nil
+	version := fcosVersion.FindString(strings.TrimSpace(string(a.file(fcosInitramfsStamp))))
+	return pxeInitrd{a}, Info{OS: a.os, Kind: Initrd, Version: version}, nil
 }
 
 func (p pxeInitrd) read(_ context.Context, s slot, _ string) ([]byte, error) { return p.config(s), nil }
@@ -139,12 +153,15 @@ func (p pxeInitrd) write(ctx context.Context, j *job) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The rootfs of Fedora CoreOS is plain cpio, and may be appended to the result.
+	archive = append(archive, make([]byte, padding(int64(len(archive)), 0))...)
 	if err := p.writeWith(j.out, archive, j); err != nil {
 		return nil, err
 	}
 	required := "flatcar.first_boot=1"
 	if p.os == FCOS {
 		required = "ignition.firstboot ignition.platform.id=metal"
+		j.adviseOnRootfs(p.archives)
 	}
 	j.result.KernelArguments = strings.Fields(withArguments(required, j.arguments...))
 

@@ -60,6 +60,7 @@ func (f *flatcarISO) write(ctx context.Context, j *job) ([]byte, error) {
 	if menu, err = bakedMenu(menu, j.arguments); err != nil {
 		return nil, err
 	}
+	j.adviseOnFlatcarISO(menu)
 	archive, err := initrd.Gzip(initrdConfigs[Flatcar][j.slot], j.config)
 	if err != nil {
 		return nil, err

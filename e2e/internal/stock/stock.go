@@ -23,6 +23,7 @@ const (
 	FCOS4KDisk     Layout = "fcos-4k-disk"
 	FCOSISO        Layout = "fcos-iso"
 	FCOSInitrd     Layout = "fcos-initrd"
+	FCOSRootfs     Layout = "fcos-rootfs" // not compressed, so the kernel finds it only on a four-byte boundary
 )
 
 // Disks with the same partitions, but so small that they compress quickly.

@@ -20,6 +20,15 @@ import (
 // ErrNotExt4 is returned by Open for any other contents.
 var ErrNotExt4 = errors.New("not an ext4 file system")
 
+// ErrOldTools is returned for a file system that is newer than the installed e2fsprogs.
+var ErrOldTools = errors.New("the file system has features that this e2fsprogs does not know; " +
+	"use a newer one (Fedora CoreOS needs 1.47 or later)")
+
+// saysUnsupported reports whether debugfs or e2fsck met a feature that it does not know.
+func saysUnsupported(output string) bool {
+	return strings.Contains(output, "unsupported feature") || strings.Contains(output, "unsupported read-only feature")
+}
+
 // FS is a file system in a partition.
 type FS struct {
 	disk      *os.File
@@ -70,6 +79,8 @@ func (f *FS) debugfs(ctx context.Context, call helper.Call) ([]byte, error) {
 		return stdout, nil
 	case strings.Contains(complaint, "File not found by ext2_lookup"):
 		return nil, fs.ErrNotExist
+	case saysUnsupported(complaint):
+		return nil, ErrOldTools
 	}
 	return nil, fmt.Errorf("debugfs: %s", complaint)
 }
@@ -150,6 +161,10 @@ func (f *FS) Shred(ctx context.Context, name string) error {
 
 // Check runs e2fsck without letting it repair anything.
 func (f *FS) Check(ctx context.Context) error {
-	_, _, err := helper.E2fsck.Run(ctx, helper.Call{Args: []string{"-f", "-n", f.device()}, Files: []*os.File{f.disk}})
+	call := helper.Call{Args: []string{"-f", "-n", f.device()}, Files: []*os.File{f.disk}}
+	stdout, stderr, err := helper.E2fsck.Run(ctx, call)
+	if err != nil && saysUnsupported(string(stdout)+string(stderr)) {
+		return ErrOldTools
+	}
 	return err
 }

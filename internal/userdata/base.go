@@ -1,0 +1,33 @@
+package userdata
+
+import (
+	"encoding/json"
+
+	"github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+)
+
+// SSHKeysUnit merges the keys that Ignition wrote into authorized_keys, the only file that Flatcar's sshd reads.
+// Its two ExecCondition lines ask for a user config and for the first boot. Source: github.com/flatcar/init.
+const SSHKeysUnit = "update-ssh-keys-after-ignition.service"
+
+const sshKeysDropIn = `# The SSH keys of a base config count too, also when no user-data comes.
+[Unit]
+ConditionFirstBoot=yes
+
+[Service]
+ExecCondition=
+`
+
+// AsBase returns a config of spec 3.4.0 as Flatcar's base config, which works with user-data and without.
+func AsBase(config []byte) ([]byte, error) {
+	var node types.Config
+	if err := json.Unmarshal(config, &node); err != nil {
+		return nil, err
+	}
+	keys := types.Config{Systemd: types.Systemd{Units: []types.Unit{{
+		Name:    SSHKeysUnit,
+		Dropins: []types.Dropin{{Name: "parbake-base.conf", Contents: new(sshKeysDropIn)}},
+	}}}}
+	return json.Marshal(v3_4.Merge(keys, node))
+}
