@@ -49,6 +49,16 @@ const reportSnippet = `systemd:
         WantedBy=multi-user.target
 `
 
+// The second disk gets a partition and a file system, and a file is written into that.
+const storageSnippet = `storage:
+  disks:
+    - {device: /dev/vdb, wipe_table: true, partitions: [{label: data}]}
+  filesystems:
+    - {device: /dev/disk/by-partlabel/data, format: ext4, path: /var/data, with_mount_unit: true}
+  files:
+    - {path: /var/data/mark, contents: {inline: on the data disk}}
+`
+
 func (u user) cluster(t *testing.T, shape standin.Shape, more ...string) {
 	t.Helper()
 	u.write(t, "cluster.yaml", strings.Replace(clusterFile, "OS", string(shape), 1)+strings.Join(more, "\n"))
@@ -100,10 +110,21 @@ func TestBakedDiskBoots(t *testing.T) {
 			u := newUser(t)
 			u.cluster(t, shape)
 			u.stock(t, "stock", bootable(t, layout, shape))
-			u.run(t, "parbake bake cluster.yaml w1 --image stock -o w1.raw")
+			u.snippet(t, "storage.bu", shape, storageSnippet)
+			u.run(t, `
+				sed -i 's/^host: {/&kernelArguments: [from_cluster=1], /; s/report.bu/&, storage.bu/' cluster.yaml
+				parbake bake cluster.yaml w1 --image stock -o w1.raw
+				truncate -s 64M data.raw`)
 
-			vm := powerOn(t, shape, fromDisk(u.path("w1.raw")))
+			spec := fromDisk(u.path("w1.raw"))
+			spec.Disks = append(spec.Disks, u.path("data.raw"))
+			vm := powerOn(t, shape, spec)
 			awaitConfigured(t, vm, bootTimeout)
+			vm.Await(t, time.Minute, "grep from_cluster=1 /proc/cmdline")
+			if reboots := strings.Count(vm.Console.Log(), "rebooting with new kernel arguments"); reboots != 1 {
+				t.Errorf("the machine rebooted %d times for its kernel arguments", reboots)
+			}
+			vm.Expect(t, "findmnt -no SOURCE /var/data; cat /var/data/mark", "/dev/vdb1\non the data disk")
 			if shape == standin.Flatcar {
 				// GRUB could read the rebuilt partition.
 				vm.Await(t, time.Minute, "grep from_oem=1 /proc/cmdline")
