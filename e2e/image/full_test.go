@@ -77,3 +77,18 @@ func TestUserDataMergesOverABaseConfig(t *testing.T) {
 	awaitConfigured(t, vm, bootTimeout)
 	vm.Await(t, time.Minute, "grep first-config /etc/mark")
 }
+
+func TestTheKeysOfABaseConfigNeedNoUserData(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.cluster(t, standin.Flatcar)
+	u.stock(t, "stock", bootable(t, stock.FlatcarInitrd, standin.Flatcar))
+	u.run(t, "parbake bake cluster.yaml w1 --base --image stock -o w1.img")
+
+	vm := powerOn(t, standin.Flatcar, lab.VMSpec{QEMUArgs: []string{
+		"-kernel", standin.Kernel(), "-initrd", u.path("w1.img"), "-append", standin.KernelArgs + " flatcar.first_boot=1",
+	}})
+	awaitConfigured(t, vm, bootTimeout)
+	vm.Await(t, time.Minute, "grep ^ssh-ed25519 ~core/.ssh/authorized_keys")
+	vm.Expect(t, "jq .userConfigProvided /etc/.ignition-result.json", "false")
+}
