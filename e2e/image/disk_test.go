@@ -123,7 +123,7 @@ func TestForceLeavesNoTraceOfTheOldConfig(t *testing.T) {
 			// The mark is in the old config's last block, which the shorter new one cannot cover.
 			u.run(t, "(printf '%50000s' ''; cat a.ign) >long.ign; parbake bake --ignition long.ign --image in -o first; grep -q first-config first")
 			u.refused(t, "parbake bake --ignition b.ign --image first -o second", "already holds a config; pass --force")
-			u.expect(t, "parbake bake --ignition b.ign --force --image first -o second >/dev/null; grep -aoE '(first|second)-config' second | sort -u", "second-config")
+			u.expect(t, "parbake bake --ignition b.ign --force --image first -o second &>/dev/null; grep -aoE '(first|second)-config' second | sort -u", "second-config")
 		})
 	}
 }
@@ -161,7 +161,7 @@ func TestSeveralNodesUnpackOnce(t *testing.T) {
 	u := newUser(t)
 	u.cluster(t, standin.FCOS)
 	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
-	u.expect(t, "xz -0 in; parbake bake cluster.yaml cp1 w1 --image in.xz -o out 2>&1 | grep -c Unpacking; ls -A out | xargs", "1\ncp1.raw w1.raw")
+	u.expect(t, "xz -0 in; parbake bake cluster.yaml cp1 w1 --image in.xz -o out 2>&1 | grep -c Unpacking; ls -A out | xargs", "1\n.gitignore cp1.raw w1.raw")
 	u.expect(t, "for node in cp1 w1; do parbake show out/$node.raw /etc/hostname; done", "cp1\nw1")
 	u.refused(t, "parbake bake cluster.yaml w1 --install --image in.xz -o w1.raw", "--install needs an ISO or an initrd")
 }

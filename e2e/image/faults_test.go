@@ -98,7 +98,7 @@ func TestAFullDiskLeavesNothing(t *testing.T) {
 		for size in $(seq 1 2 60); do
 			mount -t tmpfs -o size=${size}M,mode=777 small small
 			setpriv --reuid %d --clear-groups parbake bake --ignition a.ign --image in -o small/out.qcow2 &>log
-			echo "$? $(ls -A small)"
+			echo "$? $(ls -A --ignore=.gitignore small)"
 			[[ -e small/out.qcow2 ]] && exec parbake show small/out.qcow2 /etc/mark
 			grep -q "no space left on device" -i log || cat log
 		done' | uniq`, nobody))

@@ -41,7 +41,7 @@ func TestInstallerISO(t *testing.T) {
 			}
 
 			network := lab.NewNetwork(t)
-			network.Serve(t, strings.TrimPrefix(lab.MirrorURL, "http://"), nil, http.HandlerFunc(serveAnyFile))
+			network.Serve(t, lab.Services+":8080", nil, http.HandlerFunc(serveAnyFile))
 			m := network.NewMachine(t, lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")})
 			m.PowerOn(t)
 			m.Await(t, time.Minute, "systemctl is-active parbake-install")

@@ -106,14 +106,17 @@ func (u user) expect(t *testing.T, script, want string) {
 	}
 }
 
+// listFiles leaves out .gitignore, which is written before the work starts.
+const listFiles = "ls -A --ignore=.gitignore"
+
 // refused expects a script to exit 1 with a message, and to leave the folder as it was.
 func (u user) refused(t *testing.T, script, says string) {
 	t.Helper()
-	before := u.run(t, "ls -A")
+	before := u.run(t, listFiles)
 	cmd := u.command(script)
 	out, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), says) {
 		t.Errorf("%s: want exit status 1 and %q, got %v:\n%s", script, says, cmd.ProcessState, out)
 	}
-	u.expect(t, "ls -A", before)
+	u.expect(t, listFiles, before)
 }
