@@ -77,7 +77,9 @@ func (f *bakeFlags) fromCluster(a *app, file string, names []string) (recipe, er
 	}, nil
 }
 
-func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, stock image.Info) (loaf, diag.List) {
+func (f *bakeFlags) nodeLoaf(
+	compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, stock image.Info,
+) (loaf, diag.List) {
 	l := loaf{name: n.Name, options: f.options}
 	l.options.OS, l.options.Arch = image.OS(n.OS), string(n.Arch)
 	fromMemory := stock.Kind != image.Disk && !f.install
@@ -102,7 +104,9 @@ func (f *bakeFlags) nodeLoaf(compiler *compile.Compiler, c *cluster.Cluster, n *
 		l.options.KernelArguments = n.Host.KernelArguments
 		problems.Notef(diag.Position{}, "", "%s", netboot.MemoryNote)
 		if n.Has(cluster.RoleEtcd) {
-			problems.Warnf(n.Source("name"), "", "%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install", n.Name, stock.Kind)
+			problems.Warnf(n.Source("name"), "",
+				"%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install",
+				n.Name, stock.Kind)
 		}
 	case f.install:
 		var more diag.List

@@ -30,7 +30,7 @@ func TestASmallDiskComesWithTheCommandThatEnlargesIt(t *testing.T) {
 
 			_, enlarge, _ := strings.Cut(said, "before its first boot: ")
 			u.run(t, enlarge)
-			u.expect(t, "parbake bake --force --ignition b.ign --image "+test.out+" -o again.raw 2>&1 | grep -c note || true", "0")
+			expectSaid(t, u.run(t, "parbake bake --force --ignition b.ign -o again.raw --image "+test.out), "note", false)
 			u.expect(t, "parbake show again.raw /etc/mark", "second-config")
 		})
 	}

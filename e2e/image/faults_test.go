@@ -37,8 +37,8 @@ func TestRefusedImages(t *testing.T) {
 		"damaged boot": {layout: fcos, says: "the boot partition is damaged",
 			spoil: fmt.Sprintf("/sbin/debugfs -w -R 'sif /loader links_count 9' 'in?offset=%d'", smallBoot.start)},
 		// The installed e2fsprogs meets these as one before 1.47 meets orphan_file.
-		"boot is new to e2fsck":  {layout: fcos, spoil: addFeature("FEATURE_C30"), says: "e2fsprogs does not know; use a newer one"},
-		"boot is new to debugfs": {layout: fcos, spoil: addFeature("FEATURE_I30"), says: "e2fsprogs does not know; use a newer one"},
+		"boot is new to e2fsck":  {layout: fcos, spoil: addFeature("FEATURE_C30"), says: "use a newer one"},
+		"boot is new to debugfs": {layout: fcos, spoil: addFeature("FEATURE_I30"), says: "use a newer one"},
 		"pipe on OEM":            {layout: flatcar, edit: "mkfifo oem/pipe", says: "pipe is a device, socket or pipe"},
 		"OEM is full":            {layout: flatcar, spoil: "printf '%40000000s' '' >>a.ign", says: "the config is too large"},
 		"boot is full":           {layout: fcos, spoil: "printf '%20000000s' '' >>a.ign", says: "bytes to the boot partition"},

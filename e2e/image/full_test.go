@@ -86,7 +86,8 @@ func TestTheKeysOfABaseConfigNeedNoUserData(t *testing.T) {
 	u.run(t, "parbake bake cluster.yaml w1 --base --image stock -o w1.img")
 
 	vm := powerOn(t, standin.Flatcar, lab.VMSpec{QEMUArgs: []string{
-		"-kernel", standin.Kernel(), "-initrd", u.path("w1.img"), "-append", standin.KernelArgs + " flatcar.first_boot=1",
+		"-kernel", standin.Kernel(), "-initrd", u.path("w1.img"),
+		"-append", standin.KernelArgs + " flatcar.first_boot=1",
 	}})
 	awaitConfigured(t, vm, bootTimeout)
 	vm.Await(t, time.Minute, "grep ^ssh-ed25519 ~core/.ssh/authorized_keys")

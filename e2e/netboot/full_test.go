@@ -122,12 +122,14 @@ nodes:
 			firmware.Disks = []string{s.path("target"), s.path("other")}
 			vm := s.powerOn(t, firmware, firstMAC)
 
-			server.AwaitLog(t, firmwareTime+bootTime, "/dev/vdb1 is not on installDisk /dev/vda and has the label "+label)
+			server.AwaitLog(t, firmwareTime+bootTime,
+				"/dev/vdb1 is not on installDisk /dev/vda and has the label "+label)
 			if strings.Contains(server.Log(), "/dev/vda1") {
 				t.Errorf("the disk that is to be erased was named too:\n%s", server.Log())
 			}
 			vm.Await(t, time.Minute, "systemctl is-failed parbake-install && test ! -e /run/tried")
-			vm.Run(t, find(t, `sudo (wipefs .*)`, server.Log())+"; udevadm settle; systemctl restart --no-block parbake-install")
+			vm.Run(t, find(t, `sudo (wipefs .*)`, server.Log()))
+			vm.Run(t, "systemctl restart --no-block parbake-install")
 			server.AwaitLog(t, bootTime, "installed  1 of 1")
 
 			if shape == standin.Flatcar {

@@ -18,7 +18,8 @@ import (
 func (s *site) writeInstaller(t *testing.T) {
 	t.Helper()
 	version := map[standin.Shape]string{standin.Flatcar: "1.1.0", standin.FCOS: "1.5.0"}[s.shape]
-	s.cluster.WriteFile(t, "installer.bu", fmt.Appendf(nil, "variant: %s\nversion: %s\n%s", s.shape, version, stock.InstallerSnippet))
+	header := fmt.Sprintf("variant: %s\nversion: %s\n", s.shape, version)
+	s.cluster.WriteFile(t, "installer.bu", []byte(header+stock.InstallerSnippet))
 }
 
 func newInstallSite(t *testing.T, disk string) *site {

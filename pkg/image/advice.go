@@ -60,7 +60,8 @@ func (j *job) adviseOnOEM(grubConfig []byte) {
 func (j *job) adviseOnFlatcarISO(menu []byte) {
 	j.notef("Flatcar's ISO boots only under BIOS; for a UEFI machine, bake a disk or boot it from the network")
 	if autologinLine.Match(menu) {
-		j.notef("Flatcar's ISO logs core in at the console with no password, so whoever has the console can read the config")
+		j.notef("Flatcar's ISO logs core in at the console with no password, " +
+			"so whoever has the console can read the config")
 	}
 }
 

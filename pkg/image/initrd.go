@@ -37,7 +37,8 @@ type archives struct {
 }
 
 func scanInitrd(ctx context.Context, r *io.SectionReader, system OS) (archives, error) {
-	segments, err := initrd.Scan(ctx, r, initrd.FlatcarConfig, initrd.FlatcarBaseConfig, initrd.FCOSConfig, fcosInitramfsStamp)
+	segments, err := initrd.Scan(ctx, r,
+		initrd.FlatcarConfig, initrd.FlatcarBaseConfig, initrd.FCOSConfig, fcosInitramfsStamp)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("%w: %w; download it again", ErrTruncated, err)
 	}

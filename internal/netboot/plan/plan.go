@@ -98,7 +98,7 @@ func (p *planner) add(n *cluster.Node) {
 		t.OfflineInitramfs = asked || n.Link.Bond != nil || n.Link.VLAN != 0
 		if asked {
 			p.problems.Notef(n.Source(key), key, "Flatcar's initramfs ignores bond= and vlan=, and needs no network, "+
-				"since the config comes as an initrd; remove them and their ip=, and describe the link with the key link")
+				"since the config comes as an initrd; remove them and their ip=, and set link instead")
 		}
 	}
 	if n == p.AdoptInto {
