@@ -75,7 +75,7 @@ func (a *app) exportBoot(file string, options bootExportOptions) error {
 	if err := a.report(problems); err != nil {
 		return err
 	}
-	removed, err := e.Write(options.output)
+	removed, err := e.Write(options.output, a.inputsOf(c))
 	if err != nil {
 		return err
 	}

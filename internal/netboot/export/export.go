@@ -13,6 +13,7 @@ import (
 	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/internal/netboot"
 	"github.com/parbake/parbake/internal/outdir"
+	"github.com/parbake/parbake/internal/output"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -155,8 +156,8 @@ func (e *Export) isDownload(name string) bool {
 }
 
 // Write replaces the export in a folder, and returns the files that it removed.
-func (e *Export) Write(dir string) (removed []string, err error) {
-	out, err := outdir.Open(dir)
+func (e *Export) Write(dir string, inputs output.Inputs) (removed []string, err error) {
+	out, err := outdir.Open(dir, inputs...)
 	if err != nil {
 		return nil, err
 	}
