@@ -17,9 +17,10 @@ func newUpgradeCommand(a *app) *cobra.Command {
 			"Versions that FILE names stay as they are, nothing moves back, and Kubernetes and etcd move one minor at a time.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			c, err := a.load(args[0])
-			if err != nil {
-				return err
+			// Advice about the versions that are being left would only mislead.
+			c, problems := cluster.Load(args[0])
+			if problems.HasErrors() {
+				return a.report(problems)
 			}
 			steps, problems := c.Upgrade()
 			if err := a.report(problems); err != nil {

@@ -56,8 +56,8 @@ func TestDiff(t *testing.T) {
 			1, []string{"# cp1\n", "second", "1 unchanged"},
 		},
 		"the lock": {
-			"sed -i -E 's/(etcd: 3.5)\\.[0-9]+/\\1.99/' prod/cluster.lock; parbake diff --git main prod/cluster.yaml",
-			1, []string{"v3.5.99", "1 unchanged"},
+			"sed -i -E 's/(etcd: 3.[0-9]+)\\.[0-9]+/\\1.99/' prod/cluster.lock; parbake diff --git main prod/cluster.yaml",
+			1, []string{".99-linux", "1 unchanged"},
 		},
 		"new secrets": {
 			"rm prod/cluster.{lock,secrets.yaml}; parbake build prod/cluster.yaml -o ~/out; parbake diff --git main prod/cluster.yaml",
