@@ -103,7 +103,12 @@ func (l *loader) checkDockerMode() {
 func (l *loader) checkEtcd() {
 	if external := l.Etcd.External; external != nil {
 		l.checkExternalEtcd(external)
+		l.unused("with etcd.external", "etcd.awaitRestore")
 		return
+	}
+	if l.Etcd.AwaitRestore && !l.Lock.Exists() {
+		at, key := locate(l.doc, "etcd.awaitRestore")
+		l.problems.Notef(at, key, "there is no lock, so this may be a new cluster, whose etcd would never start; set this key after the first boot")
 	}
 	switch count := len(l.etcd); {
 	case count == 0 && l.Flannel.Mode == FlannelDocker && len(l.Nodes) > 0:

@@ -141,6 +141,8 @@ type Etcd struct {
 	Version Version `yaml:"version"`
 	// External names an etcd that already runs, in place of one on these nodes.
 	External *ExternalEtcd `yaml:"external"`
+	// AwaitRestore keeps an empty member from ever founding a cluster: it joins a live one, or waits for a snapshot. Set it after the first boot. Default: false.
+	AwaitRestore bool `yaml:"awaitRestore"`
 }
 
 // ExternalEtcd is an etcd that parbake does not set up.

@@ -164,7 +164,8 @@ func TestEachNodeHoldsOnlyItsOwnSecrets(t *testing.T) {
 	for node, config := range compileAll(t, c, bundle) {
 		var holders []string
 		for _, entry := range decode(t, config) {
-			if strings.Contains(entry.Contents, "PRIVATE KEY") || strings.Contains(entry.Contents, token) || strings.Contains(entry.Contents, bundle.EncryptionKeys()[0].Secret) {
+			if strings.Contains(entry.Contents, "PRIVATE KEY") || strings.Contains(entry.Contents, "client-key-data") ||
+				strings.Contains(entry.Contents, token) || strings.Contains(entry.Contents, bundle.EncryptionKeys()[0].Secret) {
 				holders = append(holders, filepath.Base(entry.Name))
 				if entry.Mode != "0600" {
 					t.Errorf("%s on %s has mode %s", entry.Name, node, entry.Mode)
@@ -173,7 +174,12 @@ func TestEachNodeHoldsOnlyItsOwnSecrets(t *testing.T) {
 		}
 		slices.Sort(holders)
 		want := map[string]string{
-			"cp1":  "apiserver-etcd-client.key ca.key front-proxy-ca.key kubelet-client.key member-key.pem sa.key secrets_encryption.yaml tokens.yaml",
+			"cp1": strings.Join(slices.Sorted(slices.Values([]string{
+				"admin.conf", "super-admin.conf", "controller-manager.conf", "scheduler.conf",
+				"apiserver.key", "apiserver-etcd-client.key", "apiserver-kubelet-client.key", "front-proxy-client.key",
+				"ca.key", "front-proxy-ca.key", "sa.key", "kubelet-client.key", "member-key.pem",
+				"secrets_encryption.yaml", "tokens.yaml",
+			})), " "),
 			"w1":   "kubelet-client.key",
 			"spot": "bootstrap-kubelet.conf",
 		}[node]

@@ -34,6 +34,17 @@ type Pair struct {
 	Key  string `yaml:"key" lines:"many"`
 }
 
+// FirstCert returns the first certificate of the chain. Of an authority, that is the one to trust clients by:
+// trusting its root too would let in whoever has a certificate from another authority under that root.
+func (p Pair) FirstCert() string {
+	for block, rest := pem.Decode([]byte(p.Cert)); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			return encodePEM(block.Type, block.Bytes)
+		}
+	}
+	return p.Cert
+}
+
 // EncryptionKey encrypts Kubernetes secrets in etcd.
 type EncryptionKey struct {
 	Name string `yaml:"name"`

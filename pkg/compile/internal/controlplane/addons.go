@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	ownDir     = "/etc/kubernetes/addons/parbake"
-	userDir    = "/etc/kubernetes/addons/user"
+	addonsDir  = "/etc/kubernetes/addons"
+	ownDir     = addonsDir + "/parbake"
+	userDir    = addonsDir + "/user"
 	tokenLabel = "parbake.github.io/token"
 )
 
@@ -24,7 +25,8 @@ const (
 func addAddons(p *plan.Plan, kubeadmConfig string) {
 	first := len(p.Items)
 	addFlannel(p)
-	p.File(ownDir+"/rbac.yaml", sources.Text(p, "rbac.yaml")).Because("Lets pools' machines ask for certificates, and nodes renew them.", "kubernetes.bootstrap")
+	p.File(ownDir+"/rbac.yaml", sources.Text(p, "rbac.yaml")).
+		Because("Gives administrators their rights, and lets pools' machines ask for certificates and renew them.", "kubernetes.bootstrap")
 	tokens := addTokens(p)
 	for i, manifest := range p.Fleet.Manifests {
 		file := p.File(fmt.Sprintf("%s/%04d-%s", userDir, i, manifest.Name), manifest.Contents).Because("One of your manifests.", "kubernetes.manifests")
@@ -43,14 +45,26 @@ func addAddons(p *plan.Plan, kubeadmConfig string) {
 			peers = append(peers, n.Name)
 		}
 	}
+	// A canary leaves the add-ons alone: kube-proxy must not be newer than any API server.
+	var canary string
+	if p.Node.Kubernetes.Version != p.Cluster.Kubernetes.Version {
+		canary = "yes"
+	}
 	p.File("/etc/parbake/addons.env", plan.Env(
-		"REVISION", digest(parts...), "PEERS", strings.Join(peers, " "), "KUBERNETES_MINOR", strconv.Itoa(p.Cluster.Kubernetes.Version.Minor), "TOKENS", strings.Join(tokens, ","),
+		"REVISION", digest(parts...),
+		"PEERS", strings.Join(peers, " "),
+		"CANARY", canary,
+		"KUBERNETES_MINOR", strconv.Itoa(p.Cluster.Kubernetes.Version.Minor),
+		"TOKENS", strings.Join(tokens, ","),
 	)).Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",
 		"kubernetes", "flannel", "network", "dns.domain", "nodes", "pools")
 
-	const why = "Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, until it succeeds."
-	sources.Unit(p, "parbake-addons.service").Enable().Because(why, "roles")
-	sources.Script(p, "parbake-addons").Because(why, "roles")
+	p.File("/etc/parbake/addons.jq", sources.Text(p, "addons.jq")).
+		Because("Decides whether this image's add-ons are newer than the cluster's, and which tokens stay valid.", "roles")
+	p.File(addonsDir+"/kubelet-client.yaml", sources.Text(p, "kubelet-client.yaml")).
+		Because("Lets the API server call kubelets, for logs, exec and port-forward. Every control-plane node applies it.", "roles")
+	addService(p, "parbake-addons",
+		"Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, until it succeeds.")
 }
 
 func digest(parts ...string) string {
@@ -91,7 +105,7 @@ func addTokens(p *plan.Plan) (ids []string) {
 		})
 	}
 	if len(tokens) > 0 {
-		p.Private(ownDir+"/tokens.yaml", kube.YAML(tokens...)).Because("The token of each pool.", "pools")
+		p.Private(addonsDir+"/tokens.yaml", kube.YAML(tokens...)).Because("The token of each pool.", "pools")
 	}
 	return ids
 }

@@ -14,13 +14,15 @@ import (
 	"github.com/parbake/parbake/pkg/secrets"
 )
 
-//go:embed *.service *.sh *.yaml
+//go:embed *.jq *.service *.sh *.yaml
 var files embed.FS
 
 var sources = plan.Embedded(files)
 
 const (
 	kubeadmPath    = "/etc/kubernetes/kubeadm-config.yaml"
+	patchesDir     = "/etc/kubernetes/patches"
+	chainPath      = kube.CertDir + "/ca-chain.crt"
 	encryptionPath = kube.CertDir + "/secrets_encryption.yaml"
 )
 
@@ -39,32 +41,63 @@ func Add(p *plan.Plan) {
 		return
 	}
 	addKeys(p)
-	shared := sharedConfig(p.Cluster, p.Node.Kubernetes.Version, client)
-	p.File(kubeadmPath, kube.YAML(initConfig(p.Node))+"---\n"+shared).Because("All that kubeadm is told.", kubeadmSettings...)
+	addCertificates(p)
+	p.File(kubeadmPath, kube.YAML(initConfig(p.Node))+"---\n"+sharedConfig(p.Cluster, p.Node.Kubernetes.Version, client)).
+		Because("All that kubeadm is told.", kubeadmSettings...)
+	addSELinuxPatches(p)
+	others := otherAPIServers(p)
 	p.File("/etc/parbake/control-plane.env", plan.Env(
 		"NODE_NAME", p.Node.Name,
-		"API_SERVER", "https://"+cluster.Endpoint{Host: p.Node.Address().String(), Port: cluster.APIServerPort}.String(),
-		"KUBECONFIG", "/etc/kubernetes/super-admin.conf",
+		"API_SERVER", localAPIServer(p.Node),
+		"OTHER_API_SERVERS", strings.Join(others, " "),
+		"KUBECONFIG", superAdminKubeconfig,
 		"KUBECACHEDIR", "/run/parbake/kubectl",
 		"ETCD_ENDPOINTS", strings.Join(etcd.Endpoints(p.Cluster), " "),
 		"ETCD_CA", client.CA, "ETCD_CERT", client.Cert, "ETCD_KEY", client.Key,
-	)).Because("Where this node's units find its API server and etcd.", "name", "ip", "etcd.external")
+	)).Because("Where this node's units find the API servers and etcd.", "name", "ip", "etcd.external")
 
-	const why = "Has kubeadm write this node's certificates and static pods, on first boot."
-	sources.Unit(p, "parbake-control-plane.service").Enable().Because(why, "roles")
-	sources.Script(p, "parbake-control-plane").Because(why, "roles")
+	addService(p, "parbake-control-plane", "Has kubeadm write this node's static pods, on first boot.")
+	if len(others) > 0 {
+		addService(p, "parbake-api-gate", "Sends clients to another control-plane node while this one's API server is not ready.")
+	}
 	addLabels(p)
-	// A canary leaves the add-ons alone: kube-proxy must not be newer than any API server.
-	if p.Node.Kubernetes.Version == p.Cluster.Kubernetes.Version {
-		addAddons(p, shared)
+	addAddons(p, sharedConfig(p.Cluster, p.Cluster.Kubernetes.Version, client))
+}
+
+// addService adds the enabled unit of that name, and its script.
+func addService(p *plan.Plan, name, why string) {
+	sources.Unit(p, name+".service").Enable().Because(why, "roles")
+	sources.Script(p, name).Because(why, "roles")
+}
+
+func otherAPIServers(p *plan.Plan) (urls []string) {
+	for _, n := range p.Cluster.ControlPlane() {
+		if n != p.Node {
+			urls = append(urls, apiServerAt(n.AccessAddress()))
+		}
+	}
+	return urls
+}
+
+// addSELinuxPatches lets the static pods read /etc/kubernetes, which container-selinux denies to container_t.
+func addSELinuxPatches(p *plan.Plan) {
+	if p.Node.Host.SELinux != cluster.SELinuxEnforcing {
+		return
+	}
+	for _, pod := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		p.File(patchesDir+"/"+pod+"-selinux.yaml", "spec: {securityContext: {seLinuxOptions: {type: spc_t}}}\n").
+			Because("Lets this static pod read its files in /etc/kubernetes under SELinux.", "host.selinux")
 	}
 }
 
 func addKeys(p *plan.Plan) {
 	const setting = "kubernetes.bootstrap"
-	frontProxy, serviceAccounts := p.Keys.Authority(secrets.FrontProxy), p.Keys.ServiceAccountKey()
-	p.Private(kube.CertDir+"/ca.key", p.Keys.Authority(secrets.Kubernetes).Key).Because("Signs the control plane's own certificates, and those of pools' machines.", setting)
-	p.File(kube.CertDir+"/front-proxy-ca.crt", frontProxy.Cert).Because("The authority of the API aggregation layer.", setting)
+	kubernetes, frontProxy := p.Keys.Authority(secrets.Kubernetes), p.Keys.Authority(secrets.FrontProxy)
+	serviceAccounts := p.Keys.ServiceAccountKey()
+	p.Private(kube.CertDir+"/ca.key", kubernetes.Key).Because("Signs the certificates of pools' machines.", setting)
+	p.File(chainPath, kubernetes.Cert).
+		Because("How pods know the API server. Clients that use OpenSSL need the authority's chain up to its root.", setting)
+	p.File(kube.CertDir+"/front-proxy-ca.crt", frontProxy.FirstCert()).Because("The authority of the API aggregation layer.", setting)
 	p.Private(kube.CertDir+"/front-proxy-ca.key", frontProxy.Key).Because("The authority of the API aggregation layer.", setting)
 	p.File(kube.CertDir+"/sa.pub", serviceAccounts.Cert).Because("Verifies service account tokens.", setting)
 	p.Private(kube.CertDir+"/sa.key", serviceAccounts.Key).Because("Signs service account tokens, alike on every control-plane node.", setting)
@@ -98,6 +131,5 @@ func addLabels(p *plan.Plan) {
 	})
 	const why = "Sets the labels that a kubelet may not give itself, such as node-role.kubernetes.io/*."
 	p.File("/etc/parbake/node-labels.json", text).Because(why, "labels", "roles")
-	sources.Unit(p, "parbake-node-labels.service").Enable().Because(why, "roles")
-	sources.Script(p, "parbake-node-labels").Because(why, "roles")
+	addService(p, "parbake-node-labels", why)
 }

@@ -1,33 +1,63 @@
 #!/bin/bash
 # Brings what the cluster shares up to this image's REVISION, unless a newer image has been here.
-#
-# Builds have no date, so the cluster keeps the order itself, in the ConfigMap parbake-addons:
-# a revision that it has never seen is new, and one that it has moved on from is old. An old one
-# comes back only when all PEERS run it, which is a rollback and not a straggler.
+# It keeps looking afterwards, since a restore of etcd takes the cluster back in time.
 set -uo pipefail
 PATH=@BIN@:$PATH
 addons=/etc/kubernetes/addons
-api() { kubectl --server="$API_SERVER" --request-timeout=60s "$@"; }
-apply() { api apply --server-side --force-conflicts --field-manager=parbake --filename="$1"; }
-phase() { kubeadm init phase "$@" --config=/etc/kubernetes/kubeadm-config.yaml; }
+# This file exists once the cluster has heard of this installation.
+claimed=/etc/parbake/addons.claimed
+token_label=parbake.github.io/token
 
-# claim prints the ConfigMap's data after this node has had its say. A write that races with another fails.
-claim() {
-	local state
-	state=$(api -n kube-system get configmap parbake-addons --ignore-not-found -o json) || return
-	[[ $state ]] || state=$(api -n kube-system create configmap parbake-addons -o json) || return
-	jq '.data["node." + env.NODE_NAME] = env.REVISION
-		| .data as $data
-		| ($data.superseded // "" | split(" ")) as $old
-		| if $data.current != env.REVISION
-			and (all($old[]; . != env.REVISION) or all(env.PEERS | split(" ")[]; $data["node." + .] == env.REVISION))
-		then .data += {current: env.REVISION, applied: "", superseded: ($old - [env.REVISION] + [$data.current // empty] | join(" "))}
-		else . end' <<<"$state" | api replace --validate=false --filename=- -o jsonpath='{.data}'
+api() { kubectl --request-timeout=60s "$@"; }
+system() { api --namespace=kube-system "$@"; }
+apply() { api apply --server-side --force-conflicts --field-manager=parbake --filename "$@"; }
+phase() { kubeadm init phase "$@" --config=/etc/kubernetes/kubeadm-config.yaml --kubeconfig="$KUBECONFIG"; }
+
+# field NAME prints one value of the history.
+field() { jq -r --arg name "$1" '.data[$name] // ""' <<<"$history"; }
+
+read_history() {
+	history=$(system get configmap parbake-addons --ignore-not-found -o json) || return
+	if [[ -z $history ]]; then
+		history=$(system create configmap parbake-addons -o json)
+	fi
 }
 
-converge() {
-	local behind data
-	# A newer kube-proxy has to wait for the last API server of a rolling upgrade.
+# claim enters this node in the history. A write that races with another fails.
+claim() {
+	local recorded registered next fresh=true
+	mapfile -t recorded < <(jq -r '.data // {} | keys[] | select(startswith("node.")) | ltrimstr("node.")' <<<"$history")
+	registered=$(api get nodes --ignore-not-found -o name "$NODE_NAME" "${recorded[@]}") || return
+	# The others count a node's say only if its Node exists.
+	if ((${#recorded[@]} > 0)) && ! grep -qxF "node/$NODE_NAME" <<<"$registered"; then
+		echo "waiting for the kubelet to register $NODE_NAME"
+		return 1
+	fi
+	if [[ -e $claimed ]]; then
+		fresh=false
+	fi
+	next=$(jq --arg registered "${registered//node\//}" --argjson fresh $fresh \
+		--from-file /etc/parbake/addons.jq <<<"$history") || return
+	if [[ $next != "$(jq . <<<"$history")" ]]; then
+		history=$(api replace --validate=false --filename=- -o json <<<"$next") || return
+	fi
+	touch $claimed
+}
+
+sync_tokens() {
+	local valid id
+	valid=$(field tokens)
+	system delete secrets --selector="$token_label,$token_label notin ($(tr ' ' , <<<"${valid:-none}"))" || return
+	for id in $valid; do
+		if [[ ,$TOKENS, == *,$id,* ]]; then
+			apply "$addons/tokens.yaml" --selector="$token_label=$id" || return
+		fi
+	done
+}
+
+# A newer kube-proxy has to wait for the last API server of a rolling upgrade.
+peers_have_this_minor() {
+	local behind
 	behind=$(api get nodes --selector=node-role.kubernetes.io/control-plane -o json | jq -r '[.items[]
 		| select(.metadata.name | IN(env.PEERS | split(" ")[]))
 		| select(.status.nodeInfo.kubeletVersion | split(".")[1] | tonumber < (env.KUBERNETES_MINOR | tonumber))
@@ -36,23 +66,49 @@ converge() {
 		echo "waiting for $behind to run Kubernetes 1.$KUBERNETES_MINOR too"
 		return 1
 	fi
+}
 
-	data=$(claim) || return
-	if [[ $(jq -r .current <<<"$data") != "$REVISION" ]]; then
-		echo "a newer image has set the add-ons; leaving them as they are"
-	elif [[ $(jq -r .applied <<<"$data") != "$REVISION" ]]; then
-		phase addon all && apply "$addons/parbake" && phase upload-config all &&
-			api -n kube-system delete secrets --selector="parbake.github.io/token,parbake.github.io/token notin (${TOKENS:-none})" &&
-			{ [[ ! -d $addons/user ]] || apply "$addons/user"; } &&
-			api -n kube-system patch configmap parbake-addons --type=merge --patch="{\"data\": {\"applied\": \"$REVISION\"}}"
+apply_addons() {
+	peers_have_this_minor || return
+	apply "$addons/parbake" || return
+	phase addon all || return
+	phase upload-config all || return
+	if [[ -d $addons/user ]]; then
+		apply "$addons/user" || return
 	fi
+	system patch configmap parbake-addons --type=merge --patch="{\"data\": {\"applied\": \"$REVISION\"}}"
+}
+
+converge() {
+	local history
+	read_history || return
+	if [[ $history == "${settled-}" ]]; then
+		return
+	fi
+	apply "$addons/kubelet-client.yaml" || return
+	claim || return
+	sync_tokens || return
+	if [[ $(field current) != "$REVISION" ]]; then
+		echo "a newer image has set the add-ons; leaving them as they are"
+	elif [[ $(field applied) == "$REVISION" ]]; then
+		echo "the add-ons are those of this image"
+	elif [[ $CANARY ]]; then
+		echo "leaving the add-ons to $PEERS, whose Kubernetes is older"
+	else
+		apply_addons || return
+	fi
+	settled=$history
 }
 
 echo "waiting for the API server at $API_SERVER"
 until api get --raw=/readyz &>/dev/null; do sleep 1; done
 
-pause=1
-until converge; do
-	sleep "$pause"
-	pause=$((pause < 15 ? pause * 2 : 30))
+while true; do
+	pause=1
+	until converge; do
+		sleep "$pause"
+		pause=$((pause < 15 ? pause * 2 : 30))
+	done
+	systemd-notify --ready
+	sleep 30
 done

@@ -1,16 +1,7 @@
 #!/bin/bash
-# The phases of kubeadm init that touch only this node.
+# Has kubeadm write this node's static pods, once they can start.
 set -euo pipefail
 PATH=@BIN@:$PATH
-phase() { kubeadm init phase "$@" --config=/etc/kubernetes/kubeadm-config.yaml; }
-
-# kubeadm keeps what it finds, so what an interrupted run left half written has to go.
-rm -f /etc/kubernetes/ssl/{apiserver,apiserver-kubelet-client,front-proxy-client}.{crt,key} \
-	/etc/kubernetes/{admin,super-admin,controller-manager,scheduler}.conf
-phase certs all
-for client in admin super-admin controller-manager scheduler; do
-	phase kubeconfig "$client"
-done
 
 etcd_has_quorum() {
 	for endpoint in $ETCD_ENDPOINTS; do
@@ -23,6 +14,6 @@ etcd_has_quorum() {
 etcd_has_quorum || echo "waiting for etcd at $ETCD_ENDPOINTS"
 until etcd_has_quorum; do sleep 0.5; done
 
-phase control-plane all
+kubeadm init phase control-plane all --config=/etc/kubernetes/kubeadm-config.yaml
 sync
-touch "$STATE_DIRECTORY/control-plane.done"
+touch /etc/kubernetes/control-plane.done

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Labels each node as it appears. It only adds, so two images that disagree cannot fight.
 set -uo pipefail
-api() { @BIN@/kubectl --server="$API_SERVER" "$@"; }
+api() { @BIN@/kubectl "$@"; }
 
 while sleep 3; do
 	api get nodes --watch -o json 2>/dev/null |

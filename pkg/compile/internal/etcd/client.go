@@ -38,7 +38,7 @@ func AddClient(p *plan.Plan, program string, wanted Files) Files {
 	if external == nil {
 		authority := secrets.EtcdAuthority(p.Cluster)
 		pair := p.Keys.Issue(secrets.Request{Authority: authority, CommonName: program + ":" + p.Node.Name, Generation: p.Node.KeyGeneration})
-		p.File(wanted.CA, p.Keys.Authority(authority).Cert).Because(why, "etcd.external")
+		p.File(wanted.CA, p.Keys.Authority(authority).FirstCert()).Because(why, "etcd.external")
 		p.File(wanted.Cert, pair.Cert).Because(why, "name", "keyGeneration")
 		p.Private(wanted.Key, pair.Key).Because(why, "name", "keyGeneration")
 		return wanted

@@ -26,7 +26,8 @@ func Add(p *plan.Plan) {
 		return
 	}
 	addCertificate(p)
-	p.File("/etc/etcd/etcd.env", environment(p)).Because("This member's settings, and the list of all members.", "name", "roles", "ip", "accessIP")
+	p.File("/etc/etcd/etcd.env", environment(p)).
+		Because("This member's settings, and the list of all members.", "name", "roles", "ip", "accessIP", "etcd.awaitRestore")
 
 	sources.Unit(p, "etcd.service").Enable().Because("Runs this node's member of etcd.", "roles")
 	sources.Script(p, "parbake-etcd-start").Because("Decides whether an empty member founds a cluster, joins the live one or waits.", "roles")
@@ -34,6 +35,7 @@ func Add(p *plan.Plan) {
 	sources.Unit(p, "parbake-etcd-answer.service").Because("Tells the other members whether this one knows of a cluster.", "roles")
 	sources.Script(p, "parbake-etcd-answer").Because("Tells the other members whether this one knows of a cluster.", "roles")
 	sources.Script(p, "parbake-etcdctl").Because("For operators: etcdctl with this member's endpoints and certificate.", "roles")
+	sources.Script(p, "parbake-etcd-wait").Because("For operators: waits until the next member can be taken down.", "roles")
 	sources.Script(p, "parbake-etcd-restore").Because("For operators: starts etcd again from a snapshot.", "roles")
 }
 
@@ -50,7 +52,7 @@ func addCertificate(p *plan.Plan) {
 		Authority: authority, CommonName: "etcd:" + n.Name, Generation: n.KeyGeneration, Names: []string{n.Name, "localhost"}, Addresses: addresses,
 	})
 	const why = "How this member, its peers and its clients know each other."
-	p.File(memberFiles.CA, p.Keys.Authority(authority).Cert).Because(why, "roles")
+	p.File(memberFiles.CA, p.Keys.Authority(authority).FirstCert()).Because(why, "roles")
 	p.File(memberFiles.Cert, pair.Cert).Because(why, "name", "ip", "accessIP", "keyGeneration")
 	p.Private(memberFiles.Key, pair.Key).Because(why, "name", "keyGeneration")
 	// Whoever can write to Kubernetes' etcd can make themselves its administrator.
@@ -68,6 +70,10 @@ func environment(p *plan.Plan) string {
 		if member != n {
 			others = append(others, member.Name+","+url(addr, answerPort)+"/answer,"+url(addr, clientPort))
 		}
+	}
+	var awaitRestore string
+	if p.Cluster.Etcd.AwaitRestore {
+		awaitRestore = "yes"
 	}
 	return plan.Env(
 		"ETCD_NAME", n.Name,
@@ -93,5 +99,6 @@ func environment(p *plan.Plan) string {
 		"MEMBER_ADDRESS", n.Address().String(),
 		"ANSWER_LISTEN", netip.AddrPortFrom(n.Address(), answerPort).String(),
 		"OTHER_MEMBERS", strings.Join(others, " "),
+		"AWAIT_RESTORE", awaitRestore,
 	)
 }

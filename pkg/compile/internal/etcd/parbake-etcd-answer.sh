@@ -7,5 +7,5 @@ while sleep 0.2; do
 	cd "$ETCD_DATA_DIR/bootstrap" 2>/dev/null || continue
 	timeout 60 openssl s_server -quiet -HTTP -accept "$ANSWER_LISTEN" \
 		-cert "$ETCD_CERT_FILE" -key "$ETCD_KEY_FILE" -CAfile "$ETCD_TRUSTED_CA_FILE" \
-		-no-CApath -no-CAstore -Verify 4 -verify_return_error </dev/null &>/dev/null
+		-no-CApath -no-CAstore -partial_chain -Verify 4 -verify_return_error </dev/null &>/dev/null
 done

@@ -3,7 +3,7 @@
 #   empty ID       no data; ID is new with each wipe
 #   founder IDS    founded a cluster with the empty members IDS
 #   member         joined a cluster, or holds its data
-# It founds a cluster only when all are empty, or a founder counted this very ID.
+# It founds a cluster only when all are empty, or a founder counted this very ID. With AWAIT_RESTORE it never does.
 set -euo pipefail
 PATH=@BIN@:$PATH
 state=$ETCD_DATA_DIR/bootstrap
@@ -29,9 +29,11 @@ say() {
 	systemd-notify --status="$1" || true
 }
 
+# found IDS starts a new cluster. etcd derives its own IDs from the token, and turns away a disk that has others.
 found() {
 	answer "founder $1"
 	say "founding a cluster: no member knows of an earlier one"
+	ETCD_INITIAL_CLUSTER_TOKEN+=-$(tr ' ' '\n' <<<"$1" | LC_ALL=C sort | sha256sum | head -c 16)
 	exec etcd --initial-cluster-state=new
 }
 
@@ -73,6 +75,9 @@ while :; do
 	own=$(own_answer) ids=$id reasons=""
 	[[ $own != founder* ]] || found "${own#founder }"
 	[[ $own == empty* ]] || reasons+="; this member has seen a live cluster"
+	if [[ $AWAIT_RESTORE ]]; then
+		reasons+="; etcd.awaitRestore is set, so run parbake-etcd-restore SNAPSHOT on one member"
+	fi
 	for other in $OTHER_MEMBERS; do
 		IFS=, read -r name answer_url client_url <<<"$other"
 		reply=$(ask "$answer_url")
@@ -80,7 +85,9 @@ while :; do
 		"") reasons+="; $name does not answer" ;;
 		empty*) ids+=" ${reply#empty }" ;;
 		*)
-			[[ $own != empty* || $reply != founder*$id* ]] || found "${reply#founder }"
+			if [[ -z $AWAIT_RESTORE && $own == empty* && $reply == founder*$id* ]]; then
+				found "${reply#founder }"
+			fi
 			join "$client_url" || reasons+="; $name belongs to a cluster that cannot take a member now"
 			;;
 		esac

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
+	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -59,7 +60,7 @@ func addHosts(p *plan.Plan) {
 	why := "Names that resolve without DNS."
 	if c := p.Cluster; p.Node.InKubernetes() && c.RunsKubeadm() && c.Kubernetes.Endpoint == (cluster.Endpoint{}) {
 		why += " One name stands for every control-plane node, so that clients fail over without a load balancer."
-		for _, n := range c.ControlPlane() {
+		for _, n := range kube.ControlPlaneFor(c, p.Node) {
 			fmt.Fprintln(&entries, n.AccessAddress(), c.APIEndpoint().Host)
 		}
 	}

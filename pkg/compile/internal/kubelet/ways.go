@@ -23,7 +23,8 @@ func addMember(p *plan.Plan) way {
 	addConfig(p, configPath, func() kube.Object {
 		return kube.Overlay(ClusterConfig(p.Cluster), kube.Object{"rotateCertificates": n.Pool})
 	})
-	p.File(kube.CACert, p.Keys.Authority(secrets.Kubernetes).Cert).Because("How the node knows the API server, and its clients.", "kubernetes.bootstrap")
+	p.File(kube.CACert, p.Keys.Authority(secrets.Kubernetes).FirstCert()).
+		Because("How the node knows the API server, and its clients.", "kubernetes.bootstrap")
 
 	endpoint := p.Cluster.APIEndpoint()
 	if n.Has(cluster.RoleControlPlane) {
