@@ -41,6 +41,8 @@ jobs:
       PARBAKE_CACHE: /var/cache/parbake-e2e
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the boot tests build the last release
       - run: git config --system --add safe.directory '*'
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -64,7 +64,9 @@ func newMembers(t *testing.T, cluster *parbake.Cluster) []member {
 
 func TestThreeMembersNeverForgetACluster(t *testing.T) {
 	t.Parallel()
-	members := newMembers(t, newCluster(t, 3))
+	cluster := newCluster(t, 3)
+	cluster.UseIntermediateAuthorities(t, "flannel-etcd")
+	members := newMembers(t, cluster)
 	first, second, third := members[0], members[1], members[2]
 
 	// Two of three would be a quorum, but the third might hold an earlier cluster.
@@ -76,9 +78,18 @@ func TestThreeMembersNeverForgetACluster(t *testing.T) {
 	first.Run(t, onPath+`parbake-etcdctl put kept yes`)
 	first.Run(t, `! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2379/version && ! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2382/answer`)
 
-	// One wiped member rejoins by itself.
-	first.reimage(t)
-	first.awaitVoters(t, 3)
+	// The list calls a wiped member started. The manual's check between two nodes is not misled.
+	first.Wipe(t, first.config)
+	second.awaitVoters(t, 3)
+	second.Await(t, patience, onPath+`{ timeout 10 parbake-etcd-wait 2>&1 || true; } | grep 'waiting: e1 is not healthy'`)
+
+	// It rejoins by itself, and once the check has passed, the next member can go.
+	first.PowerOn(t)
+	first.Await(t, patience, onPath+`timeout 60 parbake-etcd-wait`)
+	second.Run(t, "sync")
+	second.PowerOff(t)
+	first.Await(t, patience, onPath+`parbake-etcdctl put written 'without e2'`)
+	second.PowerOn(t)
 	first.Expect(t, readKey, "yes")
 
 	// Two are wiped while the third is off: they wait, also once it is back without a quorum.
@@ -112,4 +123,19 @@ func TestOneOfFiveRejoinsWhileAnotherIsOff(t *testing.T) {
 	members[1].reimage(t)
 	members[1].awaitVoters(t, 5)
 	members[1].Expect(t, readKey, "yes")
+}
+
+// etcd turns away a disk from another cluster by its ID, so a cluster that is founded again must not get the same.
+func TestEachFoundingHasItsOwnID(t *testing.T) {
+	t.Parallel()
+	only := newMembers(t, newCluster(t, 1))[0]
+	ids := map[string]bool{}
+	for range 2 {
+		only.reimage(t)
+		only.awaitVoters(t, 1)
+		ids[only.Run(t, onPath+`parbake-etcdctl member list --write-out=fields | grep ClusterID`)] = true
+	}
+	if len(ids) != 2 {
+		t.Errorf("both clusters have %v", ids)
+	}
 }

@@ -5,6 +5,8 @@ package etcd_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
 func TestOneMemberGrowsToThreeAndOutlivesTheOthers(t *testing.T) {
@@ -65,4 +67,28 @@ func TestADeadMemberIsReplacedByAnother(t *testing.T) {
 	first.reimage(t)
 	first.awaitVoters(t, 3)
 	first.Expect(t, readKey, "yes")
+}
+
+func TestUpgradeRollsFromTheReleaseToTheDefault(t *testing.T) {
+	cluster := newCluster(t, 3)
+	cluster.Program = parbake.Released(t)
+	members := newMembers(t, cluster)
+	for _, m := range members {
+		m.PowerOn(t)
+	}
+	members[0].awaitVoters(t, 3)
+	members[0].Run(t, onPath+`parbake-etcdctl put kept yes`)
+
+	cluster.Program = ""
+	for _, minor := range []string{"3.6", "3.7"} {
+		cluster.Run(t, "upgrade", parbake.File)
+		for i, node := range cluster.Build(t) {
+			members[i].config = node.Ignition
+			members[i].reimage(t)
+			members[i].Await(t, patience, onPath+`timeout 60 parbake-etcd-wait`)
+		}
+		members[0].Await(t, patience, `curl --silent --cacert /etc/ssl/etcd/ssl/ca.pem --cert /etc/ssl/etcd/ssl/member.pem \
+			--key /etc/ssl/etcd/ssl/member-key.pem https://127.0.0.1:2379/version | grep -F '"etcdcluster":"`+minor+`.0"'`)
+		members[0].Expect(t, readKey, "yes")
+	}
 }

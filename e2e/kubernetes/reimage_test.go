@@ -4,20 +4,18 @@ package kubernetes_test
 
 import "testing"
 
-const addonsDone = `systemctl is-active parbake-addons.service`
-
-var planes = []string{"cp1", "cp2", "cp3"}
-
 // reimagePlane returns once the node has its vote in etcd again.
 func (s *site) reimagePlane(t *testing.T, name string, config []byte) {
 	t.Helper()
 	s.machines[name].Wipe(t, config)
 	s.powerOn(t, name)
-	s.machines[name].Await(t, patience, threeVoters)
+	s.machines[name].Await(t, patience, etcdIsWhole)
 }
 
 func TestRollingReimage(t *testing.T) {
 	s := newHASite(t)
+	s.build(t)
+	s.administer(t)
 	tokens := []string{"get", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token", "-o", "jsonpath={.items[*].type}"}
 	reimage := func(name string, config []byte) {
 		s.reimagePlane(t, name, config)
@@ -72,6 +70,8 @@ func TestRollingReimage(t *testing.T) {
 
 func TestUpgradeToTheNextMinor(t *testing.T) {
 	s := newHASite(t, "kubernetes: {version: 1.33.4}")
+	s.build(t)
+	s.administer(t)
 	expectVersions := func(kubelets, proxy string) {
 		s.await(t, is(kubelets), "get", "nodes", "-o", "jsonpath={.items[*].status.nodeInfo.kubeletVersion}")
 		s.await(t, is("registry.k8s.io/kube-proxy:"+proxy), "get", "daemonset", "--namespace=kube-system", "kube-proxy", "-o", "jsonpath={..image}")

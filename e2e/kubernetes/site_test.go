@@ -15,18 +15,21 @@ import (
 
 const patience = 3 * time.Minute
 
-// benchSettings points the nodes at the test network's registry. The conntrack
-// table belongs to the host's kernel, so kube-proxy must not size it,
-// and the host may have cgroup v1, which the kubelet refuses from 1.35 on.
-const benchSettings = `
+// concessions are to the host's kernel. It owns the conntrack table, so kube-proxy must not size that,
+// and it may have cgroup v1, which the kubelet refuses from 1.35 on.
+const concessions = `
+kubernetes:
+  kubelet: {failCgroupV1: false}
+  kubeProxy: {conntrack: {maxPerCore: 0}}
+`
+
+// mirrors points the nodes at the test network's registry.
+const mirrors = `
 artifacts:
   registries:
     registry.k8s.io: {mirror: "` + lab.RegistryURL + `"}
     docker.io: {mirror: "` + lab.RegistryURL + `"}
     ghcr.io: {mirror: "` + lab.RegistryURL + `"}
-kubernetes:
-  kubelet: {failCgroupV1: false}
-  kubeProxy: {conntrack: {maxPerCore: 0}}
 `
 
 // web runs on every node, and answers with the name of that node.
@@ -44,7 +47,7 @@ spec:
           image: docker.io/library/busybox:latest
           imagePullPolicy: IfNotPresent
           env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
-          command: [sh, -c, 'mkdir -p /www && echo $NODE >/www/index.html && exec httpd -f -h /www']
+          command: [sh, -c, 'mkdir -p /www && echo $NODE | tee /www/index.html && exec httpd -f -h /www']
 ---
 apiVersion: v1
 kind: Service
@@ -65,15 +68,22 @@ type site struct {
 	context string
 }
 
+// newSite returns a site that downloads from mirrors.
 func newSite(t *testing.T, base string, overrides ...string) *site {
-	s := &site{
-		Cluster: parbake.NewCluster(t, base, append([]string{benchSettings}, overrides...)...),
-		network: lab.NewNetwork(t), machines: map[string]*lab.Machine{},
-	}
-	s.WriteFile(t, "web.yaml", []byte(web))
+	s := newBareSite(t, base, append([]string{mirrors}, overrides...)...)
 	s.network.ServeMirror(t)
 	s.network.ServeRegistry(t, lab.RegistryOptions{})
 	s.network.ServeDNS(t, lab.DHCP(nil)...)
+	return s
+}
+
+// newBareSite returns a site whose network has no services yet.
+func newBareSite(t *testing.T, base string, overrides ...string) *site {
+	s := &site{
+		Cluster: parbake.NewCluster(t, base, append([]string{concessions}, overrides...)...),
+		network: lab.NewNetwork(t), machines: map[string]*lab.Machine{},
+	}
+	s.WriteFile(t, "web.yaml", []byte(web))
 	return s
 }
 
@@ -103,6 +113,7 @@ func (s *site) logState(t *testing.T) {
 	t.Logf("the cluster: %v\n%s", err, out)
 	for name, m := range s.machines {
 		out, _ := m.Try(`PATH=$PATH:/opt/bin:/usr/local/bin
+			journalctl -u parbake-addons -u parbake-api-gate -n 12 -o cat --no-pager | cut -c-300
 			journalctl -u kubelet -n 12 -o cat --no-pager | cut -c-300
 			for id in $(crictl ps -q --state exited --last 30 | head -n 3); do crictl logs --tail 8 "$id" 2>&1 | cut -c-300; done`)
 		t.Logf("kubelet and ended containers of %s:\n%s", name, out)
@@ -115,9 +126,15 @@ func (s *site) powerOn(t *testing.T, names ...string) {
 	}
 }
 
+func (s *site) kubectlArgs(args ...string) []string {
+	return append([]string{
+		"--kubeconfig", filepath.Join(s.Dir, "kubeconfig"), "--context", s.context,
+		"--cache-dir", filepath.Join(s.Dir, "cache"), "--request-timeout=10s",
+	}, args...)
+}
+
 func (s *site) try(args ...string) (string, error) {
-	common := []string{"--kubeconfig", filepath.Join(s.Dir, "kubeconfig"), "--cache-dir", filepath.Join(s.Dir, "cache"), "--context", s.context, "--request-timeout=10s"}
-	return s.network.Try("kubectl", append(common, args...)...)
+	return s.network.Try("kubectl", s.kubectlArgs(args...)...)
 }
 
 // kubectl repeats a command until it succeeds.
@@ -180,6 +197,20 @@ func (s *site) checkTraffic(t *testing.T, from, to string) {
 	})
 	s.fetch(t, from, s.kubectl(t, "get", "service", "web", "-o", "jsonpath={.spec.clusterIP}"), is(to))
 	s.fetch(t, from, "web.default.svc.cluster.local", is(to))
+}
+
+// checkKubeletAPI uses the three commands for which the API server calls a node's kubelet.
+func (s *site) checkKubeletAPI(t *testing.T, node string) {
+	t.Helper()
+	pod := s.webPod(t, node, ".metadata.name")
+	s.await(t, is(node), "logs", pod)
+	s.await(t, is(node), "exec", pod, "--", "cat", "/www/index.html")
+	forward := s.network.Start(t, "kubectl", s.kubectlArgs("port-forward", pod, "8000:80")...)
+	defer forward.Stop()
+	forward.AwaitLog(t, patience, "Forwarding from 127.0.0.1:8000")
+	if page := s.network.Run(t, "curl", "--silent", "--noproxy", "*", "http://127.0.0.1:8000/"); page != node {
+		t.Errorf("through port-forward, the pod on %s answered %q", node, page)
+	}
 }
 
 // checkUnits demands a finished boot with no failed unit.

@@ -29,12 +29,21 @@ func NewAuthority(tb testing.TB) Credential {
 	})
 }
 
-// Issue returns a credential for a client, or for a server at Services, Remote or outside.example.
-func (c Credential) Issue(tb testing.TB, name string) Credential {
+// IssueAuthority returns an intermediate authority. Its CertPEM does not hold the chain.
+func (c Credential) IssueAuthority(tb testing.TB, name string) Credential {
+	tb.Helper()
+	return c.sign(tb, &x509.Certificate{
+		Subject: pkix.Name{CommonName: name},
+		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	})
+}
+
+// Issue returns a credential for a client, or for a server at Services, Remote, outside.example or the further hosts.
+func (c Credential) Issue(tb testing.TB, name string, hosts ...string) Credential {
 	tb.Helper()
 	return c.sign(tb, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: name},
-		DNSNames:    []string{"outside.example"},
+		DNSNames:    append([]string{"outside.example"}, hosts...),
 		IPAddresses: []net.IP{net.ParseIP(Services), net.ParseIP(Remote)},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
@@ -50,7 +59,7 @@ func (c Credential) sign(tb testing.TB, template *x509.Certificate) Credential {
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(err)
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	template.NotBefore, template.NotAfter = time.Now().AddDate(0, 0, -2), time.Now().AddDate(11, 0, 0)
 	issuer := cmp.Or(c.TLS, &tls.Certificate{Leaf: template, PrivateKey: key})
 	certDER, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
 	check(err)

@@ -68,6 +68,24 @@ type RegistryOptions struct {
 // ServeRegistry is a mirror of every registry, on port 5000. It has only the names of upstream.Images.
 func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server {
 	tb.Helper()
+	images := newRegistry(tb)
+	handler := func(w http.ResponseWriter, r *http.Request) {
+		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
+			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
+			http.Error(w, "wrong credentials", http.StatusUnauthorized)
+			return
+		}
+		// containerd tells a mirror which registry it means. Docker asks a mirror only of its own.
+		images.serve(w, r, cmp.Or(r.URL.Query().Get("ns"), "docker.io"))
+	}
+	return n.Serve(tb, cmp.Or(options.Host, Services)+":5000", options.Certificate, http.HandlerFunc(handler))
+}
+
+// A registry is a folder that packImages has filled.
+type registry struct{ dir string }
+
+func newRegistry(tb testing.TB) registry {
+	tb.Helper()
 	images := map[string]image{}
 	for _, name := range upstream.Images(tb) {
 		if image, ok := contents(name); ok {
@@ -75,28 +93,23 @@ func (n *Network) ServeRegistry(tb testing.TB, options RegistryOptions) *Server 
 		}
 	}
 	inputs := []string{packLayersScript, fmt.Sprint(images)}
-	dir := cache.Derive(tb, "registry", inputs, func(dir string) { packImages(tb, dir, images) })
-	return n.Serve(tb, cmp.Or(options.Host, Services)+":5000", options.Certificate, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if username, password, _ := r.BasicAuth(); username != options.Username || password != options.Password {
-			w.Header().Set("WWW-Authenticate", `Basic realm="lab"`)
-			http.Error(w, "wrong credentials", http.StatusUnauthorized)
-			return
+	return registry{cache.Derive(tb, "registry", inputs, func(dir string) { packImages(tb, dir, images) })}
+}
+
+// serve answers a pull from the registry of that host name.
+func (g registry) serve(w http.ResponseWriter, r *http.Request, host string) {
+	if r.URL.Path == "/v2/" {
+		return
+	}
+	digest := path.Base(r.URL.Path)
+	if repository, reference, ok := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/manifests/"); ok {
+		if target, err := os.Readlink(tagPath(g.dir, host+"/"+repository+":"+reference)); err == nil {
+			digest = target
 		}
-		if r.URL.Path == "/v2/" {
-			return
-		}
-		digest := path.Base(r.URL.Path)
-		if repository, reference, ok := strings.Cut(strings.TrimPrefix(r.URL.Path, "/v2/"), "/manifests/"); ok {
-			// containerd tells a mirror which registry it means. Docker asks a mirror only of its own.
-			registry := cmp.Or(r.URL.Query().Get("ns"), "docker.io")
-			if target, err := os.Readlink(tagPath(dir, registry+"/"+repository+":"+reference)); err == nil {
-				digest = target
-			}
-			w.Header().Set("Content-Type", manifestType)
-		}
-		w.Header().Set("Docker-Content-Digest", digest)
-		http.ServeFile(w, r, filepath.Join(dir, digest))
-	}))
+		w.Header().Set("Content-Type", manifestType)
+	}
+	w.Header().Set("Docker-Content-Digest", digest)
+	http.ServeFile(w, r, filepath.Join(g.dir, digest))
 }
 
 func tagPath(dir, name string) string { return filepath.Join(dir, url.PathEscape(name)) }

@@ -28,6 +28,8 @@ type Cluster struct {
 	Dir string
 	// Env is added to parbake's environment.
 	Env []string
+	// Program is the parbake that Run starts. It is Binary unless set.
+	Program string
 
 	document map[string]any
 }
@@ -97,7 +99,7 @@ func (c *Cluster) WriteFile(tb testing.TB, name string, data []byte) string {
 func (c *Cluster) Run(tb testing.TB, args ...string) string {
 	tb.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command(Binary(tb), args...)
+	cmd := exec.Command(cmp.Or(c.Program, Binary(tb)), args...)
 	cmd.Dir, cmd.Stderr = c.Dir, &stderr
 	cmd.Env = append(cmd.Environ(), c.Env...)
 	out, err := cmd.Output()
@@ -120,6 +122,7 @@ func (c *Cluster) Build(tb testing.TB) []Node {
 	c.Run(tb, "build", File, "-o", "out")
 	type entry struct {
 		Name, OS        string
+		OSChannel       string `yaml:"osChannel"`
 		IP, MAC, Groups list
 	}
 	var file struct {
@@ -140,6 +143,9 @@ func (c *Cluster) Build(tb testing.TB) []Node {
 			Name: e.Name, Shape: standin.Shape(cmp.Or(e.OS, shape)), MACs: e.MAC,
 			Ignition: readFile(tb, filepath.Join(c.Dir, "out", e.Name+".ign")),
 		}}
+		if e.OSChannel == "lts" {
+			node.Shape = standin.FlatcarLTS
+		}
 		if len(e.IP) > 0 {
 			node.IP, _, _ = strings.Cut(e.IP[0], "/")
 		}

@@ -4,6 +4,7 @@ package parbake
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -28,9 +29,27 @@ var build = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
-// Binary returns the path of parbake, built from the checkout.
+// release is the commit whose clusters must be able to move to today's configs.
+const release = "ab3c18c"
+
+// Released returns the path of the last release of parbake, built from the git history.
+func Released(tb testing.TB) string {
+	tb.Helper()
+	return filepath.Join(cache.Derive(tb, "release", []string{release}, func(dir string) {
+		cache.Script(tb, dir, `
+			mkdir source
+			git -C "$1" archive "$2" | tar -x -C source
+			go build -C source -buildvcs=false -o ../parbake ./cmd/parbake
+			rm -r source`, Checkout(), release)
+	}), "parbake")
+}
+
+// Binary returns the path of parbake, built from the checkout. $PARBAKE_BINARY names another, to see a test fail on it.
 func Binary(tb testing.TB) string {
 	tb.Helper()
+	if other := os.Getenv("PARBAKE_BINARY"); other != "" {
+		return other
+	}
 	path, err := build()
 	if err != nil {
 		tb.Fatal(err)

@@ -8,32 +8,64 @@ import (
 	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
-func TestProfileBecomesACluster(t *testing.T) {
-	s := newSite(t, parbake.Profile(t, "kubernetes"), `
+// raiseEndpoint gives the control plane the address of kubernetes.endpoint from inside the cluster, as kube-vip does.
+const raiseEndpoint = `apiVersion: v1
+kind: Pod
+metadata: {name: raise-endpoint, namespace: kube-system}
+spec:
+  nodeName: cp1
+  hostNetwork: true
+  automountServiceAccountToken: false
+  containers:
+    - name: raise
+      image: docker.io/library/busybox:latest
+      command: [sh, -c, 'ip address add 192.0.2.10/32 dev eth0; sleep 86400']
+      securityContext: {capabilities: {add: [NET_ADMIN]}}
+`
+
+// failOnce makes the first start of each unit that others require fail.
+const failOnce = `systemd:
+  units:
+    - name: parbake-download.service
+      dropins: &once
+        - name: fail-once.conf
+          contents: |
+            [Service]
+            ExecStartPre=/bin/sh -c 'test -e /run/%n.failed || ! touch /run/%n.failed'
+    - {name: parbake-control-plane.service, dropins: *once}
+`
+
+func TestSettingsReachACluster(t *testing.T) {
+	profile := strings.NewReplacer(
+		"{name: cp1,", "{name: cp1, os: fcos, butane: [fail-once.bu], host: {selinux: enforcing},",
+		"{name: w1,", "{name: w1, osChannel: lts,",
+	).Replace(parbake.Profile(t, "kubernetes"))
+	s := newSite(t, profile, `
 dns: {clusterOnHost: true}
 labels: {node-role.kubernetes.io/demo: "yes", topology.kubernetes.io/zone: a}
 kubernetes:
-  manifests: [web.yaml]
+  endpoint: 192.0.2.10:6443
+  manifests: [web.yaml, raise-endpoint.yaml]
   maxPods: 50
   nodePortRange: 31000-31999
   extraArgs:
     apiServer: {audit-log-path: '/a $$b "c"'}
     kubelet: {provider-id: 'a "b" $HOME %n'}
 `)
+	s.WriteFile(t, "raise-endpoint.yaml", []byte(raiseEndpoint))
+	s.WriteFile(t, "fail-once.bu", []byte(failOnce))
+	root := s.UseIntermediateAuthorities(t, "kubernetes", "etcd", "front-proxy")
 	s.build(t)
 	s.administer(t)
 	cp, w1, w2 := s.machines["cp1"], s.machines["w1"], s.machines["w2"]
 
-	start := time.Now()
 	s.powerOn(t, "w2", "cp1", "w1")
 	w1.Await(t, patience, `getent hosts outside.example`)
 	// CoreDNS is far from up, and an outside name must not wait for it.
 	w1.Run(t, `systemctl start network-online.target; resolvectl flush-caches; timeout 2 getent hosts outside.example`)
 	s.awaitReady(t, "cp1", "w1", "w2")
-	t.Logf("power-on to all nodes Ready: %s", time.Since(start).Round(time.Second))
 	s.checkTraffic(t, "w1", "w2")
 	s.checkTraffic(t, "w2", "w1")
-	t.Logf("power-on to pods, Services and names working: %s", time.Since(start).Round(time.Second))
 
 	t.Run("units", func(t *testing.T) {
 		for _, m := range s.machines {
@@ -52,6 +84,36 @@ kubernetes:
 		cp.Expect(t, onPath+`crictl inspect "$(crictl ps -q --name kube-apiserver)" | jq -r '.info.runtimeSpec.process.args[]' | grep audit-log`, `--audit-log-path=/a $$b "c"`)
 		s.kubectl(t, "create", "service", "nodeport", "ports", "--tcp=80")
 		s.await(t, func(port string) bool { return strings.HasPrefix(port, "31") }, "get", "service", "ports", "-o", "jsonpath={.spec.ports[0].nodePort}")
+	})
+	t.Run("Flatcar LTS runs containerd 1.7", func(t *testing.T) {
+		s.await(t, has("containerd://1.7."), "get", "node", "w1", "-o", "jsonpath={.status.nodeInfo.containerRuntimeVersion}")
+		s.checkKubeletAPI(t, "w1")
+	})
+	t.Run("the static pods may read their files under SELinux", func(t *testing.T) {
+		s.await(t, is("spc_t spc_t spc_t"), "get", "pods", "--namespace=kube-system", "--selector=tier=control-plane",
+			"-o", "jsonpath={.items[*].spec.securityContext.seLinuxOptions.type}")
+	})
+	t.Run("no certificate is dated by the machine's clock", func(t *testing.T) {
+		cp.Expect(t, `cd /etc/kubernetes
+			{
+				for file in ssl/{apiserver*,front-proxy-client,kubelet-client}.crt; do openssl x509 -noout -startdate -in $file; done
+				for file in {admin,super-admin,controller-manager,scheduler}.conf; do
+					awk '/client-certificate-data/ { print $2 }' $file | base64 -d | openssl x509 -noout -startdate
+				done
+			} | sort -u | wc -l`, "1")
+	})
+	t.Run("an authority's root vouches for the API server, and for no client", func(t *testing.T) {
+		pod := s.webPod(t, "w2", ".metadata.name")
+		s.await(t, has(strings.TrimSpace(string(root.CertPEM))), "exec", pod, "--", "cat", "/run/secrets/kubernetes.io/serviceaccount/ca.crt")
+		stranger := root.Issue(t, "system:kube-controller-manager")
+		curl := []string{"--silent", "--insecure", "--noproxy", "*", "--output", "/dev/null", "--write-out", "%{http_code}",
+			"--cert", s.WriteFile(t, "stranger.crt", stranger.CertPEM), "--key", s.WriteFile(t, "stranger.key", stranger.KeyPEM)}
+		if status := s.network.Run(t, "curl", append(curl, "https://192.0.2.11:6443/api/v1/secrets")...); status != "401" {
+			t.Errorf("the API server answers a stranger with %s", status)
+		}
+		if status, _ := s.network.Try("curl", append(curl, "https://192.0.2.11:2379/version")...); status != "000" {
+			t.Errorf("etcd answers a stranger with %s", status)
+		}
 	})
 	t.Run("secrets are encrypted at rest", func(t *testing.T) {
 		s.kubectl(t, "create", "secret", "generic", "hidden", "--from-literal=word=swordfish")
@@ -84,5 +146,12 @@ kubernetes:
 		cp.Await(t, time.Minute, `now=$(`+identities+`); [[ $now == *$'\n'?* && $now != *`+kubelet+`* && $now != *`+manager+`* ]]`)
 		cp.Await(t, 30*time.Second, onPath+`grep new.example /var/lib/containerd/*/sandboxes/$(crictl pods -q --state ready --name kube-controller-manager)/resolv.conf`)
 		w2.Expect(t, `journalctl -u parbake-resolver -o cat | grep -c restarting || true`, "0")
+	})
+	t.Run("a reinstall that keeps /var brings the control plane back", func(t *testing.T) {
+		cp.Run(t, "sync")
+		cp.WipeAllButVar(t)
+		cp.PowerOn(t)
+		cp.Await(t, patience, addonsDone)
+		cp.Expect(t, onPath+`kubectl --kubeconfig /etc/kubernetes/super-admin.conf get secret hidden -o name`, "secret/hidden")
 	})
 }
