@@ -8,9 +8,9 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
-func parse(t *testing.T, path, text string) *cluster.Cluster {
+func parse(t *testing.T, text string) *cluster.Cluster {
 	t.Helper()
-	c, problems := cluster.Parse(path, []byte(text))
+	c, problems := cluster.Parse("cluster.yaml", []byte(text))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
@@ -18,7 +18,7 @@ func parse(t *testing.T, path, text string) *cluster.Cluster {
 }
 
 func TestLaterLayersWin(t *testing.T) {
-	c := parse(t, "cluster.yaml", head+`labels: {a: cluster, b: cluster, c: cluster}
+	c := parse(t, head+`labels: {a: cluster, b: cluster, c: cluster}
 host: {modules: [rbd], sysctls: {vm.swappiness: 1}}
 butane: cluster.bu
 groups:
@@ -47,18 +47,18 @@ nodes:
 }
 
 func TestRoles(t *testing.T) {
-	carried := parse(t, "cluster.yaml", kubernetes+"- {name: w}")
+	carried := parse(t, kubernetes+"- {name: w}")
 	if !carried.Node("cp1").Has(cluster.RoleEtcd) || !slices.Equal(carried.Node("w").Roles, []cluster.Role{cluster.RoleWorker}) {
 		t.Errorf("roles are %v and %v", carried.Node("cp1").Roles, carried.Node("w").Roles)
 	}
-	if apart := parse(t, "cluster.yaml", kubernetes+"- {name: e, roles: etcd, ip: 192.0.2.5}"); apart.Node("cp1").Has(cluster.RoleEtcd) {
+	if apart := parse(t, kubernetes+"- {name: e, roles: etcd, ip: 192.0.2.5}"); apart.Node("cp1").Has(cluster.RoleEtcd) {
 		t.Error("the control plane carries etcd though another node has the role")
 	}
 }
 
 func TestAFullPodNetworkIsAccepted(t *testing.T) {
-	parse(t, "cluster.yaml", docker+workers(62))
-	parse(t, "cluster.yaml", kubernetes+workers(63))
+	parse(t, docker+workers(62))
+	parse(t, kubernetes+workers(63))
 }
 
 func FuzzParse(f *testing.F) {

@@ -135,7 +135,7 @@ type Host struct {
 	SELinux SELinux `yaml:"selinux"`
 	// Updates is off, or reboot to let the system update and reboot by itself. Default: off.
 	Updates Updates `yaml:"updates"`
-	// Proxy is the web proxy for downloads, image pulls and login shells.
+	// Proxy is the web proxy for downloads, image pulls, system updates and login shells.
 	Proxy Proxy `yaml:"proxy"`
 	// Hosts holds entries of /etc/hosts, as name: address or name: [addresses].
 	Hosts map[string][]netip.Addr `yaml:"hosts"`
