@@ -53,6 +53,7 @@ type etcdFate uint8
 const (
 	etcdGoesOn etcdFate = iota
 	etcdIsFounded
+	severalMembersMove
 	pairLosesQuorum
 	onlyMemberIsWiped
 	noMemberStays
@@ -61,11 +62,14 @@ const (
 func (f etcdFate) losesData() bool { return f == onlyMemberIsWiped || f == noMemberStays }
 
 func (c *comparison) etcdFate() etcdFate {
-	var sizeBefore, sizeAfter, leaving, joining, wiped int
+	var sizeBefore, sizeAfter, leaving, moving, joining, wiped int
 	for i, s := range c.seats {
 		sizeBefore, sizeAfter = max(sizeBefore, s.before), max(sizeAfter, s.after)
 		if s.lost() || s.moved {
 			leaving++
+		}
+		if s.moved {
+			moving++
 		}
 		if s.gained() {
 			joining++
@@ -88,11 +92,17 @@ func (c *comparison) etcdFate() etcdFate {
 		return onlyMemberIsWiped
 	case wiped > 0 && size == 2:
 		return pairLosesQuorum
+	case moving > 1:
+		return severalMembersMove
 	}
 	return etcdGoesOn
 }
 
 var etcdHazards = map[etcdFate][]Hazard{
+	severalMembersMove: {{
+		Topic:   "several etcd members move",
+		Message: "each looks for the others at addresses that they do not have yet; change one address at a time",
+	}},
 	pairLosesQuorum: {{
 		Topic: "etcd has two members",
 		Message: "re-imaging a member erases its data and costs the quorum; " +

@@ -32,7 +32,8 @@ func TestEtcdKeepsItsDataOrDiffSaysSo(t *testing.T) {
 			overlay("e1 e2 e3"), overlay("e1 e2 e4"),
 			"boot[n4] false, remove[n3] true, re-image[n1 n2] true, retire[n3] false", members,
 		},
-		{overlay("e1 e2 e3"), overlay("e1 e2 E3"), "re-image[n1 n2 n3] true", members},
+		{overlay("e1 e2 e3"), overlay("e1 e2 E3"), "re-image[n3] true, re-image[n1 n2] true", members},
+		{overlay("e1 e2 e3"), overlay("e1 E2 E3"), "re-image[n1 n2 n3] true", members + "; several etcd members move"},
 		{overlay("e1"), overlay("e1") + change, "snapshot[n1] false, re-image[n1] true, restore[n1] false", one},
 		{overlay("e1 w2"), overlay("e1 w3"), "boot[n3] false, retire[n2] false", ""},
 		{
@@ -64,6 +65,18 @@ func TestEtcdKeepsItsDataOrDiffSaysSo(t *testing.T) {
 				t.Errorf("%s, from\n%s\nto\n%s\nwant %s with %q, got:\n%s",
 					way, test.before, test.after, test.steps, test.hazards, text)
 			}
+		}
+	}
+}
+
+func TestNoWaitComesBeforeTheLastMemberJoins(t *testing.T) {
+	for way, report := range eachWay(t, overlay("e1 w2"), overlay("e1 e2 e3")) {
+		var waits []bool
+		for _, step := range report.Steps {
+			waits = append(waits, strings.Contains(step.Advice, "parbake-etcd-wait"))
+		}
+		if fmt.Sprint(waits) != "[false true true]" {
+			t.Errorf("%s: got:\n%s", way, report.Text(false))
 		}
 	}
 }

@@ -19,6 +19,7 @@ const (
 	untouched stage = iota
 	newMembers
 	promotedMembers
+	movedMembers
 	formerMembers
 	etcdOnly
 	controlPlane
@@ -52,6 +53,7 @@ type Step struct {
 var stageSteps = [...]Step{
 	newMembers:      {Action: "boot", Role: "etcd", Advice: "Boot the new etcd members"},
 	promotedMembers: {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the nodes that become etcd members, one at a time"},
+	movedMembers:    {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd member that moves"},
 	formerMembers:   {Action: "remove", Role: "etcd", OneAtATime: true, Advice: "Take these out of etcd with parbake-etcdctl member remove"},
 	etcdOnly:        {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
 	controlPlane:    {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
@@ -108,6 +110,8 @@ func (c *comparison) steps() []Step {
 			s = newMembers
 		case seat.gained():
 			s = promotedMembers
+		case seat.moved && fate == etcdGoesOn:
+			s = movedMembers
 		case seat.lost() && fate != noMemberStays:
 			list(formerMembers, name)
 		}
@@ -119,16 +123,30 @@ func (c *comparison) steps() []Step {
 			all[s].member = cmp.Or(all[s].member, name)
 		}
 	}
+	if fate == etcdGoesOn {
+		addEtcdWaits(all[:])
+	}
 	steps := slices.DeleteFunc(all[untouched+1:], func(s Step) bool { return s.Nodes == nil })
 	if fate.losesData() {
 		return c.withRestore(steps, fate)
 	}
-	for i, step := range steps {
-		if step.member != "" && fate == etcdGoesOn {
-			steps[i].Advice += ", and run parbake-etcd-wait on each member before you go on"
+	return steps
+}
+
+// addEtcdWaits names the check in the steps of all stages. parbake-etcd-wait returns only once
+// every declared member has joined, so it comes after the last of those that join.
+func addEtcdWaits(all []Step) {
+	for s := movedMembers; s >= newMembers; s-- {
+		if all[s].Nodes != nil {
+			all[s].Advice += ", then run parbake-etcd-wait there"
+			break
 		}
 	}
-	return steps
+	for _, s := range []stage{etcdOnly, controlPlane} {
+		if all[s].member != "" {
+			all[s].Advice += ", and run parbake-etcd-wait on each member before you go on"
+		}
+	}
 }
 
 // withRestore puts a snapshot before the steps, and its restore behind the first that boots a member.
