@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
 const onePlane = `
@@ -41,13 +42,15 @@ func TestEarlierImagesNeitherRollBackNorKeepAToken(t *testing.T) {
 		s.WriteFile(t, "stage.yaml", stage("second"))
 		s.Merge(t, onePlane+twoMorePlanes)
 		s.build(t)
-		s.administer(t)
+		s.Run(t, "kubeconfig", parbake.File, "-o", "kubeconfig") // for the new nodes' contexts
 		s.powerOn(t, "cp2", "cp3")
 		s.awaitReady(t, planes...)
 		s.await(t, is("second"), readStage...)
 	})
 	t.Run("a reboot of the first node rolls nothing back", func(t *testing.T) {
-		cp1.Reboot(t)
+		cp1.Run(t, "sync")
+		cp1.PowerOff(t)
+		cp1.PowerOn(t)
 		cp1.Await(t, patience, addonsDone)
 		if got := s.kubectl(t, readStage...); got != "second" {
 			t.Errorf("the add-ons are those of the %s build", got)
