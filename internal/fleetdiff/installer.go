@@ -2,8 +2,10 @@ package fleetdiff
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/parbake/parbake/internal/inspect"
+	"github.com/parbake/parbake/internal/userdata"
 )
 
 // An installer's config sets up a system that lives for minutes. The node's own config is a file in it.
@@ -26,7 +28,7 @@ func (w *worker) decode(m *machine, data []byte) (decoded, error) {
 	}
 	installed := contents(outer, installedConfig)
 	if installed == "" {
-		return decoded{config: outer}, nil
+		return decoded{config: withoutBaseDropIn(outer)}, nil
 	}
 	config, err := w.decoder.Decode([]byte(installed))
 	if err != nil {
@@ -40,4 +42,13 @@ func (w *worker) decode(m *machine, data []byte) (decoded, error) {
 		{"board", setting("BOARD")},
 		{"installDisk", setting("DISK")},
 	})}, nil
+}
+
+// withoutBaseDropIn leaves out what bake --base adds, which belongs to the image and not to the node.
+func withoutBaseDropIn(config inspect.Config) inspect.Config {
+	const path = inspect.UnitDir + "/" + userdata.SSHKeysUnit + ".d/" + userdata.BaseDropIn
+	if i := slices.IndexFunc(config, func(e inspect.Entry) bool { return e.Name == path }); i >= 0 {
+		return slices.Concat(config[:i], config[i+1:])
+	}
+	return config
 }

@@ -11,6 +11,9 @@ import (
 // Its two ExecCondition lines ask for a user config and for the first boot. Source: github.com/flatcar/init.
 const SSHKeysUnit = "update-ssh-keys-after-ignition.service"
 
+// BaseDropIn is the name of that unit's drop-in, which is all that AsBase adds to a config.
+const BaseDropIn = "parbake-base.conf"
+
 const sshKeysDropIn = `# The SSH keys of a base config count too, also when no user-data comes.
 [Unit]
 ConditionFirstBoot=yes
@@ -27,7 +30,7 @@ func AsBase(config []byte) ([]byte, error) {
 	}
 	keys := types.Config{Systemd: types.Systemd{Units: []types.Unit{{
 		Name:    SSHKeysUnit,
-		Dropins: []types.Dropin{{Name: "parbake-base.conf", Contents: new(sshKeysDropIn)}},
+		Dropins: []types.Dropin{{Name: BaseDropIn, Contents: new(sshKeysDropIn)}},
 	}}}}
 	return json.Marshal(v3_4.Merge(keys, node))
 }

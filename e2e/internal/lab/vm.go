@@ -67,7 +67,10 @@ func (n *Network) NewVM(tb testing.TB, spec VMSpec) *VM {
 	vm.Shell = Shell{name: spec.Name, try: vm.send}
 	if spec.Ignition != nil {
 		disk := filepath.Join(vm.dir, "disk")
-		label := map[standin.Shape]string{standin.Flatcar: "ROOT", standin.FCOS: "root"}[spec.Shape]
+		label := "ROOT"
+		if spec.Shape == standin.FCOS {
+			label = "root"
+		}
 		n.Run(tb, "mkfs.ext4", "-q", "-L", label, "-E", "lazy_itable_init=0", disk, "4G")
 		vm.spec.Disks = append([]string{disk}, spec.Disks...)
 	}
