@@ -71,7 +71,7 @@ kubernetes:
 		for _, m := range s.machines {
 			checkUnits(t, m)
 			m.Expect(t, `systemctl is-active flannel-wait.service; systemctl is-active docker.service || true`, "active\ninactive")
-			m.Expect(t, `cd /etc/systemd/system; systemd-analyze verify --man=no kubelet.service parbake-*.* flannel-*.* 2>&1`, "")
+			m.Expect(t, `cd /etc/systemd/system; systemd-analyze verify --man=no kubelet.service $(ls -d parbake-* flannel-* | grep -v "[.]d$") 2>&1`, "")
 		}
 		cp.Run(t, onPath+`kubeadm config validate --config /etc/kubernetes/kubeadm-config.yaml`)
 	})
@@ -104,7 +104,7 @@ kubernetes:
 	})
 	t.Run("an authority's root vouches for the API server, and for no client", func(t *testing.T) {
 		pod := s.webPod(t, "w2", ".metadata.name")
-		s.await(t, has(strings.TrimSpace(string(root.CertPEM))), "exec", pod, "--", "cat", "/run/secrets/kubernetes.io/serviceaccount/ca.crt")
+		s.await(t, has(strings.TrimSpace(string(root.CertPEM))), "exec", pod, "--", "cat", "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt")
 		stranger := root.Issue(t, "system:kube-controller-manager")
 		curl := []string{"--silent", "--insecure", "--noproxy", "*", "--output", "/dev/null", "--write-out", "%{http_code}",
 			"--cert", s.WriteFile(t, "stranger.crt", stranger.CertPEM), "--key", s.WriteFile(t, "stranger.key", stranger.KeyPEM)}
