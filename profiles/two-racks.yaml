@@ -27,6 +27,8 @@ artifacts:
       # password: {env: REGISTRY_PASSWORD}
     registry.k8s.io:
       mirror: https://registry.corp.example
+    ghcr.io:
+      mirror: https://registry.corp.example
 
 groups:
   a:

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/parbake/parbake/internal/catalog"
@@ -44,6 +45,17 @@ func (l *loader) adviseOnFlannelWithEtcd() {
 	const problem = "flannel %s stops learning of new nodes if its watch breaks after etcd has compacted its history"
 	if v, fixed := l.Flannel.Version, catalog.FlannelSurvivesCompaction; v.before(fixed) {
 		l.advise(diag.Warning, l.doc, "flannel", fmt.Sprintf(problem, v), fixed.String())
+	}
+}
+
+// adviseOnFlannelsRegistry is for a site whose mirrors date from when flannel came from Docker Hub.
+func (l *loader) adviseOnFlannelsRegistry() {
+	v, registries := l.Flannel.Version, l.Artifacts.Registries
+	image := catalog.FlannelImage(catalog.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch})
+	registry, _, _ := strings.Cut(image, "/")
+	if registries["docker.io"].Mirror != "" && registries["registry.k8s.io"].Mirror != "" && registries[registry].Mirror == "" {
+		at, key := locate(l.doc, "artifacts.registries")
+		l.problems.Notef(at, key, "nodes pull %s, and %s has no mirror; give it one unless they can reach it", image, registry)
 	}
 }
 

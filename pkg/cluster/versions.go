@@ -56,6 +56,7 @@ func (l *loader) chooseVersions() {
 	}
 	if l.Flannel.Mode == FlannelCNI {
 		l.Lock.pin("flannel-cni", releases["flannel-cni"])
+		l.adviseOnFlannelsRegistry()
 	}
 	if !docker {
 		l.Lock.pin("cni-plugins", releases["cni-plugins"])

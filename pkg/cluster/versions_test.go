@@ -118,3 +118,16 @@ func TestFlatcarLTSWarnsOfAKubernetesThatNeedsContainerd2(t *testing.T) {
 		}
 	}
 }
+
+func TestASiteWithMirrorsIsToldOfFlannelsRegistry(t *testing.T) {
+	const mirrors = "artifacts: {registries: {docker.io: &m {mirror: 'https://m.example'}, registry.k8s.io: *m%s}}\n"
+	for text, want := range map[string]bool{
+		fmt.Sprintf(mirrors, ""):                                true,
+		fmt.Sprintf(mirrors, ", ghcr.io: *m"):                   false,
+		fmt.Sprintf(mirrors, "") + "flannel: {version: 0.28.5}": false,
+	} {
+		if _, problems := load(t, kubernetes+text); strings.Contains(problems.String(), "ghcr.io has no mirror") != want {
+			t.Errorf("got %q for:\n%s", problems, text)
+		}
+	}
+}
