@@ -146,6 +146,8 @@ etcd:
 END
 kubeadm init --config /tmp/kubeadm.yaml --skip-phases=addon`+tolerant)
 	worker.Run(t, onPath+cp.Run(t, onPath+`kubeadm token create --print-join-command`)+tolerant)
+	// kubeadm join can return before the kubelet has registered its Node.
+	cp.Await(t, patience, onPath+`kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1`)
 	cp.Expect(t, onPath+`kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1 -o 'jsonpath={.metadata.labels.rack} {.status.capacity.pods}'`, "a 42")
 }
 
