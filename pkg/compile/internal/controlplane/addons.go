@@ -46,14 +46,11 @@ func addAddons(p *plan.Plan, kubeadmConfig string) {
 		}
 	}
 	// A canary leaves the add-ons alone: kube-proxy must not be newer than any API server.
-	var canary string
-	if p.Node.Kubernetes.Version != p.Cluster.Kubernetes.Version {
-		canary = "yes"
-	}
+	canary := p.Node.Kubernetes.Version != p.Cluster.Kubernetes.Version
 	p.File("/etc/parbake/addons.env", plan.Env(
 		"REVISION", digest(parts...),
 		"PEERS", strings.Join(peers, " "),
-		"CANARY", canary,
+		"CANARY", plan.Flag(canary),
 		"KUBERNETES_MINOR", strconv.Itoa(p.Cluster.Kubernetes.Version.Minor),
 		"TOKENS", strings.Join(tokens, ","),
 	)).Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",

@@ -71,10 +71,6 @@ func environment(p *plan.Plan) string {
 			others = append(others, member.Name+","+url(addr, answerPort)+"/answer,"+url(addr, clientPort))
 		}
 	}
-	var awaitRestore string
-	if p.Cluster.Etcd.AwaitRestore {
-		awaitRestore = "yes"
-	}
 	return plan.Env(
 		"ETCD_NAME", n.Name,
 		"ETCD_DATA_DIR", "/var/lib/etcd",
@@ -99,6 +95,6 @@ func environment(p *plan.Plan) string {
 		"MEMBER_ADDRESS", n.Address().String(),
 		"ANSWER_LISTEN", netip.AddrPortFrom(n.Address(), answerPort).String(),
 		"OTHER_MEMBERS", strings.Join(others, " "),
-		"AWAIT_RESTORE", awaitRestore,
+		"AWAIT_RESTORE", plan.Flag(p.Cluster.Etcd.AwaitRestore),
 	)
 }

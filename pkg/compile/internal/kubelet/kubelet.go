@@ -95,7 +95,7 @@ func addIdentity(p *plan.Plan, w *way) {
 	}
 	// With neither, the kubelet and flannel both take the address of the default route.
 	if n.Pool || len(addresses) == 0 && link != "" {
-		env = append(env, "LINK", link, "POOL", flag(n.Pool), "KEEP_HOSTNAME", flag(n.Skips(cluster.ConcernHostname)), "DUAL_STACK", flag(p.Cluster.Network.DualStack()))
+		env = append(env, "LINK", link, "POOL", plan.Flag(n.Pool), "KEEP_HOSTNAME", plan.Flag(n.Skips(cluster.ConcernHostname)), "DUAL_STACK", plan.Flag(p.Cluster.Network.DualStack()))
 		w.unit = append(w.unit, "Requires=parbake-identity.service", "After=parbake-identity.service")
 		w.service = append(w.service, "EnvironmentFile=/run/parbake/identity.env")
 		const why = "Finds at boot the name and address that the cluster file does not give."
@@ -104,11 +104,4 @@ func addIdentity(p *plan.Plan, w *way) {
 	}
 	p.File("/etc/parbake/kubelet.env", plan.Env(env...)).
 		Because("What this node's kubelet registers as.", "name", "ip", "labels", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface")
-}
-
-func flag(set bool) string {
-	if set {
-		return "yes"
-	}
-	return ""
 }

@@ -50,6 +50,14 @@ func Env(pairs ...string) string {
 	return out.String()
 }
 
+// Flag writes a switch as a value for Env. A script tests it with [[ $NAME ]].
+func Flag(set bool) string {
+	if set {
+		return "yes"
+	}
+	return ""
+}
+
 var argumentEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `$$`, `%`, `%%`)
 
 // Argument writes text as one word of a unit's Exec line, in which nothing is expanded.
