@@ -1,4 +1,4 @@
-# Fails when internal/catalog has fallen behind its upstreams. The log says what to change.
+# Fails when internal/part/catalog has fallen behind its upstreams. The log says what to change.
 name: Catalogue
 
 on:

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/image"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/fleetdiff"
+	"github.com/parbake/parbake/internal/workflow/fleetdiff"
 )
 
 // The exit codes of diff, which are those of diff(1).

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/parbake/parbake/internal/fleetdiff"
-	"github.com/parbake/parbake/internal/revision"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/internal/workflow/fleetdiff"
+	"github.com/parbake/parbake/internal/workflow/revision"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"

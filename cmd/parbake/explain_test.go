@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/parbake/parbake/internal/inspect"
-	"github.com/parbake/parbake/internal/schema"
+	"github.com/parbake/parbake/internal/part/schema"
+	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/profiles"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/netboot"
-	"github.com/parbake/parbake/internal/netboot/export"
-	"github.com/parbake/parbake/internal/netboot/plan"
+	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/netboot/export"
+	"github.com/parbake/parbake/internal/workflow/netboot/plan"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/artifact"
-	"github.com/parbake/parbake/internal/outdir"
-	"github.com/parbake/parbake/internal/packer"
+	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/outdir"
+	"github.com/parbake/parbake/internal/workflow/packer"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

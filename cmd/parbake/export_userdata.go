@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/outdir"
-	"github.com/parbake/parbake/internal/userdata"
+	"github.com/parbake/parbake/internal/workflow/outdir"
+	"github.com/parbake/parbake/internal/workflow/userdata"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"

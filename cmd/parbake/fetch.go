@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/artifact"
+	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
 )
 
 func newFetchCommand(a *app) *cobra.Command {
@@ -77,7 +78,7 @@ It obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and resumes what was interrupted.
 			if a.format == "text" {
 				printFetched(a.stdout, c, fetcher.Cache, fetched)
 			}
-			return a.resultAsJSON(map[string]any{"cache": fetcher.Cache, "files": fetched, "images": append([]string{}, artifact.Images(c)...)})
+			return a.resultAsJSON(map[string]any{"cache": fetcher.Cache, "files": fetched, "images": append([]string{}, compile.NeedsOf(c).Images...)})
 		},
 	}
 	flags := cmd.Flags()
@@ -92,7 +93,7 @@ It obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and resumes what was interrupted.
 }
 
 func (a *app) listImages(c *cluster.Cluster) error {
-	images := append([]string{}, artifact.Images(c)...)
+	images := append([]string{}, compile.NeedsOf(c).Images...)
 	if a.format == "text" && len(images) > 0 {
 		fmt.Fprintln(a.stdout, strings.Join(images, "\n"))
 	}
@@ -148,7 +149,7 @@ func printFetched(w io.Writer, c *cluster.Cluster, cache artifact.Cache, fetched
 	for _, file := range fetched {
 		fmt.Fprintf(w, "  %-19s  %s\n", proofLabels[file.Proof], file.Path)
 	}
-	if images := artifact.Images(c); len(images) > 0 {
+	if images := compile.NeedsOf(c).Images; len(images) > 0 {
 		fmt.Fprintf(w, "Container images, which nodes pull from their registries:\n  %s\n", strings.Join(images, "\n  "))
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 )
 
 // TestImageScripts runs the scripts that need more than text files: stock.cpio is a

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/output"
-	"github.com/parbake/parbake/internal/schema"
-	"github.com/parbake/parbake/internal/starter"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/schema"
+	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/internal/workflow/starter"
 )
 
 const schemaFile = "parbake.schema.json"

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 )

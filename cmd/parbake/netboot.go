@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/artifact"
-	"github.com/parbake/parbake/internal/netboot"
-	"github.com/parbake/parbake/internal/netboot/plan"
+	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/netboot/plan"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 

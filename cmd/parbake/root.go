@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/parbake/parbake/internal/redact"
+	"github.com/parbake/parbake/internal/part/redact"
 )
 
 // version is set by the release build.

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/schema"
+	"github.com/parbake/parbake/internal/part/schema"
 )
 
 func newSchemaCommand(a *app) *cobra.Command {

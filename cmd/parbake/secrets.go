@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/artifact"
-	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -128,22 +127,7 @@ func (a *app) readSecrets(c *cluster.Cluster) (*secrets.Bundle, error) {
 
 // unpinned warns, once, if nodes would run downloads whose digests the lock does not hold.
 func unpinned(c *cluster.Cluster) (problems diag.List) {
-	type recipe struct {
-		arch             cluster.Arch
-		kubernetes       cluster.Version
-		etcd, containers bool
-	}
-	seen, missing := map[recipe]bool{}, map[string]bool{}
-	for _, n := range c.Nodes {
-		if r := (recipe{n.Arch, n.Kubernetes.Version, n.Has(cluster.RoleEtcd), n.RunsContainers()}); !seen[r] {
-			seen[r] = true
-			for _, download := range artifact.For(c, n) {
-				if c.Lock.Digests[download.Path] == "" {
-					missing[download.Path] = true
-				}
-			}
-		}
-	}
+	missing := slices.DeleteFunc(compile.NeedsOf(c).Downloads, func(d compile.Download) bool { return c.Lock.Digests[d.Path] != "" })
 	if len(missing) > 0 {
 		problems.Warnf(diag.Position{File: c.Path}, "", "the lock pins no digest for %s, so nodes cannot verify what they run; pin with: parbake fetch %s",
 			count(len(missing), "download"), c.Path)

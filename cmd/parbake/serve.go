@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/netboot"
-	"github.com/parbake/parbake/internal/netboot/plan"
-	"github.com/parbake/parbake/internal/netboot/server"
+	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/netboot/plan"
+	"github.com/parbake/parbake/internal/workflow/netboot/server"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parbake/parbake/internal/netboot"
-	"github.com/parbake/parbake/internal/netboot/plan"
-	"github.com/parbake/parbake/internal/netboot/roster"
+	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/netboot/plan"
+	"github.com/parbake/parbake/internal/workflow/netboot/roster"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

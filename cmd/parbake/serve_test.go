@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 )
 
 const servedCluster = `

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/inspect"
+	"github.com/parbake/parbake/internal/workflow/inspect"
 )
 
 type showOptions struct{ all, graph, reveal bool }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parbake/parbake/internal/catalog"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/catalog"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -32,18 +32,18 @@ func (l *loader) adviseOnEtcd() {
 		l.advise(severity, l.doc, "etcd", "etcd "+v.String()+" "+problem, catalog.EtcdReadyFor36.String())
 	}
 	switch {
-	case v.before(catalog.EtcdBumpsRevision):
+	case v.Before(catalog.EtcdBumpsRevision):
 		say(diag.Warning, "cannot restore a snapshot with parbake-etcd-restore, and forgets that a re-imaged member has a vote")
-	case v.before(catalog.EtcdKeepsPromotion):
+	case v.Before(catalog.EtcdKeepsPromotion):
 		say(diag.Warning, "does not store that a re-imaged member has got its vote back, which breaks the upgrade to 3.6")
-	case v.before(catalog.EtcdReadyFor36):
+	case v.Before(catalog.EtcdReadyFor36):
 		say(diag.Note, "cannot safely be upgraded to 3.6, where removed members may come back")
 	}
 }
 
 func (l *loader) adviseOnFlannelWithEtcd() {
 	const problem = "flannel %s stops learning of new nodes if its watch breaks after etcd has compacted its history"
-	if v, fixed := l.Flannel.Version, catalog.FlannelSurvivesCompaction; v.before(fixed) {
+	if v, fixed := l.Flannel.Version, catalog.FlannelSurvivesCompaction; v.Before(fixed) {
 		l.advise(diag.Warning, l.doc, "flannel", fmt.Sprintf(problem, v), fixed.String())
 	}
 }
@@ -51,7 +51,7 @@ func (l *loader) adviseOnFlannelWithEtcd() {
 // adviseOnFlannelsRegistry is for a site whose mirrors date from when flannel came from Docker Hub.
 func (l *loader) adviseOnFlannelsRegistry() {
 	v, registries := l.Flannel.Version, l.Artifacts.Registries
-	image := catalog.FlannelImage(catalog.Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch})
+	image := catalog.FlannelImage(v)
 	registry, _, _ := strings.Cut(image, "/")
 	if registries["docker.io"].Mirror != "" && registries["registry.k8s.io"].Mirror != "" && registries[registry].Mirror == "" {
 		at, key := locate(l.doc, "artifacts.registries")
@@ -75,7 +75,7 @@ func (l *loader) adviseOnKubernetes(n *Node) {
 	}
 	if minor := catalog.ForMinor(v.Minor); endsSoon(minor) {
 		end := minor.EndOfSupport.Format(time.DateOnly)
-		problem := fmt.Sprintf("Kubernetes %s gets no fixes after %s, its end of support", v.series(), end)
+		problem := fmt.Sprintf("Kubernetes %s gets no fixes after %s, its end of support", v.Series(), end)
 		l.advise(diag.Note, n.doc, "kubernetes", problem, supportedKubernetes())
 	}
 }
@@ -84,10 +84,10 @@ func (l *loader) adviseOnKubernetes(n *Node) {
 func supportedKubernetes() string {
 	for _, minor := range catalog.Kubernetes {
 		if !endsSoon(minor) {
-			return versionOf(minor.Default).series()
+			return minor.Default.Series()
 		}
 	}
-	return versionOf(catalog.NewestKubernetes().Default).series()
+	return catalog.NewestKubernetes().Default.Series()
 }
 
 // endsSoon reports whether support has ended, or ends within three months of the catalogue's date.

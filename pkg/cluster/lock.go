@@ -11,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/parbake/parbake/internal/output"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -72,7 +72,7 @@ func (l *Lock) read() (problems diag.List) {
 		}
 	}
 	for name, version := range l.Versions {
-		if version.minorOnly {
+		if version.MinorOnly() {
 			problems.Errorf(l.Source("versions."+name), "versions."+name, "%s has no patch number; restore the lock from git, or remove the line", version)
 		}
 	}

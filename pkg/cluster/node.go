@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
 

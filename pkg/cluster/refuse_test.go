@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parbake/parbake/internal/diagtest"
+	"github.com/parbake/parbake/internal/part/diagtest"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

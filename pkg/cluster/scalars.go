@@ -1,16 +1,16 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/yamldoc"
+
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 // Address is one address of a node.
@@ -64,46 +64,9 @@ func (m *MAC) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Version is a release of a component.
-type Version struct {
-	Major, Minor, Patch int
-
-	minorOnly bool
-}
-
-var versionPattern = regexp.MustCompile(`^[vV]?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?$`)
-
-// UnmarshalText reads 1.34.3, v1.34.3 or 1.34.
-func (v *Version) UnmarshalText(text []byte) error {
-	parts := versionPattern.FindStringSubmatch(string(text))
-	if parts == nil {
-		return fmt.Errorf("%q is not a version; write it like 1.34.3", text)
-	}
-	number := func(digits string) int { n, _ := strconv.Atoi(digits); return n }
-	*v = Version{number(parts[1]), number(parts[2]), number(parts[3]), parts[3] == ""}
-	return nil
-}
-
-// MarshalText writes the version without a leading v.
-func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
-
-// String gives the version without a leading v.
-func (v Version) String() string {
-	if v.minorOnly {
-		return v.series()
-	}
-	return v.series() + "." + strconv.Itoa(v.Patch)
-}
-
-// Tag gives the version as its publisher tags it: v1.34.3.
-func (v Version) Tag() string { return "v" + v.String() }
-
-// Compare orders versions from old to new.
-func (v Version) Compare(other Version) int {
-	return cmp.Or(cmp.Compare(v.Major, other.Major), cmp.Compare(v.Minor, other.Minor), cmp.Compare(v.Patch, other.Patch))
-}
-
-func (v Version) series() string { return strconv.Itoa(v.Major) + "." + strconv.Itoa(v.Minor) }
+// Version is a release of a component, with the fields Major, Minor and Patch.
+// As text it is 1.34.3, v1.34.3 or 1.34.
+type Version = catalog.Version
 
 // APIServerPort is the port on which every control-plane node serves the Kubernetes API.
 const APIServerPort = 6443

@@ -12,13 +12,13 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/parbake/parbake/internal/schema/generate"
+	"github.com/parbake/parbake/internal/part/schema/generate"
 )
 
 var regenerate = flag.Bool("regenerate", false, "write the schema and the reference page")
 
 const (
-	schemaPath    = "../../internal/schema/parbake.schema.json"
+	schemaPath    = "../../internal/part/schema/parbake.schema.json"
 	referencePath = "../../docs/cluster-file-reference.md"
 )
 

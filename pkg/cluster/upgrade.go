@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -42,7 +42,7 @@ func (l *Lock) upgrade() []Upgrade {
 func nextStep(name string, from Version) Version {
 	switch name {
 	case "kubernetes":
-		return versionOf(catalog.ForMinor(from.Minor + 1).Default)
+		return catalog.ForMinor(from.Minor + 1).Default
 	case "etcd":
 		return nextEtcd(from)
 	}
@@ -51,12 +51,12 @@ func nextStep(name string, from Version) Version {
 
 func nextEtcd(from Version) Version {
 	minor := from.Minor + 1
-	if from.before(catalog.EtcdReadyFor36) {
+	if from.Before(catalog.EtcdReadyFor36) {
 		minor = catalog.EtcdReadyFor36.Minor
 	}
 	for _, release := range catalog.Etcd {
 		if release.Minor == minor {
-			return versionOf(release)
+			return release
 		}
 	}
 	return releases["etcd"]

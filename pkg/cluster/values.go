@@ -15,8 +15,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/parbake/parbake/internal/redact"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/redact"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
 

@@ -3,29 +3,23 @@ package cluster
 import (
 	"slices"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 // releases are the catalogue's defaults, by their names in the lock.
 var releases = func() map[string]Version {
 	byName := map[string]Version{
-		"etcd":        versionOf(catalog.DefaultEtcd()),
-		"flannel":     versionOf(catalog.Flannel),
-		"flannel-cni": versionOf(catalog.FlannelCNI),
-		"cni-plugins": versionOf(catalog.CNIPlugins),
+		"etcd":        catalog.DefaultEtcd(),
+		"flannel":     catalog.Flannel,
+		"flannel-cni": catalog.FlannelCNI,
+		"cni-plugins": catalog.CNIPlugins,
 	}
 	for _, minor := range catalog.Kubernetes {
-		version := versionOf(minor.Default)
-		byName["kubernetes-"+version.series()] = version
+		version := minor.Default
+		byName["kubernetes-"+version.Series()] = version
 	}
 	return byName
 }()
-
-func versionOf(v catalog.Version) Version {
-	return Version{Major: v.Major, Minor: v.Minor, Patch: v.Patch}
-}
-
-func (v Version) before(release catalog.Version) bool { return v.Compare(versionOf(release)) < 0 }
 
 // CNIPluginsVersion is the release of the reference CNI plugins on Kubernetes nodes.
 func (c *Cluster) CNIPluginsVersion() Version { return c.Lock.Versions["cni-plugins"] }
@@ -69,11 +63,11 @@ func (l *loader) choose(version *Version, name string, oldest catalog.Version) b
 	switch key := name + ".version"; {
 	case *version == Version{}:
 		*version = l.Lock.pin(name, releases[name])
-	case version.minorOnly:
+	case version.MinorOnly():
 		l.errorf(l.doc, key, "%s needs its patch number too, like %s", version, releases[name])
 		return false
-	case version.before(oldest):
-		l.errorf(l.doc, key, "%s %s is too old; use %s or later, or remove the key", name, version, versionOf(oldest).series())
+	case version.Before(oldest):
+		l.errorf(l.doc, key, "%s %s is too old; use %s or later, or remove the key", name, version, oldest.Series())
 		return false
 	}
 	return true
@@ -81,7 +75,7 @@ func (l *loader) choose(version *Version, name string, oldest catalog.Version) b
 
 func (l *loader) chooseKubernetesVersions() {
 	allowed := l.newestMinorAllowed(catalog.NewestKubernetes().Default.Minor)
-	fresh := versionOf(catalog.ForMinor(allowed).Default)
+	fresh := catalog.ForMinor(allowed).Default
 	for _, n := range l.Nodes {
 		if n.RunsKubelet() {
 			n.Kubernetes.Version = l.kubernetesVersion(n, fresh)
@@ -107,8 +101,8 @@ func (l *loader) kubernetesVersion(n *Node, fresh Version) Version {
 	case v.Major != 1 || v.Minor < oldest:
 		l.errorf(n.doc, key, "Kubernetes %s is not supported; use 1.%d to 1.%d", v, oldest, newest)
 		l.failed[n.Source(key)] = true
-	case v.minorOnly:
-		name := "kubernetes-" + v.series()
+	case v.MinorOnly():
+		name := "kubernetes-" + v.Series()
 		patch, known := releases[name]
 		if !known {
 			patch = Version{Major: v.Major, Minor: v.Minor}

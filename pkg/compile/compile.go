@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
 	"github.com/parbake/parbake/pkg/compile/internal/containerd"
@@ -24,7 +25,6 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/proxy"
 	"github.com/parbake/parbake/pkg/diag"
-	"github.com/parbake/parbake/pkg/internal/platform"
 	"github.com/parbake/parbake/pkg/secrets"
 )
 

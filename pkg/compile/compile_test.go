@@ -17,7 +17,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/coreos/ignition/v2/config/v3_4"
 
-	"github.com/parbake/parbake/internal/inspect"
+	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"

@@ -4,8 +4,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/parbake/parbake/internal/output"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/parbake/parbake/internal/redact"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/platform"
+	"github.com/parbake/parbake/internal/part/redact"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 	"github.com/parbake/parbake/pkg/diag"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // snippetSet holds each Butane file once for each system that uses it. A file with errors is nil.

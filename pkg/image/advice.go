@@ -7,7 +7,7 @@ import (
 
 	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
 
-	"github.com/parbake/parbake/internal/userdata"
+	"github.com/parbake/parbake/internal/part/platform"
 )
 
 // These are notes and not warnings: the same image may be written to a large disk, or get what it lacks at boot.
@@ -77,7 +77,7 @@ func (j *job) adviseOnRootfs(initramfs archives) {
 // adviseOnBase is for a config that lacks what userdata.AsBase adds.
 func (j *job) adviseOnBase(config types.Config) {
 	hasKeys := func(u types.PasswdUser) bool { return len(u.SSHAuthorizedKeys) > 0 }
-	mergesKeys := func(u types.Unit) bool { return u.Name == userdata.SSHKeysUnit }
+	mergesKeys := func(u types.Unit) bool { return u.Name == platform.SSHKeysUnit }
 	if slices.ContainsFunc(config.Passwd.Users, hasKeys) && !slices.ContainsFunc(config.Systemd.Units, mergesKeys) {
 		j.notef("Flatcar lets the SSH keys of a base config log in only if the machine also gets user-data")
 	}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/pkg/image/internal/helper"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 	"github.com/parbake/parbake/pkg/image/internal/sparse"
 )
 

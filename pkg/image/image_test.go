@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 	"github.com/parbake/parbake/pkg/image"
 )
 

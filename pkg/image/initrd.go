@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 )
 
 // initrdConfigs are the slots' paths in an initrd.

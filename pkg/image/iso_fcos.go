@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 )
 
 // The formats are those of docs/iso-embed-ignition.md and src/live/embed.rs in

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 	"github.com/parbake/parbake/pkg/image/internal/helper"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/diskfs/go-diskfs/backend/file"
 	"github.com/diskfs/go-diskfs/filesystem/iso9660"
 
-	"github.com/parbake/parbake/internal/initrd"
+	"github.com/parbake/parbake/internal/part/initrd"
 )
 
 // These tests cover the kinds that need no helper program. Disks and the Flatcar

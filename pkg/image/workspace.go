@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/parbake/parbake/internal/output"
+	"github.com/parbake/parbake/internal/part/output"
 )
 
 // workspace is a private folder beside the output, in which the image is made.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/parbake/parbake/internal/output"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 func (a *audit) checkEtcd() error {

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 const kubernetesRepository = "kubernetes/kubernetes"

@@ -1,4 +1,4 @@
-// Command stale compares internal/catalog with the upstreams' own files, and prints what is out of date.
+// Command stale compares internal/part/catalog with the upstreams' own files, and prints what is out of date.
 //
 // It exits with 0 if the catalogue is current, 1 if it is stale, and 2 if a source cannot be read.
 // "go run" prints that code, and itself exits with 1 for both.
@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 const (

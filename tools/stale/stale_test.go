@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 func version(major, minor, patch int) catalog.Version {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 )
 
 // upstream reads the publishers' repositories on GitHub. It needs no token, since it does not use the API.

@@ -13,8 +13,8 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/compile/internal/payload"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // Source writes an Ignition config as Butane that translates back to the same bytes.

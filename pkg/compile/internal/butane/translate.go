@@ -18,9 +18,9 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/vcontext/report"
 
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/platform"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 type variant struct {

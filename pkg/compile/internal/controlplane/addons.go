@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/needs"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -77,8 +77,8 @@ func addFlannel(p *plan.Plan) {
 	text := strings.NewReplacer(
 		"@NET_CONF@", strings.ReplaceAll(strings.TrimSpace(config), "\n", "\n    "),
 		"@CONFIG_DIGEST@", digest(config),
-		"@IMAGE@", artifact.FlannelImage(p.Cluster),
-		"@CNI_IMAGE@", artifact.FlannelCNIImage(p.Cluster),
+		"@IMAGE@", needs.FlannelImage(p.Cluster),
+		"@CNI_IMAGE@", needs.FlannelCNIImage(p.Cluster),
 	).Replace(sources.Text(p, "flannel.yaml"))
 	p.File(ownDir+"/flannel.yaml", text).Because("flannel's account, config and DaemonSet.", append([]string{"flannel.version", "network.podsV6"}, flannel.ConfigSettings...)...)
 }

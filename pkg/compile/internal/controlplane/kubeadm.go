@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/catalog"
+	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/redact"
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/redact"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/diag"

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 //go:embed *.conf *.service

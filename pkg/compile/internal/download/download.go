@@ -7,7 +7,7 @@ import (
 	"embed"
 	"strings"
 
-	"github.com/parbake/parbake/internal/artifact"
+	"github.com/parbake/parbake/pkg/compile/internal/needs"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -19,7 +19,7 @@ var sources = plan.Embedded(files)
 // Add adds parbake-download.service to a node that needs any program.
 func Add(p *plan.Plan) {
 	var list strings.Builder
-	for _, a := range artifact.For(p.Cluster, p.Node) {
+	for _, a := range needs.For(p.Cluster, p.Node) {
 		list.WriteString(line(p, a) + "\n")
 	}
 	if list.Len() == 0 {
@@ -33,7 +33,7 @@ func Add(p *plan.Plan) {
 	sources.Unit(p, "parbake-download.service").Enable().Because(why)
 }
 
-func line(p *plan.Plan, a artifact.Artifact) string {
+func line(p *plan.Plan, a needs.Artifact) string {
 	url := a.URL
 	if mirror := p.Cluster.Artifacts.Mirror; mirror != "" {
 		url = strings.TrimRight(mirror, "/") + "/" + a.Path

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/artifact"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
+	"github.com/parbake/parbake/pkg/compile/internal/needs"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -61,7 +61,7 @@ func addPod(p *plan.Plan, flags []string, tls etcd.Files) {
 		flags[i] = strings.ReplaceAll(flag, "$", "$$")
 	}
 	const manifest = "flannel-pod.manifest"
-	fill := strings.NewReplacer("@IMAGE@", artifact.FlannelImage(p.Cluster), "@FLAGS@", toJSON(flags), "@MOUNTS@\n", mounts.String(), "@VOLUMES@\n", volumes.String())
+	fill := strings.NewReplacer("@IMAGE@", needs.FlannelImage(p.Cluster), "@FLAGS@", toJSON(flags), "@MOUNTS@\n", mounts.String(), "@VOLUMES@\n", volumes.String())
 	p.File("/etc/kubernetes/manifests/"+manifest, fill.Replace(sources.Text(p, manifest))).
 		Because("flanneld as a static pod. The kubelet runs it on containerd, so it does not need the Docker that waits for it.",
 			append(slices.Clip(daemonSettings), "flannel.version")...)

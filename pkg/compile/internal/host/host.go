@@ -100,7 +100,7 @@ func addAuthorities(p *plan.Plan) {
 }
 
 func addSELinux(p *plan.Plan) {
-	if mode := p.Node.Host.SELinux; mode != p.OS.SELinuxMode {
+	if mode := p.Node.Host.SELinux; string(mode) != p.OS.SELinuxMode {
 		p.File("/etc/selinux/config", fmt.Sprintf("SELINUX=%s\nSELINUXTYPE=%s\n", mode, p.OS.SELinuxPolicy)).
 			Because("The SELinux mode. Kubespray's default is permissive.", "host.selinux")
 	}

@@ -3,9 +3,9 @@ package host
 import (
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 func addTime(p *plan.Plan) {

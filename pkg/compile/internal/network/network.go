@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // overlayLinks are made and configured by flannel, Docker, CNI plugins, kube-proxy and the resolver.

@@ -5,8 +5,8 @@ package plan
 import (
 	"io/fs"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // UnitDir is where Ignition writes units and their drop-ins.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
-	"github.com/parbake/parbake/internal/yamldoc"
+	"github.com/parbake/parbake/internal/part/platform"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/diag"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // Snippet is one Butane file, translated for one system.

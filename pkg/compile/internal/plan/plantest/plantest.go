@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
-	"github.com/parbake/parbake/pkg/internal/platform"
 )
 
 // A Case is a cluster file, less its version and name, and what a concern must do for the first node.

@@ -1,0 +1,290 @@
+package artifact
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+)
+
+const (
+	toolPath = "example.com/v1/tool"
+	toolText = "\x7fELF456789"
+)
+
+var tool = Artifact{URL: "https://" + toolPath, Path: toolPath, ChecksumURL: "https://" + toolPath + ".sha256"}
+
+func toolFiles() map[string]string {
+	return map[string]string{toolPath: toolText, toolPath + ".sha256": sum(toolText)}
+}
+
+func put(t *testing.T, name, text string) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestChecksumLists(t *testing.T) {
+	digest := sum("a")
+	for list, found := range map[string]bool{
+		digest:                           true,
+		strings.ToUpper(digest) + "\r\n": true,
+		sum("b") + "  tool.tar\n\n" + digest + " *./dist/tool\r\n": true,
+		digest + "  other-tool\n":                                  false,
+		"<html>" + digest + "</html>":                              false,
+		"":                                                         false,
+	} {
+		if got, ok := checksumFor("tool", []byte(list)); ok != found || ok && got != digest {
+			t.Errorf("%q: %q, %v", list, got, ok)
+		}
+	}
+}
+
+func TestDownloads(t *testing.T) {
+	const checksum = toolPath + ".sha256"
+	const signIn = "<!doctype html><title>Sign in</title>"
+	reset := func() error { return io.ErrUnexpectedEOF }
+	cutFirst := func(n int, resp *http.Response) {
+		if n == 1 {
+			breakAfter(resp, 4, reset)
+		}
+	}
+	for name, test := range map[string]struct {
+		pinned, cached, partial string
+		unlisted                bool // the publisher has no checksum
+		files                   map[string]string
+		fault                   func(n int, resp *http.Response)
+		requests                []string
+		says                    string
+	}{
+		"first time":             {requests: []string{toolPath, checksum}},
+		"cached by another":      {cached: toolText, requests: []string{checksum}},
+		"cached and pinned":      {cached: toolText, pinned: sum(toolText), unlisted: true},
+		"cached, with no proof":  {cached: "planted", unlisted: true, requests: []string{toolPath}},
+		"damaged in the cache":   {cached: "rot", pinned: sum(toolText), requests: []string{toolPath, checksum}},
+		"resumed":                {partial: toolText[:4], requests: []string{toolPath + " bytes=4-", checksum}},
+		"complete but not moved": {partial: toolText, requests: []string{toolPath + " bytes=10-", checksum}},
+		"stale part":             {partial: "abcd", requests: []string{toolPath + " bytes=4-", checksum, toolPath}},
+		"connection reset":       {fault: cutFirst, requests: []string{toolPath, toolPath + " bytes=4-", checksum}},
+		"reset, with no proof":   {fault: cutFirst, unlisted: true, requests: []string{toolPath, toolPath}},
+		"server ignores ranges": {partial: toolText[:4], requests: []string{toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
+			if n == 1 {
+				resp.StatusCode, resp.Body = http.StatusOK, io.NopCloser(strings.NewReader(toolText))
+			}
+		}},
+		"stall": {requests: []string{toolPath, toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
+			if ctx := resp.Request.Context(); n == 1 {
+				breakAfter(resp, 4, func() error { <-ctx.Done(); return context.Cause(ctx) })
+			}
+		}},
+		"server is down": {
+			fault:    func(_ int, resp *http.Response) { resp.StatusCode = http.StatusServiceUnavailable },
+			requests: slices.Repeat([]string{toolPath}, 4), says: "gave up after 4 attempts: https://example.com/v1/tool answered 503",
+		},
+		"sign-in page": {
+			unlisted: true, files: map[string]string{toolPath: signIn},
+			requests: []string{toolPath}, says: "is not a Linux program: the answer is a web page",
+		},
+		"sign-in page, pinned earlier": {
+			unlisted: true, cached: signIn, pinned: sum(signIn),
+			requests: []string{toolPath}, says: "delete its line from the lock",
+		},
+		"empty answer": {
+			unlisted: true, files: map[string]string{toolPath: ""}, requests: []string{toolPath}, says: "the answer is empty",
+		},
+		"error in JSON": {
+			unlisted: true, files: map[string]string{toolPath: `{"error": 1}`},
+			requests: []string{toolPath}, says: "is not a Linux program",
+		},
+		"sign-in page as checksum": {
+			files:    map[string]string{toolPath: toolText, checksum: signIn},
+			requests: []string{toolPath, checksum}, says: "tool.sha256: the answer is a web page",
+		},
+		"no such file":      {files: map[string]string{}, requests: []string{toolPath}, says: "answered 404 Not Found"},
+		"checksum is gone":  {files: map[string]string{toolPath: toolText}, requests: []string{toolPath, checksum}, says: "checksum of tool"},
+		"wrong checksum":    {files: map[string]string{toolPath: "evil", checksum: sum(toolText)}, requests: []string{toolPath, checksum}, says: "its publisher says " + sum(toolText)},
+		"publisher changed": {pinned: sum("earlier"), requests: []string{toolPath}, says: "the lock pins " + sum("earlier")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				if test.files == nil {
+					test.files = toolFiles()
+				}
+				f, p := newFetcher(t, test.files)
+				p.fault = test.fault
+				for name, text := range map[string]string{f.Cache.File(toolPath): test.cached, f.Cache.partial(toolPath): test.partial} {
+					if text != "" {
+						put(t, name, text)
+					}
+				}
+				a := tool
+				if test.unlisted {
+					a.ChecksumURL = ""
+				}
+				d := f.binary(a)
+				d.pinned = test.pinned
+
+				got, err := f.fetch(t.Context(), d)
+				expect(t, err, test.says)
+				if !slices.Equal(p.requests, test.requests) {
+					t.Errorf("requests: %q", p.requests)
+				}
+				text, _ := os.ReadFile(f.Cache.File(toolPath))
+				if err == nil && (string(text) != toolText || got.SHA256 != sum(toolText)) || err != nil && string(text) != test.cached {
+					t.Errorf("the cache holds %q; %+v", text, got)
+				}
+			})
+		})
+	}
+}
+
+// The clock is that of synctest, so the waits are exact and take no time.
+func TestWaitsBetweenAttempts(t *testing.T) {
+	const s, limited = time.Second, http.StatusTooManyRequests
+	const date, later = "Sat, 26 Dec 2026 07:00:00 GMT", "Sat, 26 Dec 2026 07:05:00 GMT"
+	for name, test := range map[string]struct {
+		code       int
+		retryAfter string
+		waits      []time.Duration
+		says       string
+	}{
+		"a rate limit":          {limited, "", []time.Duration{s, 4 * s, 16 * s, 64 * s, 120 * s}, "gave up after 6"},
+		"seconds":               {limited, "30", []time.Duration{30 * s, 30 * s, 30 * s, 64 * s, 120 * s}, "gave up"},
+		"a date":                {limited, later, slices.Repeat([]time.Duration{300 * s}, 5), "gave up"},
+		"nonsense":              {limited, "-1", []time.Duration{s, 4 * s, 16 * s, 64 * s, 120 * s}, "gave up"},
+		"maintenance":           {503, "90", slices.Repeat([]time.Duration{90 * s}, 5), "gave up"},
+		"forbidden for a while": {403, "200", slices.Repeat([]time.Duration{200 * s}, 5), "gave up"},
+		"forbidden":             {403, "", nil, "answered 403"},
+		"a day":                 {limited, "86400", nil, "asks for a wait of 24h"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f, p := newFetcher(t, toolFiles())
+				f.Retries = 5
+				var waits []time.Duration
+				last := time.Now()
+				p.fault = func(n int, resp *http.Response) {
+					resp.StatusCode = test.code
+					resp.Header = http.Header{"Retry-After": {test.retryAfter}, "Date": {date}}
+					if n > 1 {
+						waits = append(waits, time.Since(last))
+					}
+					last = time.Now()
+				}
+				_, err := f.fetch(t.Context(), f.binary(tool))
+				expect(t, err, test.says)
+				if !slices.Equal(waits, test.waits) {
+					t.Errorf("waited %v, want %v", waits, test.waits)
+				}
+			})
+		})
+	}
+}
+
+func TestTwoFetchesShareACache(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first, p := newFetcher(t, toolFiles())
+		second := *first
+		p.fault = func(n int, resp *http.Response) {
+			if n == 1 {
+				breakAfter(resp, 10, func() error { time.Sleep(time.Second); return io.EOF })
+			}
+		}
+		var running sync.WaitGroup
+		for _, f := range []*Fetcher{first, &second} {
+			running.Go(func() {
+				_, err := f.fetch(t.Context(), f.binary(tool))
+				expect(t, err, "")
+			})
+		}
+		running.Wait()
+		if want := []string{toolPath, toolPath + ".sha256", toolPath + ".sha256"}; !slices.Equal(p.requests, want) {
+			t.Errorf("requests: %q", p.requests)
+		}
+	})
+}
+
+func TestAMirrorsPasswordStaysOutOfErrors(t *testing.T) {
+	f, _ := newFetcher(t, nil)
+	f.Mirror = &url.URL{Scheme: "https", User: url.UserPassword("me", "secret"), Host: "mirror.example", Path: "/a/"}
+	_, err := f.fetch(t.Context(), f.binary(tool))
+	expect(t, err, "https://me:xxxxx@mirror.example/a/"+toolPath+" answered 404")
+}
+
+func TestACacheHoldsEveryPath(t *testing.T) {
+	if got := Cache("/cache").File("../../etc/passwd"); got != "/cache/etc/passwd" {
+		t.Error(got)
+	}
+}
+
+func TestCluster(t *testing.T) {
+	load := func() *cluster.Cluster {
+		c, problems := cluster.Parse(filepath.Join(t.TempDir(), "cluster.yaml"), []byte(`{version: 1, name: a, os: flatcar, flannel: {mode: docker}, nodes: [
+			{name: a, roles: [etcd], ip: 192.0.2.1}, {name: b, installDisk: /dev/sda}, {name: c, arch: arm64, osVersion: 1.2.3}]}`))
+		if problems.HasErrors() {
+			t.Fatal(problems)
+		}
+		return c
+	}
+	const stable = "stable.release.flatcar-linux.net/amd64-usr/"
+	c, key := load(), newSigner(t, 0)
+	files := map[string]string{stable + "current/version.txt": "FLATCAR_VERSION=4.0.0"}
+	for _, a := range compile.NeedsOf(c).Downloads {
+		files[a.Path] = program.magic + a.Path
+		files[mirrorPathOf(a.ChecksumURL)] += sum(files[a.Path]) + "  " + filepath.Base(a.Path) + "\n"
+	}
+	for _, name := range []string{"4.0.0/flatcar_production_iso_image.iso", "4.0.0/flatcar_production_image.bin.bz2", "5.0.0/flatcar_production_iso_image.iso", "5.0.0/flatcar_production_image.bin.bz2"} {
+		files[stable+name], files[stable+name+".sig"] = name, key.sign(t, name)
+	}
+	fetch := func(c *cluster.Cluster, want Wanted) error {
+		f, _ := newFetcher(t, files)
+		f.FlatcarKey = key.publicKey(t)
+		_, err := f.Cluster(t.Context(), c, want)
+		return err
+	}
+	iso := Wanted{OSKinds: []OSKind{ISO}}
+
+	// etcd and flanneld for two architectures; the ISO and its disk for the one that has an ISO.
+	expect(t, fetch(c, iso), "")
+	if len(c.Lock.Digests) != 6 || !maps.Equal(c.Lock.OSVersions, map[string]string{"flatcar-stable-amd64": "4.0.0"}) {
+		t.Errorf("lock: %v", c.Lock)
+	}
+	files[stable+"current/version.txt"] = "FLATCAR_VERSION=5.0.0"
+	for _, test := range []struct {
+		want    Wanted
+		version string
+	}{{iso, "4.0.0"}, {Wanted{iso.OSKinds, true}, "5.0.0"}} {
+		if expect(t, fetch(c, test.want), ""); ReleaseOf(c, c.Nodes[0]).Version != test.version {
+			t.Errorf("%+v: %v", test.want, c.Lock.OSVersions)
+		}
+	}
+	expect(t, fetch(c, Wanted{OSKinds: []OSKind{Metal4K}}), "is not published as metal4k")
+
+	pinned := maps.Clone(c.Lock.Digests)
+	for path := range files {
+		if strings.Contains(path, "flanneld") {
+			files[path] = program.magic + "replaced"
+		}
+	}
+	if err := fetch(c, Wanted{}); !errors.Is(err, ErrMismatch) || strings.Count(err.Error(), "the lock pins") != 2 || !maps.Equal(pinned, c.Lock.Digests) {
+		t.Errorf("want both changes reported and the lock kept: %v", err)
+	}
+
+	clear(files)
+	if c = load(); fetch(c, Wanted{}) == nil || len(c.Lock.Digests) > 0 {
+		t.Errorf("a failed fetch pinned %v", c.Lock.Digests)
+	}
+}
