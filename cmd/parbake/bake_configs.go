@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/internal/workflow/userdata"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
@@ -124,10 +124,10 @@ func rootfsArguments(c *cluster.Cluster, n *cluster.Node, stock image.Info) []st
 		return nil
 	}
 	// The initrd refuses the rootfs of any other version, such as one that the lock has moved on to.
-	release := artifact.ReleaseOf(c, n)
+	release := osrelease.Of(c, n)
 	release.Version = stock.Version
-	files, _ := release.Files(artifact.PXE)
-	i := slices.IndexFunc(files, func(f artifact.OSFile) bool { return f.Role == artifact.Rootfs })
+	files, _ := release.Files(osrelease.PXE)
+	i := slices.IndexFunc(files, func(f osrelease.File) bool { return f.Role == osrelease.Rootfs })
 	if i < 0 {
 		return nil
 	}

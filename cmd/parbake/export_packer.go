@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/internal/workflow/packer"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -106,8 +107,8 @@ func (a *app) packerExport(ctx context.Context, c *cluster.Cluster, nodes []*clu
 		if problems = append(problems, found...); config == nil || ctx.Err() != nil {
 			continue
 		}
-		node := packer.Node{Name: n.Name, Release: artifact.ReleaseOf(c, n), Ignition: config.Ignition}
-		if files, unpinned := node.Files(artifact.QEMU); unpinned == nil && noCache == nil {
+		node := packer.Node{Name: n.Name, Release: osrelease.Of(c, n), Ignition: config.Ignition}
+		if files, unpinned := node.Files(osrelease.QEMU); unpinned == nil && noCache == nil {
 			if node.StockImage, err = filepath.Abs(cache.File(files[0].Path)); err != nil {
 				return export, err
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 )
@@ -65,6 +66,7 @@ It obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and resumes what was interrupted.
 			fetcher.Progress = func(name string, offset, size int64) io.WriteCloser {
 				return a.progress("Downloading "+path.Base(name), offset, size)
 			}
+			want.Downloads = compile.NeedsOf(c).Downloads
 			fetched, err := fetcher.Cluster(cmd.Context(), c, want)
 			if err != nil {
 				return err
@@ -109,16 +111,16 @@ func cacheOrDefault(cache artifact.Cache) (artifact.Cache, error) {
 
 func osKindList() string {
 	var names []string
-	for _, kind := range artifact.OSKinds() {
+	for _, kind := range osrelease.Kinds() {
 		names = append(names, string(kind))
 	}
 	return strings.Join(names, ", ")
 }
 
-func parseOSKinds(names []string) (kinds []artifact.OSKind, err error) {
+func parseOSKinds(names []string) (kinds []osrelease.Kind, err error) {
 	for _, name := range names {
-		kind := artifact.OSKind(strings.ToLower(name))
-		if !slices.Contains(artifact.OSKinds(), kind) {
+		kind := osrelease.Kind(strings.ToLower(name))
+		if !slices.Contains(osrelease.Kinds(), kind) {
 			return nil, usagef("--os-image is one of %s, not %q", osKindList(), name)
 		}
 		kinds = append(kinds, kind)

@@ -55,7 +55,8 @@ func (c Cache) lock(ctx context.Context, path string) (unlock func(), err error)
 	for {
 		err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if errors.Is(err, syscall.EWOULDBLOCK) {
-			if err = sleep(ctx, 50*time.Millisecond); err == nil {
+			err = sleep(ctx, 50*time.Millisecond)
+			if err == nil {
 				continue
 			}
 		}

@@ -37,7 +37,8 @@ func (f *Fetcher) checkListed(ctx context.Context, listURL, mirrorPath, digest s
 
 func comparePublished(mirrorPath, digest, published string) error {
 	if digest != published {
-		return fmt.Errorf("%w: %s has SHA-256 %s, but its publisher says %s", ErrMismatch, mirrorPath, digest, published)
+		return fmt.Errorf("%w: %s has SHA-256 %s, but its publisher says %s",
+			ErrMismatch, mirrorPath, digest, published)
 	}
 	return nil
 }

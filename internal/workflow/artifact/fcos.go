@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 )
 
 // The shapes below are those of github.com/coreos/stream-metadata-go.
 
 // fcosFormats maps a format such as "raw.xz" to its files.
-type fcosFormats map[string]map[OSRole]struct{ SHA256 string }
+type fcosFormats map[string]map[osrelease.Role]struct{ SHA256 string }
 
 type fcosStream struct {
 	Architectures map[string]struct {
@@ -29,26 +31,27 @@ type fcosRelease struct {
 }
 
 // fcosPlaces says under which platform and format the metadata lists each kind.
-var fcosPlaces = map[OSKind]struct{ platform, format string }{
-	Metal:     {"metal", "raw.xz"},
-	Metal4K:   {"metal", "4k.raw.xz"},
-	QEMU:      {"qemu", "qcow2.xz"},
-	OpenStack: {"openstack", "qcow2.xz"},
-	ISO:       {"metal", "iso"},
-	PXE:       {"metal", "pxe"},
+var fcosPlaces = map[osrelease.Kind]struct{ platform, format string }{
+	osrelease.Metal:     {"metal", "raw.xz"},
+	osrelease.Metal4K:   {"metal", "4k.raw.xz"},
+	osrelease.QEMU:      {"qemu", "qcow2.xz"},
+	osrelease.OpenStack: {"openstack", "qcow2.xz"},
+	osrelease.ISO:       {"metal", "iso"},
+	osrelease.PXE:       {"metal", "pxe"},
 }
 
 // currentFCOS returns what the release's stream offers for a platform today.
-func (f *Fetcher) currentFCOS(ctx context.Context, r Release, platform string) (fcosBuild, error) {
+func (f *Fetcher) currentFCOS(ctx context.Context, r osrelease.Release, platform string) (fcosBuild, error) {
 	var stream fcosStream
-	err := f.indexJSON(ctx, "https://"+fcosHost+"/streams/"+r.Channel+".json", &stream)
-	return stream.Architectures[r.fcosArch()].Artifacts[platform], err
+	err := f.indexJSON(ctx, "https://"+osrelease.FCOSHost+"/streams/"+r.Channel+".json", &stream)
+	return stream.Architectures[r.FCOSArch()].Artifacts[platform], err
 }
 
 // checkInStream compares a digest with the stream's metadata or, for any
 // release but the current one, with that release's own.
-func (f *Fetcher) checkInStream(ctx context.Context, o OSFile, digest string) error {
-	r, place := o.Release, fcosPlaces[o.Kind]
+func (f *Fetcher) checkInStream(ctx context.Context, o osrelease.File, digest string) error {
+	r := o.Release
+	place := fcosPlaces[o.Kind]
 	build, err := f.currentFCOS(ctx, r, place.platform)
 	if err != nil {
 		return err
@@ -58,7 +61,7 @@ func (f *Fetcher) checkInStream(ctx context.Context, o OSFile, digest string) er
 		if err := f.indexJSON(ctx, "https://"+r.ChannelPath()+"/"+r.Version+"/release.json", &release); err != nil {
 			return err
 		}
-		build.Formats = release.Architectures[r.fcosArch()].Media[place.platform].Artifacts
+		build.Formats = release.Architectures[r.FCOSArch()].Media[place.platform].Artifacts
 	}
 	want := build.Formats[place.format][o.Role].SHA256
 	if want == "" {

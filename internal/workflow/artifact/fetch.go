@@ -136,7 +136,8 @@ func (f *Fetcher) verify(ctx context.Context, d download, file string, cached bo
 	got := Fetched{Path: d.path, SHA256: digest, Proof: d.proof, Cached: cached}
 	if d.pinned != "" {
 		if digest != d.pinned {
-			return Fetched{}, fmt.Errorf("%w: %s has SHA-256 %s, but the lock pins %s; find out why it changed, and to accept it delete its line from the lock",
+			return Fetched{}, fmt.Errorf("%w: %s has SHA-256 %s, but the lock pins %s; "+
+				"find out why it changed, and to accept it delete its line from the lock",
 				ErrMismatch, d.path, digest, d.pinned)
 		}
 		got.Proof = ProofLock

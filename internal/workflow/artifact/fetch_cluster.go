@@ -5,40 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 )
 
-// Artifact is one file that a node downloads.
-type Artifact = compile.Download
-
-// ReleaseOf returns the release that a node runs. Its version is osVersion, or
-// else the one that the lock pins, or else empty.
-func ReleaseOf(c *cluster.Cluster, n *cluster.Node) Release {
-	r := Release{OS: string(n.OS), Channel: n.OSChannel, Arch: string(n.Arch)}
-	r.Version = cmp.Or(n.OSVersion, c.Lock.OSVersions[r.lockKey()])
-	return r
-}
-
-func (r Release) lockKey() string { return r.OS + "-" + r.Channel + "-" + r.Arch }
-
-// OSFiles lists what a node needs to boot from one kind of image. Where a live
-// Flatcar will install to disk, that includes the disk image, which it downloads.
-func OSFiles(c *cluster.Cluster, n *cluster.Node, kind OSKind) ([]OSFile, error) {
-	r := ReleaseOf(c, n)
-	files, err := r.Files(kind)
-	if err != nil || r.OS != flatcar || n.InstallDisk == "" || kind != PXE && kind != ISO {
-		return files, err
-	}
-	disk, err := r.Files(Metal)
-	return append(files, disk...), err
-}
-
-// Wanted says what to fetch beside the nodes' binaries.
+// Wanted says what to fetch.
 type Wanted struct {
-	OSKinds []OSKind
+	// Downloads are the nodes' binaries, as compile.NeedsOf lists them.
+	Downloads []compile.Download
+	// OSKinds are the kinds of image to fetch for each node's OS release.
+	OSKinds []osrelease.Kind
 	// Latest moves the OS releases that the lock pins to their channels' newest.
 	Latest bool
 }
@@ -52,7 +32,7 @@ func (f *Fetcher) Cluster(ctx context.Context, c *cluster.Cluster, want Wanted) 
 			return nil, err
 		}
 	}
-	downloads, err := f.downloadsOf(c, want.OSKinds)
+	downloads, err := f.downloadsOf(c, want)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +46,7 @@ func (f *Fetcher) Cluster(ctx context.Context, c *cluster.Cluster, want Wanted) 
 			continue
 		}
 		failures = append(failures, err)
-		// Any other fault, such as no network, would only repeat for each file.
-		if _, answered := errors.AsType[*statusError](err); !errors.Is(err, ErrMismatch) && (!answered || transient(err)) {
+		if !concernsOneFile(err) {
 			break
 		}
 	}
@@ -80,9 +59,15 @@ func (f *Fetcher) Cluster(ctx context.Context, c *cluster.Cluster, want Wanted) 
 	return fetched, nil
 }
 
+// concernsOneFile tells a wrong or missing file from a fault that would only repeat for each, such as no network.
+func concernsOneFile(err error) bool {
+	_, answered := errors.AsType[*statusError](err)
+	return errors.Is(err, ErrMismatch) || answered && !transient(err)
+}
+
 func (f *Fetcher) pinReleases(ctx context.Context, c *cluster.Cluster, latest bool) error {
 	for _, n := range c.Nodes {
-		r := ReleaseOf(c, n)
+		r := osrelease.Of(c, n)
 		if n.OSVersion != "" || r.Version != "" && !latest {
 			continue
 		}
@@ -90,55 +75,57 @@ func (f *Fetcher) pinReleases(ctx context.Context, c *cluster.Cluster, latest bo
 		if err != nil {
 			return err
 		}
-		c.Lock.OSVersions[r.lockKey()] = version
+		c.Lock.OSVersions[r.LockKey()] = version
 	}
 	return nil
 }
 
 // downloadsOf lists each file once, sorted by path.
-func (f *Fetcher) downloadsOf(c *cluster.Cluster, kinds []OSKind) ([]download, error) {
-	var downloads []download
-	seen := map[string]bool{}
-	add := func(d download) {
-		if !seen[d.path] {
-			seen[d.path], downloads = true, append(downloads, d)
+func (f *Fetcher) downloadsOf(c *cluster.Cluster, want Wanted) ([]download, error) {
+	byPath := map[string]download{}
+	for _, a := range want.Downloads {
+		byPath[a.Path] = f.binary(a)
+	}
+	for _, kind := range want.OSKinds {
+		files, err := f.osFilesOf(c, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			byPath[file.Path] = f.osFile(file)
 		}
 	}
-	for _, a := range compile.NeedsOf(c).Downloads {
-		add(f.binary(a))
-	}
-	for _, kind := range kinds {
-		// In a mixed cluster, a kind may exist for only some of the systems.
-		var lacking []string
-		published := false
-		for _, n := range c.Nodes {
-			files, err := OSFiles(c, n, kind)
-			if err != nil && !slices.Contains(lacking, err.Error()) {
-				lacking = append(lacking, err.Error())
-			}
-			for _, file := range files {
-				add(f.osFile(file))
-				published = true
-			}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b download) int { return cmp.Compare(a.path, b.path) }), nil
+}
+
+// osFilesOf lists every node's files of one kind. In a mixed cluster, a kind may exist for only some of the systems.
+func (f *Fetcher) osFilesOf(c *cluster.Cluster, kind osrelease.Kind) ([]osrelease.File, error) {
+	var published []osrelease.File
+	var lacking []string
+	for _, n := range c.Nodes {
+		files, err := osrelease.FilesOf(c, n, kind)
+		if err != nil && !slices.Contains(lacking, err.Error()) {
+			lacking = append(lacking, err.Error())
 		}
-		for _, reason := range lacking {
-			if !published {
-				return nil, fmt.Errorf("%s; choose another kind of image", reason)
-			}
-			f.notef("%s", reason)
-		}
+		published = append(published, files...)
 	}
-	slices.SortFunc(downloads, func(a, b download) int { return cmp.Compare(a.path, b.path) })
-	return downloads, nil
+	for _, reason := range lacking {
+		if len(published) == 0 {
+			return nil, fmt.Errorf("%s; choose another kind of image", reason)
+		}
+		f.notef("%s", reason)
+	}
+	return published, nil
 }
 
 // binary is checked against its publisher's checksum, if there is one.
-func (f *Fetcher) binary(a Artifact) download {
+func (f *Fetcher) binary(a compile.Download) download {
 	d := download{url: a.URL, path: a.Path, proof: ProofNone}
 	if a.ChecksumURL == "" {
 		d.form = new(formOf(a))
 	} else {
-		d.proof, d.evidence = ProofChecksum, a.ChecksumURL
+		d.proof = ProofChecksum
+		d.evidence = a.ChecksumURL
 		d.check = func(ctx context.Context, _, digest string) error {
 			return f.checkListed(ctx, a.ChecksumURL, a.Path, digest)
 		}

@@ -4,15 +4,17 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 )
 
 var osVersionPattern = regexp.MustCompile(`^[0-9]+(\.[0-9]+){2,3}$`)
 
 // current asks the publisher which version the release's channel is at.
-func (f *Fetcher) current(ctx context.Context, r Release) (string, error) {
+func (f *Fetcher) current(ctx context.Context, r osrelease.Release) (string, error) {
 	var version string
 	var err error
-	if r.OS == flatcar {
+	if r.IsFlatcar() {
 		version, err = f.currentFlatcar(ctx, r)
 	} else {
 		var build fcosBuild
@@ -29,10 +31,11 @@ func (f *Fetcher) current(ctx context.Context, r Release) (string, error) {
 }
 
 // osFile is checked against Flatcar's signature or the Fedora CoreOS metadata.
-func (f *Fetcher) osFile(o OSFile) download {
+func (f *Fetcher) osFile(o osrelease.File) download {
 	d := download{url: o.URL, path: o.Path}
-	if o.Release.OS == flatcar {
-		d.proof, d.evidence = ProofSignature, o.URL+".sig"
+	if o.Release.IsFlatcar() {
+		d.proof = ProofSignature
+		d.evidence = o.URL + ".sig"
 		d.check = func(ctx context.Context, file, _ string) error { return f.checkSigned(ctx, o, file) }
 	} else {
 		d.proof = ProofChecksum

@@ -16,6 +16,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 )
@@ -25,14 +26,19 @@ const (
 	toolText = "\x7fELF456789"
 )
 
-var tool = Artifact{URL: "https://" + toolPath, Path: toolPath, ChecksumURL: "https://" + toolPath + ".sha256"}
+var tool = compile.Download{
+	URL:         "https://" + toolPath,
+	Path:        toolPath,
+	ChecksumURL: "https://" + toolPath + ".sha256",
+}
 
 func toolFiles() map[string]string {
 	return map[string]string{toolPath: toolText, toolPath + ".sha256": sum(toolText)}
 }
 
 func put(t *testing.T, name, text string) {
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644))
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -62,6 +68,21 @@ func TestDownloads(t *testing.T) {
 			breakAfter(resp, 4, reset)
 		}
 	}
+	ignoreFirstRange := func(n int, resp *http.Response) {
+		if n == 1 {
+			resp.StatusCode = http.StatusOK
+			resp.Body = io.NopCloser(strings.NewReader(toolText))
+		}
+	}
+	stallFirst := func(n int, resp *http.Response) {
+		ctx := resp.Request.Context()
+		if n == 1 {
+			breakAfter(resp, 4, func() error {
+				<-ctx.Done()
+				return context.Cause(ctx)
+			})
+		}
+	}
 	for name, test := range map[string]struct {
 		pinned, cached, partial string
 		unlisted                bool // the publisher has no checksum
@@ -80,19 +101,15 @@ func TestDownloads(t *testing.T) {
 		"stale part":             {partial: "abcd", requests: []string{toolPath + " bytes=4-", checksum, toolPath}},
 		"connection reset":       {fault: cutFirst, requests: []string{toolPath, toolPath + " bytes=4-", checksum}},
 		"reset, with no proof":   {fault: cutFirst, unlisted: true, requests: []string{toolPath, toolPath}},
-		"server ignores ranges": {partial: toolText[:4], requests: []string{toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
-			if n == 1 {
-				resp.StatusCode, resp.Body = http.StatusOK, io.NopCloser(strings.NewReader(toolText))
-			}
-		}},
-		"stall": {requests: []string{toolPath, toolPath + " bytes=4-", checksum}, fault: func(n int, resp *http.Response) {
-			if ctx := resp.Request.Context(); n == 1 {
-				breakAfter(resp, 4, func() error { <-ctx.Done(); return context.Cause(ctx) })
-			}
-		}},
+		"server ignores ranges": {
+			partial: toolText[:4], fault: ignoreFirstRange,
+			requests: []string{toolPath + " bytes=4-", checksum},
+		},
+		"stall": {fault: stallFirst, requests: []string{toolPath, toolPath + " bytes=4-", checksum}},
 		"server is down": {
 			fault:    func(_ int, resp *http.Response) { resp.StatusCode = http.StatusServiceUnavailable },
-			requests: slices.Repeat([]string{toolPath}, 4), says: "gave up after 4 attempts: https://example.com/v1/tool answered 503",
+			requests: slices.Repeat([]string{toolPath}, 4),
+			says:     "gave up after 4 attempts: https://example.com/v1/tool answered 503",
 		},
 		"sign-in page": {
 			unlisted: true, files: map[string]string{toolPath: signIn},
@@ -103,7 +120,8 @@ func TestDownloads(t *testing.T) {
 			requests: []string{toolPath}, says: "delete its line from the lock",
 		},
 		"empty answer": {
-			unlisted: true, files: map[string]string{toolPath: ""}, requests: []string{toolPath}, says: "the answer is empty",
+			unlisted: true, files: map[string]string{toolPath: ""},
+			requests: []string{toolPath}, says: "the answer is empty",
 		},
 		"error in JSON": {
 			unlisted: true, files: map[string]string{toolPath: `{"error": 1}`},
@@ -113,10 +131,19 @@ func TestDownloads(t *testing.T) {
 			files:    map[string]string{toolPath: toolText, checksum: signIn},
 			requests: []string{toolPath, checksum}, says: "tool.sha256: the answer is a web page",
 		},
-		"no such file":      {files: map[string]string{}, requests: []string{toolPath}, says: "answered 404 Not Found"},
-		"checksum is gone":  {files: map[string]string{toolPath: toolText}, requests: []string{toolPath, checksum}, says: "checksum of tool"},
-		"wrong checksum":    {files: map[string]string{toolPath: "evil", checksum: sum(toolText)}, requests: []string{toolPath, checksum}, says: "its publisher says " + sum(toolText)},
-		"publisher changed": {pinned: sum("earlier"), requests: []string{toolPath}, says: "the lock pins " + sum("earlier")},
+		"no such file": {files: map[string]string{}, requests: []string{toolPath}, says: "answered 404 Not Found"},
+		"checksum is gone": {
+			files:    map[string]string{toolPath: toolText},
+			requests: []string{toolPath, checksum}, says: "checksum of tool",
+		},
+		"wrong checksum": {
+			files:    map[string]string{toolPath: "evil", checksum: sum(toolText)},
+			requests: []string{toolPath, checksum}, says: "its publisher says " + sum(toolText),
+		},
+		"publisher changed": {
+			pinned:   sum("earlier"),
+			requests: []string{toolPath}, says: "the lock pins " + sum("earlier"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -125,10 +152,11 @@ func TestDownloads(t *testing.T) {
 				}
 				f, p := newFetcher(t, test.files)
 				p.fault = test.fault
-				for name, text := range map[string]string{f.Cache.File(toolPath): test.cached, f.Cache.partial(toolPath): test.partial} {
-					if text != "" {
-						put(t, name, text)
-					}
+				if test.cached != "" {
+					put(t, f.Cache.File(toolPath), test.cached)
+				}
+				if test.partial != "" {
+					put(t, f.Cache.partial(toolPath), test.partial)
 				}
 				a := tool
 				if test.unlisted {
@@ -143,8 +171,11 @@ func TestDownloads(t *testing.T) {
 					t.Errorf("requests: %q", p.requests)
 				}
 				text, _ := os.ReadFile(f.Cache.File(toolPath))
-				if err == nil && (string(text) != toolText || got.SHA256 != sum(toolText)) || err != nil && string(text) != test.cached {
+				if err == nil && (string(text) != toolText || got.SHA256 != sum(toolText)) {
 					t.Errorf("the cache holds %q; %+v", text, got)
+				}
+				if err != nil && string(text) != test.cached {
+					t.Errorf("a failed fetch left %q in the cache", text)
 				}
 			})
 		})
@@ -231,47 +262,69 @@ func TestACacheHoldsEveryPath(t *testing.T) {
 }
 
 func TestCluster(t *testing.T) {
+	const text = `
+version: 1
+name: a
+os: flatcar
+flannel: {mode: docker}
+nodes:
+  - {name: a, roles: [etcd], ip: 192.0.2.1}
+  - {name: b, installDisk: /dev/sda}
+  - {name: c, arch: arm64, osVersion: 1.2.3}
+`
 	load := func() *cluster.Cluster {
-		c, problems := cluster.Parse(filepath.Join(t.TempDir(), "cluster.yaml"), []byte(`{version: 1, name: a, os: flatcar, flannel: {mode: docker}, nodes: [
-			{name: a, roles: [etcd], ip: 192.0.2.1}, {name: b, installDisk: /dev/sda}, {name: c, arch: arm64, osVersion: 1.2.3}]}`))
+		c, problems := cluster.Parse(filepath.Join(t.TempDir(), "cluster.yaml"), []byte(text))
 		if problems.HasErrors() {
 			t.Fatal(problems)
 		}
 		return c
 	}
 	const stable = "stable.release.flatcar-linux.net/amd64-usr/"
-	c, key := load(), newSigner(t, 0)
+	c := load()
+	key := newSigner(t, 0)
 	files := map[string]string{stable + "current/version.txt": "FLATCAR_VERSION=4.0.0"}
 	for _, a := range compile.NeedsOf(c).Downloads {
 		files[a.Path] = program.magic + a.Path
 		files[mirrorPathOf(a.ChecksumURL)] += sum(files[a.Path]) + "  " + filepath.Base(a.Path) + "\n"
 	}
-	for _, name := range []string{"4.0.0/flatcar_production_iso_image.iso", "4.0.0/flatcar_production_image.bin.bz2", "5.0.0/flatcar_production_iso_image.iso", "5.0.0/flatcar_production_image.bin.bz2"} {
-		files[stable+name], files[stable+name+".sig"] = name, key.sign(t, name)
+	for _, name := range []string{
+		"4.0.0/flatcar_production_iso_image.iso",
+		"4.0.0/flatcar_production_image.bin.bz2",
+		"5.0.0/flatcar_production_iso_image.iso",
+		"5.0.0/flatcar_production_image.bin.bz2",
+	} {
+		files[stable+name] = name
+		files[stable+name+".sig"] = key.sign(t, name)
 	}
 	fetch := func(c *cluster.Cluster, want Wanted) error {
 		f, _ := newFetcher(t, files)
 		f.FlatcarKey = key.publicKey(t)
+		want.Downloads = compile.NeedsOf(c).Downloads
 		_, err := f.Cluster(t.Context(), c, want)
 		return err
 	}
-	iso := Wanted{OSKinds: []OSKind{ISO}}
+	iso := Wanted{OSKinds: []osrelease.Kind{osrelease.ISO}}
 
 	// etcd and flanneld for two architectures; the ISO and its disk for the one that has an ISO.
 	expect(t, fetch(c, iso), "")
-	if len(c.Lock.Digests) != 6 || !maps.Equal(c.Lock.OSVersions, map[string]string{"flatcar-stable-amd64": "4.0.0"}) {
+	wantVersions := map[string]string{"flatcar-stable-amd64": "4.0.0"}
+	if len(c.Lock.Digests) != 6 || !maps.Equal(c.Lock.OSVersions, wantVersions) {
 		t.Errorf("lock: %v", c.Lock)
 	}
 	files[stable+"current/version.txt"] = "FLATCAR_VERSION=5.0.0"
 	for _, test := range []struct {
 		want    Wanted
 		version string
-	}{{iso, "4.0.0"}, {Wanted{iso.OSKinds, true}, "5.0.0"}} {
-		if expect(t, fetch(c, test.want), ""); ReleaseOf(c, c.Nodes[0]).Version != test.version {
+	}{
+		{want: iso, version: "4.0.0"},
+		{want: Wanted{OSKinds: iso.OSKinds, Latest: true}, version: "5.0.0"},
+	} {
+		expect(t, fetch(c, test.want), "")
+		if osrelease.Of(c, c.Nodes[0]).Version != test.version {
 			t.Errorf("%+v: %v", test.want, c.Lock.OSVersions)
 		}
 	}
-	expect(t, fetch(c, Wanted{OSKinds: []OSKind{Metal4K}}), "is not published as metal4k")
+	expect(t, fetch(c, Wanted{OSKinds: []osrelease.Kind{osrelease.Metal4K}}), "is not published as metal4k")
 
 	pinned := maps.Clone(c.Lock.Digests)
 	for path := range files {
@@ -279,12 +332,17 @@ func TestCluster(t *testing.T) {
 			files[path] = program.magic + "replaced"
 		}
 	}
-	if err := fetch(c, Wanted{}); !errors.Is(err, ErrMismatch) || strings.Count(err.Error(), "the lock pins") != 2 || !maps.Equal(pinned, c.Lock.Digests) {
-		t.Errorf("want both changes reported and the lock kept: %v", err)
+	err := fetch(c, Wanted{})
+	if !errors.Is(err, ErrMismatch) || strings.Count(err.Error(), "the lock pins") != 2 {
+		t.Errorf("want both changes reported: %v", err)
+	}
+	if !maps.Equal(pinned, c.Lock.Digests) {
+		t.Errorf("the lock has changed to %v", c.Lock.Digests)
 	}
 
 	clear(files)
-	if c = load(); fetch(c, Wanted{}) == nil || len(c.Lock.Digests) > 0 {
+	c = load()
+	if fetch(c, Wanted{}) == nil || len(c.Lock.Digests) > 0 {
 		t.Errorf("a failed fetch pinned %v", c.Lock.Digests)
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
+
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 )
 
 // Flatcar signs with subkeys that it replaces every year or two, so the key is
@@ -21,7 +23,7 @@ const (
 	flatcarFingerprint = "F88CFEDEFF29A5B4D9523864E25D9AED0593B34A"
 )
 
-func (f *Fetcher) currentFlatcar(ctx context.Context, r Release) (string, error) {
+func (f *Fetcher) currentFlatcar(ctx context.Context, r osrelease.Release) (string, error) {
 	url := "https://" + r.ChannelPath() + "/current/version.txt"
 	text, err := f.index(ctx, url)
 	if err != nil {
@@ -37,7 +39,7 @@ func (f *Fetcher) currentFlatcar(ctx context.Context, r Release) (string, error)
 
 // checkSigned verifies the local copy of a Flatcar file against the detached
 // signature beside the original.
-func (f *Fetcher) checkSigned(ctx context.Context, o OSFile, local string) error {
+func (f *Fetcher) checkSigned(ctx context.Context, o osrelease.File, local string) error {
 	keys, err := f.flatcarKeys(ctx)
 	if err != nil {
 		return fmt.Errorf("signing key of Flatcar: %w", err)

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/compile"
 )
 
 // A form is what a kind of file starts with. Where a publisher has no checksum,
@@ -19,7 +21,7 @@ var (
 	archive = form{"a gzip archive", "\x1f\x8b"}
 )
 
-func formOf(a Artifact) form {
+func formOf(a compile.Download) form {
 	if a.CNI || len(a.Members) > 0 {
 		return archive
 	}

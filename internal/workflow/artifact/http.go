@@ -58,18 +58,20 @@ func (f *Fetcher) get(ctx context.Context, publisherURL string, offset int64) (*
 	if client == nil {
 		client = http.DefaultClient
 	}
-	body := &watchedBody{url: req.URL, cancel: cancel, timer: time.AfterFunc(stallTimeout, func() { cancel(errStalled) })}
+	stall := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
+	body := &watchedBody{url: req.URL, cancel: cancel, timer: stall}
 	resp, err := client.Do(req)
 	if err != nil {
 		body.stop()
 		return nil, err
 	}
-	body.body, resp.Body = resp.Body, body
+	body.body = resp.Body
+	resp.Body = body
 	resumed := resp.StatusCode == http.StatusPartialContent &&
 		strings.HasPrefix(resp.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", offset))
 	if resp.StatusCode != http.StatusOK && !resumed {
 		resp.Body.Close()
-		return nil, &statusError{req.URL.Redacted(), resp.StatusCode, retryAfter(resp.Header)}
+		return nil, &statusError{url: req.URL.Redacted(), code: resp.StatusCode, retryAfter: retryAfter(resp.Header)}
 	}
 	return resp, nil
 }
@@ -112,9 +114,10 @@ func (f *Fetcher) extend(ctx context.Context, file *os.File, d download) error {
 		offset = 0
 	}
 	resp, err := f.get(ctx, d.url, offset)
-	if status, ok := errors.AsType[*statusError](err); ok && offset > 0 && status.code == http.StatusRequestedRangeNotSatisfiable {
+	if offset > 0 && isPastTheEnd(err) {
 		return nil // all of it is here, or verification will say otherwise
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
@@ -136,6 +139,11 @@ func (f *Fetcher) extend(ctx context.Context, file *os.File, d download) error {
 	}
 	_, err = io.Copy(w, resp.Body)
 	return err
+}
+
+func isPastTheEnd(err error) bool {
+	status, answered := errors.AsType[*statusError](err)
+	return answered && status.code == http.StatusRequestedRangeNotSatisfiable
 }
 
 // mirrorPathOf turns a publisher's URL into its path in the mirror layout.

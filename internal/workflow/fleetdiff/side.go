@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/pkg/cluster"
 )
@@ -115,7 +115,7 @@ func matchUp(before, after Side) ([]match, error) {
 
 // imageEntry holds what decides a node's image without showing in its config.
 func imageEntry(c, other *cluster.Cluster, n *cluster.Node) inspect.Entry {
-	release := artifact.ReleaseOf(c, n)
+	release := osrelease.Of(c, n)
 	settings := [][2]string{
 		{"os", release.OS},
 		{"osChannel", release.Channel},

@@ -16,7 +16,7 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -109,7 +109,7 @@ func flatcarBase(c *cluster.Cluster, n *cluster.Node, opts Options) string {
 	if mirror == "" {
 		return ""
 	}
-	return strings.TrimSuffix(mirror, "/") + "/" + artifact.ReleaseOf(c, n).ChannelPath()
+	return strings.TrimSuffix(mirror, "/") + "/" + osrelease.Of(c, n).ChannelPath()
 }
 
 // settings returns the environment of install.sh.
@@ -125,7 +125,7 @@ func settings(c *cluster.Cluster, n *cluster.Node, opts Options, directHosts []s
 	set("CONFIG", dir+"node.ign")
 	set("CONFIG_LABEL", configLabel[n.OS])
 	if n.OS == cluster.Flatcar {
-		release := artifact.ReleaseOf(c, n)
+		release := osrelease.Of(c, n)
 		set("CHANNEL", release.Channel)
 		set("VERSION", cmp.Or(release.Version, "current"))
 		set("BOARD", release.Arch+"-usr")

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
@@ -28,7 +28,7 @@ func directHosts(live []byte, c *cluster.Cluster, n *cluster.Node, opts Options)
 		if err != nil {
 			return nil, err
 		}
-		source := cmp.Or(flatcarBase(c, n, opts), "https://"+artifact.ReleaseOf(c, n).ChannelPath())
+		source := cmp.Or(flatcarBase(c, n, opts), "https://"+osrelease.Of(c, n).ChannelPath())
 		if isExempt(source, noProxy) {
 			addresses = append(addresses, source)
 		}

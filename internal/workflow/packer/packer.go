@@ -15,13 +15,13 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/parbake/parbake/internal/workflow/artifact"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 )
 
 // Node is a node or pool, whose name is a DNS name.
 type Node struct {
 	Name string
-	artifact.Release
+	osrelease.Release
 	Ignition []byte
 	// StockImage is where its image is looked for, unless one is given.
 	StockImage string

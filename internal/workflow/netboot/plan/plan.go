@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/initrd"
-	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/internal/workflow/netboot"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -117,19 +117,19 @@ func makesLink(argument string) bool {
 var configInInitrd = map[cluster.OS]string{cluster.Flatcar: initrd.FlatcarConfig, cluster.FedoraCoreOS: initrd.FCOSConfig}
 
 func (p *planner) files(n *cluster.Node) (files netboot.Files) {
-	published, err := artifact.OSFiles(p.cluster, n, artifact.PXE)
+	published, err := osrelease.FilesOf(p.cluster, n, osrelease.PXE)
 	if err != nil {
 		p.problems.Errorf(n.Source("os"), "os", "%v", err)
 	}
 	for _, f := range published {
 		switch f.Role {
-		case artifact.Kernel:
+		case osrelease.Kernel:
 			files.Kernel = f.Path
-		case artifact.Initrd:
+		case osrelease.Initrd:
 			files.Initrd = f.Path
-		case artifact.Rootfs:
+		case osrelease.Rootfs:
 			files.Rootfs = f.Path
-		case artifact.Image:
+		case osrelease.Image:
 			// flatcar-install checks the signature itself.
 			files.Install = append(files.Install, f.Path, f.Path+".sig")
 		}
