@@ -19,7 +19,7 @@ type Pattern struct {
 // NewPattern takes an expression, and words in lower case of which each match holds one.
 // Looking for those first is far faster than the expression.
 func NewPattern(expression string, hints ...string) Pattern {
-	return Pattern{regexp.MustCompile(expression), hints}
+	return Pattern{Regexp: regexp.MustCompile(expression), hints: hints}
 }
 
 // MayMatch reports whether a text, given in lower case, is worth searching.
@@ -71,7 +71,8 @@ func Replace(text string, pattern *regexp.Regexp, hide func(before, secret strin
 	done := 0
 	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 		start, end := match[2], match[3]
-		if secret := text[start:end]; secret != Hidden && hide(text[:start], secret) {
+		secret := text[start:end]
+		if secret != Hidden && hide(text[:start], secret) {
 			out.WriteString(text[done:start] + Hidden)
 			done = end
 		}

@@ -20,7 +20,8 @@ func zipped(text string) string {
 	w := gzip.NewWriter(&out)
 	_, _ = w.Write([]byte(text))
 	w.Close()
-	return fmt.Sprintf(`{"compression": "gzip", "source": "data:;base64,%s"}`, base64.StdEncoding.EncodeToString(out.Bytes()))
+	encoded := base64.StdEncoding.EncodeToString(out.Bytes())
+	return fmt.Sprintf(`{"compression": "gzip", "source": "data:;base64,%s"}`, encoded)
 }
 
 func file(path string, mode int, text string) string {
@@ -51,7 +52,9 @@ func TestDecodeShowsEverySection(t *testing.T) {
 			"links": [{"path": "/etc/localtime", "target": "../UTC", "overwrite": true}],
 			"files": [
 				{"path": "/etc/motd", "contents": `+zipped("one\n")+`, "append": [`+plain("\x1b[2Jtwo")+`]},
-				{"path": "/opt/tool", "mode": 493, "contents": {"source": "https://example.com/tool", "verification": {"hash": "sha256-00"}}},
+				{"path": "/opt/tool", "mode": 493, "contents": {
+					"source": "https://example.com/tool",
+					"verification": {"hash": "sha256-00"}}},
 				{"path": "/opt/blob", "contents": `+plain("\x00")+`}]},
 		"systemd": {"units": [
 			{"name": "a.service", "enabled": true, "contents": "[Unit]\n"},
@@ -121,8 +124,10 @@ func TestDecodeExpandsInlineConfigs(t *testing.T) {
 }
 
 func TestDecodeReadsEverySpec(t *testing.T) {
-	for _, version := range []string{"3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", "3.5.0", "3.6.0", "3.7.0-experimental"} {
-		if got := decode(t, strings.Replace(withFiles(file("/a", 0o644, "x")), "3.4.0", version, 1)); got[0].Contents != "x" {
+	versions := []string{"3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", "3.5.0", "3.6.0", "3.7.0-experimental"}
+	for _, version := range versions {
+		text := strings.Replace(withFiles(file("/a", 0o644, "x")), "3.4.0", version, 1)
+		if got := decode(t, text); got[0].Contents != "x" {
 			t.Errorf("%s: got %v", version, got)
 		}
 	}
@@ -133,6 +138,9 @@ func TestDecodeRefuses(t *testing.T) {
 	for range maxNesting + 1 {
 		nested = `{"ignition": {"version": "3.4.0", "config": {"replace": ` + zipped(nested) + `}}}`
 	}
+	const notZipped = `{"source": "data:,not-zipped-at-all", "compression": "gzip"}`
+	mebibyte := zipped(strings.Repeat("a", 1<<20))
+	oneByteTooMany := strings.Repeat(mebibyte+",", maxSize>>20) + plain("a")
 	for want, text := range map[string]string{
 		"breaks off at line 2":    "{\n  nonsense",
 		"breaks off at line 1":    "",
@@ -142,9 +150,9 @@ func TestDecodeRefuses(t *testing.T) {
 		"upgrade parbake":         `{"ignition": {"version": "3.99.0"}, "firmware": {}}`,
 		`"/a" is defined twice`:   withFiles(file("/a", 0o644, ""), file("/a", 0o644, "")),
 		"/a: the data URL":        withFiles(`{"path": "/a", "contents": {"source": "data:;base64,***"}}`),
-		"/a: gzip: invalid":       withFiles(`{"path": "/a", "contents": {"source": "data:,not-zipped-at-all", "compression": "gzip"}}`),
+		"/a: gzip: invalid":       withFiles(`{"path": "/a", "contents": ` + notZipped + `}`),
 		"nested more than":        nested,
-		"more than the limit":     withFiles(`{"path": "/a", "append": [` + strings.Repeat(zipped(strings.Repeat("a", 1<<20))+",", maxSize>>20) + plain("a") + `]}`),
+		"more than the limit":     withFiles(`{"path": "/a", "append": [` + oneByteTooMany + `]}`),
 	} {
 		if _, err := Decode([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -153,9 +161,21 @@ func TestDecodeRefuses(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	config := decode(t, withFiles(file("/etc/a/x.conf", 0o644, ""), file("/etc/b/x.conf", 0o644, ""),
-		file(UnitDir+"/a.service", 0o644, ""), file(UnitDir+"/b.target.wants/a.service", 0o644, "")))
-	for name, want := range map[string]int{"/etc/a/x.conf": 1, "/etc//a/x.conf": 1, "a/x.conf": 1, "x.conf": 2, "a.service": 1, "Ignition": 1, "conf": 0} {
+	config := decode(t, withFiles(
+		file("/etc/a/x.conf", 0o644, ""),
+		file("/etc/b/x.conf", 0o644, ""),
+		file(UnitDir+"/a.service", 0o644, ""),
+		file(UnitDir+"/b.target.wants/a.service", 0o644, ""),
+	))
+	for name, want := range map[string]int{
+		"/etc/a/x.conf":  1,
+		"/etc//a/x.conf": 1,
+		"a/x.conf":       1,
+		"x.conf":         2,
+		"a.service":      1,
+		"Ignition":       1,
+		"conf":           0,
+	} {
 		if got := config.Find(name); len(got) != want {
 			t.Errorf("%s: found %v, want %d", name, got, want)
 		}
@@ -163,16 +183,26 @@ func TestFind(t *testing.T) {
 }
 
 func TestDecodeMergesConfigsThatIgnitionWouldRefuse(t *testing.T) {
-	const odd = `"passwd": {"users": [{}]}, "systemd": {"units": [{"dropins": [{}]}]}, "storage": {"disks": [{"partitions": [{}]}], "raid": [{}],
-		"luks": [{"clevis": {"tang": [{}]}}], "filesystems": [{}], "files": [{"append": [{"httpHeaders": [{}]}]}]}}`
+	const odd = `
+		"passwd": {"users": [{}]},
+		"systemd": {"units": [{"dropins": [{}]}]},
+		"storage": {
+			"disks": [{"partitions": [{}]}],
+			"raid": [{}],
+			"luks": [{"clevis": {"tang": [{}]}}],
+			"filesystems": [{}],
+			"files": [{"append": [{"httpHeaders": [{}]}]}]}}`
 	child := `{"ignition": {"version": "3.4.0", "config": {"merge": [{}]}}, ` + odd
-	if got := decode(t, `{"ignition": {"version": "3.4.0", "config": {"merge": [{}, `+plain(child)+`]}}, `+odd); len(got) == 0 {
+	parent := `{"ignition": {"version": "3.4.0", "config": {"merge": [{}, ` + plain(child) + `]}}, ` + odd
+	if got := decode(t, parent); len(got) == 0 {
 		t.Error("nothing was decoded")
 	}
 }
 
 func TestUnitWrittenAsAFileIsOneEntry(t *testing.T) {
-	got := decode(t, `{"ignition": {"version": "3.4.0"}, "systemd": {"units": [{"name": "a.service", "enabled": true}]},
+	got := decode(t, `{
+		"ignition": {"version": "3.4.0"},
+		"systemd": {"units": [{"name": "a.service", "enabled": true}]},
 		"storage": {"files": [`+file(UnitDir+"/a.service", 0o644, "[Unit]\n")+`]}}`)[0]
 	if got.Attributes() != "file 0644 root:root, enabled" || got.Contents != "[Unit]\n" {
 		t.Errorf("got %+v", got)

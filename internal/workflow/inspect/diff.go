@@ -16,12 +16,11 @@ func Compare(before, after Config) []Pair {
 	var pairs []Pair
 	for len(before) > 0 || len(after) > 0 {
 		var p Pair
-		takeOld := len(after) == 0 || len(before) > 0 && compareNames(before[0].Name, after[0].Name) <= 0
-		takeNew := len(before) == 0 || len(after) > 0 && compareNames(before[0].Name, after[0].Name) >= 0
-		if takeOld {
+		order := compareFirst(before, after)
+		if order <= 0 {
 			p.Old, before = before[0], before[1:]
 		}
-		if takeNew {
+		if order >= 0 {
 			p.New, after = after[0], after[1:]
 		}
 		if !p.Old.equal(p.New) {
@@ -31,14 +30,40 @@ func Compare(before, after Config) []Pair {
 	return pairs
 }
 
+// compareFirst orders two configs by their first entries. One that has run out comes last.
+func compareFirst(a, b Config) int {
+	switch {
+	case len(a) == 0:
+		return 1
+	case len(b) == 0:
+		return -1
+	}
+	return compareNames(a[0].Name, b[0].Name)
+}
+
 func (e Entry) equal(other Entry) bool {
-	return e.Kind == other.Kind && e.Mode == other.Mode && e.Owner == other.Owner &&
-		e.Contents == other.Contents && slices.Equal(e.Notes, other.Notes)
+	return e.Kind == other.Kind &&
+		e.Mode == other.Mode &&
+		e.Owner == other.Owner &&
+		e.Contents == other.Contents &&
+		slices.Equal(e.Notes, other.Notes)
+}
+
+// Name is that of the entry, on whichever side has it.
+func (p Pair) Name() string {
+	return cmp.Or(p.New.Name, p.Old.Name)
+}
+
+// Kind is that of the new entry, or of the old one if it is removed.
+func (p Pair) Kind() Kind {
+	return cmp.Or(p.New.Kind, p.Old.Kind)
 }
 
 // IsPrivate reports whether either side is not world-readable. What one side keeps
 // private is no less a secret on the other.
-func (p Pair) IsPrivate() bool { return p.Old.private || p.New.private }
+func (p Pair) IsPrivate() bool {
+	return p.Old.private || p.New.private
+}
 
 // Change is a Pair as a reviewer sees it.
 type Change struct {
@@ -55,18 +80,25 @@ type Change struct {
 // Change works out the difference, which holds no secret unless reveal is set.
 func (p Pair) Change(reveal bool) Change {
 	before, after := p.Old, p.New
-	c := Change{Name: cmp.Or(after.Name, before.Name)}
+	onBothSides := before.Name == after.Name
+	c := Change{Name: p.Name()}
 	if !reveal {
 		before.private, after.private = p.IsPrivate(), p.IsPrivate()
 		before, after = before.Redacted(), after.Redacted()
-		c.HiddenChanged = before.Name == after.Name && !slices.Equal(before.secrets, after.secrets)
+		c.HiddenChanged = onBothSides && !slices.Equal(before.secrets, after.secrets)
 	}
-	if before.Name != after.Name || slices.Contains(before.Notes, overwriteNote) == slices.Contains(after.Notes, overwriteNote) {
+	overwriteChanges := onBothSides && before.overwrites() != after.overwrites()
+	if !overwriteChanges {
 		before, after = before.Brief(), after.Brief()
 	}
 	c.Old, c.New = before.Attributes(), after.Attributes()
-	c.Hunks = strings.TrimPrefix(udiff.Unified("", "", before.Text(), after.Text()), "--- \n+++ \n")
+	unified := udiff.Unified("", "", before.Text(), after.Text())
+	c.Hunks = strings.TrimPrefix(unified, "--- \n+++ \n")
 	return c
+}
+
+func (e Entry) overwrites() bool {
+	return slices.Contains(e.Notes, overwriteNote)
 }
 
 // String gives the change as a unified diff.

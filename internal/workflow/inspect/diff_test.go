@@ -14,10 +14,24 @@ func diffText(t *testing.T, before, after string, reveal bool) string {
 }
 
 func TestCompare(t *testing.T) {
-	before := withFiles(file("/same", 0o644, "x\n"), file("/edited", 0o644, "a\nb\n"), file("/gone", 0o644, "x\n"), file("/mode", 0o644, "x\n"),
-		file("/key", 0o600, "old\n"), file("/opened", 0o600, "old\n"), file("/url", 0o644, "http://me:old@one\n"))
-	after := withFiles(`{"path": "/same", "contents": `+zipped("x\n")+`}`, file("/edited", 0o644, "a\nc\n"), file("/new", 0o600, "new\n"), file("/mode", 0o755, "x\n"),
-		file("/key", 0o600, "new\n"), file("/opened", 0o644, "old\n"), file("/url", 0o644, "http://me:new@two\n"))
+	before := withFiles(
+		file("/same", 0o644, "x\n"),
+		file("/edited", 0o644, "a\nb\n"),
+		file("/gone", 0o644, "x\n"),
+		file("/mode", 0o644, "x\n"),
+		file("/key", 0o600, "old\n"),
+		file("/opened", 0o600, "old\n"),
+		file("/url", 0o644, "http://me:old@one\n"),
+	)
+	after := withFiles(
+		`{"path": "/same", "contents": `+zipped("x\n")+`}`,
+		file("/edited", 0o644, "a\nc\n"),
+		file("/new", 0o600, "new\n"),
+		file("/mode", 0o755, "x\n"),
+		file("/key", 0o600, "new\n"),
+		file("/opened", 0o644, "old\n"),
+		file("/url", 0o644, "http://me:new@two\n"),
+	)
 	want := `--- /edited	(file 0644 root:root)
 +++ /edited	(file 0644 root:root)
 @@ -1,2 +1,2 @@
@@ -49,16 +63,19 @@ func TestCompare(t *testing.T) {
 	if got := diffText(t, before, after, false); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	if got := diffText(t, before, after, true); !strings.Contains(got, "-old\n+new\n") || strings.Contains(got, "idden") {
-		t.Errorf("revealed:\n%s", got)
+	revealed := diffText(t, before, after, true)
+	if !strings.Contains(revealed, "-old\n+new\n") || strings.Contains(revealed, "idden") {
+		t.Errorf("revealed:\n%s", revealed)
 	}
 }
 
 func TestGraph(t *testing.T) {
 	got, err := decode(t, `{"ignition": {"version": "3.4.0"}, "systemd": {"units": [
-		{"name": "a.service", "enabled": true, "contents": "[Unit]\nAfter=net.target\nBefore=b.service\n[Install]\nWantedBy=multi-user.target c.service\n"},
+		{"name": "a.service", "enabled": true, "contents":
+			"[Unit]\nAfter=net.target\nBefore=b.service\n[Install]\nWantedBy=multi-user.target c.service\n"},
 		{"name": "a.timer", "contents": "[Timer]\nOnBootSec=1\n[Install]\nWantedBy=d.service\n"},
-		{"name": "b.service", "dropins": [{"name": "x.conf", "contents": "[Unit]\nRequires=a.service \\\n odd\"#.service\n"}]}]}}`).Graph()
+		{"name": "b.service", "dropins": [
+			{"name": "x.conf", "contents": "[Unit]\nRequires=a.service \\\n odd\"#.service\n"}]}]}}`).Graph()
 	want := `  u0["a.service"]
   u1["a.timer"]
   u2(["b.service"])

@@ -11,13 +11,19 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
 )
 
+// The bits of a mode that let any user read a file, and enter a directory.
+const (
+	worldReadable   = 0o004
+	worldSearchable = 0o001
+)
+
 func (d *Decoder) entries(c types.Config) (Config, error) {
 	config := make(Config, 0, len(c.Storage.Files)+2*len(c.Systemd.Units)+8)
-	closed := map[string]bool{"/root": true}
+	privateDirs := map[string]bool{"/root": true}
 	for _, dir := range c.Storage.Directories {
 		mode := modeOr(dir.Mode, 0o755)
-		if mode&0o001 == 0 {
-			closed[path.Clean(dir.Path)] = true
+		if mode&worldSearchable == 0 {
+			privateDirs[path.Clean(dir.Path)] = true
 		}
 		config = append(config, pathEntry(Directory, dir.Node, mode))
 	}
@@ -26,18 +32,11 @@ func (d *Decoder) entries(c types.Config) (Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", OneLine(file.Path), err)
 		}
-		for dir := path.Dir(e.Name); len(dir) > 1 && !e.private; dir = path.Dir(dir) {
-			e.private = closed[dir]
-		}
+		e.private = e.private || isUnder(privateDirs, e.Name)
 		config = append(config, e)
 	}
 	for _, link := range c.Storage.Links {
-		e := pathEntry(Link, link.Node, 0)
-		e.Mode, e.Notes = "", append([]string{"to " + value(link.Target)}, e.Notes...)
-		if value(link.Hard) {
-			e.Notes = append(e.Notes, "hard")
-		}
-		config = append(config, e)
+		config = append(config, linkEntry(link))
 	}
 	written := map[string]int{}
 	for i, e := range config {
@@ -51,11 +50,37 @@ func (d *Decoder) entries(c types.Config) (Config, error) {
 	return append(config, sections(c)...), nil
 }
 
-func modeOr(mode *int, fallback int) int { return *cmp.Or(mode, &fallback) }
+func isUnder(dirs map[string]bool, name string) bool {
+	for dir := path.Dir(name); len(dir) > 1; dir = path.Dir(dir) {
+		if dirs[dir] {
+			return true
+		}
+	}
+	return false
+}
+
+func modeOr(mode *int, fallback int) int {
+	if mode == nil {
+		return fallback
+	}
+	return *mode
+}
+
+func linkEntry(link types.Link) Entry {
+	e := pathEntry(Link, link.Node, 0)
+	e.Mode = ""
+	e.Notes = slices.Insert(e.Notes, 0, "to "+value(link.Target))
+	if value(link.Hard) {
+		e.Notes = append(e.Notes, "hard")
+	}
+	return e
+}
 
 func pathEntry(kind Kind, n types.Node, mode int) Entry {
 	e := Entry{
-		Kind: kind, Name: path.Clean(n.Path), Mode: fmt.Sprintf("%04o", mode),
+		Kind:  kind,
+		Name:  path.Clean(n.Path),
+		Mode:  fmt.Sprintf("%04o", mode),
 		Owner: account(n.User.Name, n.User.ID) + ":" + account(n.Group.Name, n.Group.ID),
 	}
 	if value(n.Overwrite) {
@@ -74,7 +99,7 @@ func account(name *string, id *int) string {
 func (d *Decoder) file(f types.File) (Entry, error) {
 	mode := modeOr(f.Mode, 0o644)
 	e := pathEntry(File, f.Node, mode)
-	e.private = mode&0o004 == 0
+	e.private = mode&worldReadable == 0
 	if f.Contents.Source == nil {
 		e.Notes = append(e.Notes, "keeps what is there")
 	}
@@ -103,7 +128,8 @@ func isPlainConnection(e Entry) bool {
 	}
 	plain := []string{"[connection]", "[match]", "[ethernet]", "[bond]", "[bond-port]", "[vlan]", "[ipv4]", "[ipv6]"}
 	for line := range strings.Lines(e.Contents) {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") && !slices.Contains(plain, line) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") && !slices.Contains(plain, line) {
 			return false
 		}
 	}
@@ -133,20 +159,34 @@ const (
 	overwriteNote = "overwrite"
 )
 
+// switchNote gives the word for a switch, if the config sets it.
+func switchNote(state *bool, on, off string) []string {
+	switch {
+	case state == nil:
+		return nil
+	case *state:
+		return []string{on}
+	}
+	return []string{off}
+}
+
 // addUnit adds a unit and its drop-ins. Written has the index of each file and link that could be a unit.
 func addUnit(config Config, u types.Unit, written map[string]int) Config {
-	e := Entry{Kind: Unit, Name: UnitDir + "/" + u.Name, Contents: value(u.Contents)}
-	if u.Enabled != nil {
-		e.Notes = append(e.Notes, map[bool]string{true: "enabled", false: "disabled"}[*u.Enabled])
-	}
-	if u.Mask != nil {
-		e.Notes = append(e.Notes, map[bool]string{true: "masked", false: "unmasked"}[*u.Mask])
+	e := Entry{
+		Kind:     Unit,
+		Name:     UnitDir + "/" + u.Name,
+		Notes:    slices.Concat(switchNote(u.Enabled, "enabled", "disabled"), switchNote(u.Mask, "masked", "unmasked")),
+		Contents: value(u.Contents),
 	}
 	for _, dropIn := range u.Dropins {
-		config = append(config, Entry{Kind: DropIn, Name: e.Name + ".d/" + dropIn.Name, Contents: value(dropIn.Contents)})
+		config = append(config, Entry{
+			Kind:     DropIn,
+			Name:     e.Name + ".d/" + dropIn.Name,
+			Contents: value(dropIn.Contents),
+		})
 	}
 	if u.Contents == nil {
-		if e.Notes == nil {
+		if len(e.Notes) == 0 {
 			return config
 		}
 		// A unit may be written as a plain file or link, and only switched on here.

@@ -63,31 +63,52 @@ type Entry struct {
 type Config []Entry
 
 func compareNames(a, b string) int {
-	if aPath, bPath := path.IsAbs(a), path.IsAbs(b); aPath != bPath {
-		if aPath {
-			return -1
-		}
-		return 1
+	switch {
+	case path.IsAbs(a) == path.IsAbs(b):
+		return cmp.Compare(a, b)
+	case path.IsAbs(a):
+		return -1
 	}
-	return cmp.Compare(a, b)
+	return 1
+}
+
+// Get returns the entry that has exactly this name, or else the zero Entry.
+func (c Config) Get(name string) Entry {
+	for _, e := range c {
+		if e.Name == name {
+			return e
+		}
+	}
+	return Entry{}
 }
 
 // Find returns the entries that a user may mean by name: the one with that name, or
 // else all whose path ends in it, and the drop-ins of the unit that it names.
 func (c Config) Find(name string) []Entry {
 	name = path.Clean(name)
-	for _, exact := range []string{name, UnitDir + "/" + name} {
-		if i := slices.IndexFunc(c, func(e Entry) bool { return strings.EqualFold(e.Name, exact) && (e.Name == exact || !path.IsAbs(exact)) }); i >= 0 {
-			return []Entry{c[i]}
+	for _, whole := range []string{name, UnitDir + "/" + name} {
+		for _, e := range c {
+			if e.isCalled(whole) {
+				return []Entry{e}
+			}
 		}
 	}
 	var found []Entry
 	for _, e := range c {
-		if strings.HasSuffix(e.Name, "/"+name) || path.Base(path.Dir(e.Name)) == path.Base(name)+".d" {
+		isDropIn := path.Base(path.Dir(e.Name)) == path.Base(name)+".d"
+		if isDropIn || strings.HasSuffix(e.Name, "/"+name) {
 			found = append(found, e)
 		}
 	}
 	return found
+}
+
+// isCalled minds the case only of a path.
+func (e Entry) isCalled(name string) bool {
+	if path.IsAbs(name) {
+		return e.Name == name
+	}
+	return strings.EqualFold(e.Name, name)
 }
 
 // Brief leaves out the note that a path replaces what the system ships, which nearly all have.
@@ -104,7 +125,8 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 		Binary []byte `json:"contentsBase64,omitempty"`
 	}{plain: plain(e)}
 	if e.IsBinary() {
-		entry.Contents, entry.Binary = "", []byte(e.Contents)
+		entry.Contents = ""
+		entry.Binary = []byte(e.Contents)
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -116,7 +138,8 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 // Attributes gives the entry's kind, mode, owner and notes on one line.
 func (e Entry) Attributes() string {
 	words := slices.DeleteFunc([]string{string(e.Kind), e.Mode, e.Owner}, func(s string) bool { return s == "" })
-	return OneLine(strings.Join(append([]string{strings.Join(words, " ")}, e.Notes...), ", "))
+	parts := append([]string{strings.Join(words, " ")}, e.Notes...)
+	return OneLine(strings.Join(parts, ", "))
 }
 
 // IsBinary reports whether the contents are not text.
@@ -152,12 +175,22 @@ func (c Config) String() string {
 const noNewline = "\\ No newline at end of file\n"
 
 // OneLine spells out every control character, so that a name cannot pose as further output.
-func OneLine(text string) string { return escape(text, "") }
+func OneLine(text string) string {
+	return escape(text, "")
+}
+
+// isControl includes the characters that change the direction of text.
+func isControl(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r)
+	}
+	return unicode.Is(unicode.Bidi_Control, r)
+}
 
 // escape spells out the characters with which a config could redraw or reorder a reviewer's screen.
 func escape(text, allowed string) string {
 	unsafe := func(r rune) bool {
-		return (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r)
+		return isControl(r) && !strings.ContainsRune(allowed, r)
 	}
 	if !strings.ContainsFunc(text, unsafe) {
 		return text

@@ -22,56 +22,62 @@ const (
 	required
 )
 
-// directives says what each setting means, and whether it is written in the unit that comes first.
-var directives = map[string]struct {
+// A directive is a setting that ties its unit to others.
+type directive struct {
 	relation relation
-	inFirst  bool
-}{
-	"After": {ordered, false}, "Before": {ordered, true},
-	"Wants": {wanted, false}, "Upholds": {wanted, false}, "WantedBy": {wanted, true}, "UpheldBy": {wanted, true},
-	"Requires": {required, false}, "Requisite": {required, false}, "BindsTo": {required, false}, "RequiredBy": {required, true},
-	"Unit": {ordered, true}, "Service": {ordered, true},
+	// inFirst is set if it is written in the unit that comes first.
+	inFirst bool
+}
+
+var directives = map[string]directive{
+	"After":      {relation: ordered},
+	"Before":     {relation: ordered, inFirst: true},
+	"Unit":       {relation: ordered, inFirst: true},
+	"Service":    {relation: ordered, inFirst: true},
+	"Wants":      {relation: wanted},
+	"Upholds":    {relation: wanted},
+	"WantedBy":   {relation: wanted, inFirst: true},
+	"UpheldBy":   {relation: wanted, inFirst: true},
+	"Requires":   {relation: required},
+	"Requisite":  {relation: required},
+	"BindsTo":    {relation: required},
+	"RequiredBy": {relation: required, inFirst: true},
 }
 
 // bootTargets pull in nearly every unit, so their edges would say nothing.
 var bootTargets = []string{"multi-user.target", "paths.target", "sockets.target", "timers.target"}
 
+type graph struct {
+	// units holds true for each unit that the config defines, and false for one that it only names or amends.
+	units map[string]bool
+	edges map[edge]relation
+}
+
 // Graph draws the order in which a config's units start, as a Mermaid flowchart.
 func (c Config) Graph() (string, error) {
-	edges := map[edge]relation{}
-	defined := map[string]bool{}
+	g := graph{units: map[string]bool{}, edges: map[edge]relation{}}
 	for _, e := range c {
 		name, isDropIn := unitOf(e)
 		if name == "" || e.Contents == "" {
 			continue
 		}
-		defined[name] = defined[name] || !isDropIn
 		options, err := unit.DeserializeOptions(strings.NewReader(e.Contents))
 		if err != nil {
 			return "", fmt.Errorf("%s is not a valid unit", OneLine(e.Name))
 		}
-		if kind := path.Ext(name); !isDropIn && slices.Contains([]string{".path", ".timer"}, kind) &&
-			!slices.ContainsFunc(options, func(o *unit.UnitOption) bool { return o.Name == "Unit" }) {
-			edges[edge{name, strings.TrimSuffix(name, kind) + ".service"}] |= ordered
+		g.mention(name)
+		if !isDropIn {
+			g.units[name] = true
+			g.addImplicitService(name, options)
 		}
+		enabled := slices.Contains(e.Notes, "enabled")
 		for _, option := range options {
-			d, ok := directives[option.Name]
-			if !ok || option.Section == "Install" && !slices.Contains(e.Notes, "enabled") {
-				continue
-			}
-			for other := range strings.FieldsSeq(strings.ReplaceAll(option.Value, "\\\n", " ")) {
-				if option.Section == "Install" && slices.Contains(bootTargets, other) {
-					continue
-				}
-				if d.inFirst {
-					edges[edge{name, other}] |= d.relation
-				} else {
-					edges[edge{other, name}] |= d.relation
-				}
+			if enabled || option.Section != "Install" {
+				g.addOption(name, option)
 			}
 		}
 	}
-	return mermaid(defined, edges), nil
+	return g.mermaid(), nil
 }
 
 // unitOf returns the unit that an entry defines or amends, if any.
@@ -80,43 +86,87 @@ func unitOf(e Entry) (name string, isDropIn bool) {
 	if !ok {
 		return "", false
 	}
-	if name, _, isDropIn = strings.Cut(name, ".d/"); strings.Contains(name, "/") {
+	name, _, isDropIn = strings.Cut(name, ".d/")
+	if strings.Contains(name, "/") {
 		return "", false
 	}
 	return name, isDropIn
 }
 
-func mermaid(defined map[string]bool, edges map[edge]relation) string {
-	for e := range edges {
-		for _, name := range []string{e.first, e.then} {
-			if !defined[name] {
-				defined[name] = false
-			}
+func (g graph) mention(name string) {
+	if _, known := g.units[name]; !known {
+		g.units[name] = false
+	}
+}
+
+func (g graph) connect(first, then string, r relation) {
+	g.mention(first)
+	g.mention(then)
+	g.edges[edge{first: first, then: then}] |= r
+}
+
+// addImplicitService connects a path or timer that names no unit to the service of its own name.
+func (g graph) addImplicitService(name string, options []*unit.UnitOption) {
+	kind := path.Ext(name)
+	namesUnit := slices.ContainsFunc(options, func(o *unit.UnitOption) bool { return o.Name == "Unit" })
+	if (kind == ".path" || kind == ".timer") && !namesUnit {
+		g.connect(name, strings.TrimSuffix(name, kind)+".service", ordered)
+	}
+}
+
+func (g graph) addOption(name string, option *unit.UnitOption) {
+	d, ok := directives[option.Name]
+	if !ok {
+		return
+	}
+	for other := range strings.FieldsSeq(strings.ReplaceAll(option.Value, "\\\n", " ")) {
+		if option.Section == "Install" && slices.Contains(bootTargets, other) {
+			continue
+		}
+		if d.inFirst {
+			g.connect(name, other, d.relation)
+		} else {
+			g.connect(other, name, d.relation)
 		}
 	}
+}
+
+const mermaidHeading = `flowchart LR
+  %% A --> B: B starts after A. A ==> B: and fails without it. A -.-> B: B pulls A in, in no order.
+  %% A rounded unit comes with the operating system.
+`
+
+// Unit names hold characters that Mermaid takes for syntax, so they appear only as quoted labels.
+var labelEscaper = strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "`", "#96;")
+
+func (g graph) mermaid() string {
 	var out strings.Builder
-	out.WriteString("flowchart LR\n" +
-		"  %% A --> B: B starts after A. A ==> B: and fails without it. A -.-> B: B pulls A in, in no order.\n" +
-		"  %% A rounded unit comes with the operating system.\n")
-	// Unit names hold characters that Mermaid takes for syntax, so they appear only as quoted labels.
-	quote := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "`", "#96;")
+	out.WriteString(mermaidHeading)
 	ids := map[string]int{}
-	for i, name := range slices.Sorted(maps.Keys(defined)) {
+	for i, name := range slices.Sorted(maps.Keys(g.units)) {
 		ids[name] = i
-		shape := map[bool]string{true: `["%s"]`, false: `(["%s"])`}[defined[name]]
-		fmt.Fprintf(&out, "  u%d"+shape+"\n", i, quote.Replace(OneLine(name)))
-	}
-	for _, e := range slices.SortedFunc(maps.Keys(edges), func(a, b edge) int {
-		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.then, b.then))
-	}) {
-		arrow := "-.->"
-		switch r := edges[e]; {
-		case r&ordered != 0 && r&required != 0:
-			arrow = "==>"
-		case r&ordered != 0:
-			arrow = "-->"
+		box := `["` + labelEscaper.Replace(OneLine(name)) + `"]`
+		if !g.units[name] {
+			box = "(" + box + ")"
 		}
-		fmt.Fprintf(&out, "  u%d %s u%d\n", ids[e.first], arrow, ids[e.then])
+		fmt.Fprintf(&out, "  u%d%s\n", i, box)
+	}
+	for _, e := range slices.SortedFunc(maps.Keys(g.edges), compareEdges) {
+		fmt.Fprintf(&out, "  u%d %s u%d\n", ids[e.first], g.edges[e].arrow(), ids[e.then])
 	}
 	return out.String()
+}
+
+func compareEdges(a, b edge) int {
+	return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.then, b.then))
+}
+
+func (r relation) arrow() string {
+	switch {
+	case r&ordered == 0:
+		return "-.->"
+	case r&required == 0:
+		return "-->"
+	}
+	return "==>"
 }

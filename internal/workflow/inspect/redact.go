@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +10,11 @@ import (
 
 const hidden = redact.Hidden
 
-// tellingName matches the end of a name that is given a secret.
-const tellingName = `(?:password|passwd|passphrase|secret|token|\bauth|\bpsk|` +
+// secretName matches the end of a name that is given a secret.
+const secretName = `(?:password|passwd|passphrase|secret|token|\bauth|\bpsk|` +
 	`(?:api|access|secret|private|preshared|certificate)[_-]?key|key-data)`
 
-var tellingHints = []string{"pass", "secret", "token", "auth", "psk", "key", "url-header"}
+var secretNameHints = []string{"pass", "secret", "token", "auth", "psk", "key", "url-header"}
 
 // secretPatterns find secrets in text that anyone on the machine may read. The group of each is what is hidden.
 var secretPatterns = slices.Concat(redact.Patterns, []redact.Pattern{
@@ -23,22 +22,34 @@ var secretPatterns = slices.Concat(redact.Patterns, []redact.Pattern{
 	// A kubeadm bootstrap token.
 	redact.NewPattern(`\b([a-z0-9]{6}\.[a-z0-9]{16})(?:[^\w.-]|\z)`, "."),
 	// A quoted flag or variable, whose value may hold spaces, and the kubelet's flag for request headers.
-	redact.NewPattern(`(?i)"[\w-]*(?:`+tellingName+`|url-header)=((?:[^"/$<\\\r\n]|\\.|\$\$)(?:[^"\\\r\n]|\\.)*)"`,
-		tellingHints...),
+	redact.NewPattern(`(?i)"[\w-]*(?:`+secretName+`|url-header)=((?:[^"/$<\\\r\n]|\\.|\$\$)(?:[^"\\\r\n]|\\.)*)"`,
+		secretNameHints...),
 	redact.NewPattern(`--manifest-url-header=([^\s"'<]+)`, "url-header"),
-	// A value that is given to a telling name. One that starts with / or $ only points at the secret.
-	redact.NewPattern(`(?i)`+tellingName+`["']?[ \t]*[:=][ \t]*`+plainValue, tellingHints...),
+	// A value that is given to such a name. One that starts with / or $ only points at the secret.
+	redact.NewPattern(`(?i)`+secretName+`["']?[ \t]*[:=][ \t]*`+plainValue, secretNameHints...),
 	// The same as a pair of name and value, in JSON or on one line.
-	redact.NewPattern(`(?i)\bname"?:[ \t]*"?[\w.-]*`+tellingName+`"?,\s*"?value"?:[ \t]*`+plainValue,
-		tellingHints...),
-	redact.NewPattern(`(?i)--(?:[a-z-]*-)?(?:password|token|secret)[ \t]+([^\s"'/$<\\-]\S*)`, tellingHints...),
+	redact.NewPattern(`(?i)\bname"?:[ \t]*"?[\w.-]*`+secretName+`"?,\s*"?value"?:[ \t]*`+plainValue,
+		secretNameHints...),
+	redact.NewPattern(`(?i)--(?:[a-z-]*-)?(?:password|token|secret)[ \t]+([^\s"'/$<\\-]\S*)`, secretNameHints...),
 })
 
 const plainValue = `("[^"/$<\r\n][^"\r\n]*"|'[^'/$<\r\n][^'\r\n]*'|[^\s"'/$<{\[|>][^\s"']*)`
 
-// opaquePattern finds files whose secrets are encoded, out of reach of the patterns above:
-// an Ignition config, and a Kubernetes Secret.
-var opaquePattern = regexp.MustCompile(`(?m)"ignition"\s*:\s*\{|^[ \t-]*kind:[ \t]*["']?Secret["']?[ \t\r]*$|"kind"\s*:\s*"Secret"`)
+// opaquePatterns find files whose secrets are encoded, out of reach of the patterns above.
+var opaquePatterns = []redact.Pattern{
+	// An Ignition config.
+	redact.NewPattern(`"ignition"\s*:\s*\{`, "ignition"),
+	// A Kubernetes Secret, in YAML and in JSON.
+	redact.NewPattern(`(?m)^[ \t-]*kind:[ \t]*["']?Secret["']?[ \t\r]*$`, "secret"),
+	redact.NewPattern(`"kind"\s*:\s*"Secret"`, "secret"),
+}
+
+func holdsEncodedSecrets(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(opaquePatterns, func(p redact.Pattern) bool {
+		return p.MayMatch(lower) && p.MatchString(text)
+	})
+}
 
 // Redacted returns the config with every entry redacted.
 func (c Config) Redacted() Config {
@@ -52,26 +63,39 @@ func (c Config) Redacted() Config {
 // Redacted returns the entry without keys, tokens, password hashes and credentials.
 // Of a file that is not world-readable it keeps no contents at all.
 func (e Entry) Redacted() Entry {
-	e.secrets, e.Notes = slices.Clone(e.secrets), slices.Clone(e.Notes)
-	switch {
-	case e.Contents == "":
-	case e.private:
-		e.secrets, e.Contents = append(e.secrets, e.Contents), "<hidden: not world-readable>\n"
-	case e.IsBinary():
-	case opaquePattern.MatchString(e.Contents):
-		e.secrets, e.Contents = append(e.secrets, e.Contents), "<hidden: holds encoded secrets>\n"
-	default:
-		e.Contents = e.hide(cmp.Or(e.masked, e.Contents))
-	}
+	e.secrets = slices.Clone(e.secrets)
+	e.Contents = e.hideInContents()
+	e.Notes = slices.Clone(e.Notes)
 	for i, note := range e.Notes {
-		if name, secret, _ := strings.Cut(note, ": "); strings.HasPrefix(note, headerNote) {
-			e.secrets, e.Notes[i] = append(e.secrets, secret), name+": "+hidden
-		} else {
-			e.Notes[i] = e.hide(note)
-		}
+		e.Notes[i] = e.hideInNote(note)
 	}
 	e.Hidden = len(e.secrets) > 0
 	return e
+}
+
+func (e *Entry) hideInContents() string {
+	switch {
+	case e.Contents == "":
+		return ""
+	case e.private:
+		e.secrets = append(e.secrets, e.Contents)
+		return "<hidden: not world-readable>\n"
+	case e.IsBinary():
+		return e.Contents
+	case holdsEncodedSecrets(e.Contents):
+		e.secrets = append(e.secrets, e.Contents)
+		return "<hidden: holds encoded secrets>\n"
+	}
+	return e.hide(cmp.Or(e.masked, e.Contents))
+}
+
+func (e *Entry) hideInNote(note string) string {
+	if !strings.HasPrefix(note, headerNote) {
+		return e.hide(note)
+	}
+	name, secret, _ := strings.Cut(note, ": ")
+	e.secrets = append(e.secrets, secret)
+	return name + ": " + hidden
 }
 
 // hide returns text without its secrets, which it adds to the entry's.
@@ -98,5 +122,6 @@ const etcdToken = "ETCD_INITIAL_CLUSTER_TOKEN="
 
 // isSwitch spares settings such as automountServiceAccountToken: false.
 func isSwitch(text string) bool {
-	return slices.Contains([]string{"true", "false", "yes", "no"}, strings.ToLower(strings.Trim(text, `"',`)))
+	word := strings.ToLower(strings.Trim(text, `"',`))
+	return slices.Contains([]string{"true", "false", "yes", "no"}, word)
 }

@@ -9,7 +9,8 @@ import (
 const profile = "/etc/NetworkManager/system-connections/a.nmconnection"
 
 func TestRedactedKeepsAWiredProfile(t *testing.T) {
-	if got := decode(t, withFiles(file(profile, 0o600, "[connection]\n[ipv4]\nmethod=auto\n")))[0].Redacted(); got.Hidden {
+	config := decode(t, withFiles(file(profile, 0o600, "[connection]\n[ipv4]\nmethod=auto\n")))
+	if got := config[0].Redacted(); got.Hidden {
 		t.Errorf("got:\n%s", got.Contents)
 	}
 }
@@ -18,12 +19,14 @@ func TestRedactedHides(t *testing.T) {
 	const secret = "s3cr3t0s3cr3t000"
 	public := func(text string) string { return withFiles(file("/a", 0o644, text)) }
 	section := func(text string) string { return `{"ignition": {"version": "3.4.0"}, ` + text + `}` }
+	ignition := func(text string) string { return `{"ignition": {"version": "3.4.0", ` + text + `}}` }
+	const ecKey = "-----BEGIN EC PRIVATE KEY-----\nAAAA\n" + secret + "\n-----END EC PRIVATE KEY-----\n"
+	const withHeader = `{"source": "https://host/a", "httpHeaders": [{"name": "X-Key", "value": "` + secret + `"}]}`
 	for name, text := range map[string]string{
 		"private file":      withFiles(file("/a", 0o640, secret)),
 		"Wi-Fi profile":     withFiles(file(profile, 0o600, "[connection]\n[wifi-security]\nwep-key0="+secret)),
 		"root's home":       withFiles(file("/root/a", 0o644, secret)),
-		"closed folder":     section(`"storage": {"directories": [{"path": "/d", "mode": 448}], "files": [` + file("/d/e/f", 0o644, secret) + `]}`),
-		"key":               public("-----BEGIN EC PRIVATE KEY-----\nAAAA\n" + secret + "\n-----END EC PRIVATE KEY-----\n"),
+		"key":               public(ecKey),
 		"key cut short":     public("-----BEGIN OPENSSH PRIVATE KEY-----\n" + secret),
 		"URL":               public("HTTP_PROXY=http://me:p@" + secret + "@proxy:3128"),
 		"presigned URL":     public("https://bucket/x?X-Amz-Signature=" + secret),
@@ -42,21 +45,28 @@ func TestRedactedHides(t *testing.T) {
 		"key in base64":     public("tls.key: LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0t" + secret),
 		"docker login":      public(`{"auths": {"r": {"auth": "` + secret + `"}}}`),
 		"kubeconfig":        public("    client-key-data: " + secret),
+		"Secret in JSON":    public(`{"kind": "Secret", "data": {"x": "` + secret + `"}}`),
 		"Secret":            public("kind: Secret\ndata:\n  x: " + secret),
 		"nested config":     public(withFiles(file("/key", 0o600, secret))),
-		"unit":              section(`"systemd": {"units": [{"name": "a.service", "contents": "Environment=API_KEY=` + secret + `"}]}`),
 		"user":              section(`"passwd": {"users": [{"name": "a", "passwordHash": "` + secret + `"}]}`),
 		"LUKS key":          section(`"storage": {"luks": [{"name": "a", "keyFile": ` + plain(secret) + `}]}`),
 		"kernel argument":   section(`"kernelArguments": {"shouldExist": ["rd.iscsi.password=` + secret + `"]}`),
 		"download":          withFiles(`{"path": "/a", "contents": {"source": "https://` + secret + `@host/a"}}`),
-		"download header":   withFiles(`{"path": "/a", "contents": {"source": "https://host/a", "httpHeaders": [{"name": "X-Key", "value": "` + secret + `"}]}}`),
-		"merge header":      `{"ignition": {"version": "3.4.0", "config": {"merge": [{"source": "https://host/a", "httpHeaders": [{"name": "X-Key", "value": "` + secret + `"}]}]}}}`,
-		"Ignition's proxy":  `{"ignition": {"version": "3.4.0", "proxy": {"httpProxy": "http://me:` + secret + `@proxy"}}}`,
+		"download header":   withFiles(`{"path": "/a", "contents": ` + withHeader + `}`),
+		"merge header":      ignition(`"config": {"merge": [` + withHeader + `]}`),
+		"Ignition's proxy":  ignition(`"proxy": {"httpProxy": "http://me:` + secret + `@proxy"}`),
+
+		"private folder": section(`"storage": {
+			"directories": [{"path": "/d", "mode": 448}],
+			"files": [` + file("/d/e/f", 0o644, secret) + `]}`),
+		"unit": section(`"systemd": {"units": [
+			{"name": "a.service", "contents": "Environment=API_KEY=` + secret + `"}]}`),
 	} {
 		config := decode(t, text)
 		redacted := config.Redacted()
 		asJSON, _ := json.Marshal(redacted)
-		if shown := redacted.String() + string(asJSON); strings.Contains(shown, secret) || !strings.Contains(shown, `"hidden":true`) {
+		shown := redacted.String() + string(asJSON)
+		if strings.Contains(shown, secret) || !strings.Contains(shown, `"hidden":true`) {
 			t.Errorf("%s is not hidden:\n%s", name, shown)
 		}
 		if !strings.Contains(config.String(), secret) {

@@ -10,16 +10,16 @@ import (
 // secretKeys match YAML up to a secret value, which may have several words and lines.
 // The group of each is what stands before the key on its line.
 var secretKeys = []redact.Pattern{
-	redact.NewPattern(`(?mi)^([ \t-]*)(?:[\w.-]*`+tellingName+`):[ \t]+`, tellingHints...),
+	redact.NewPattern(`(?mi)^([ \t-]*)(?:[\w.-]*`+secretName+`):[ \t]+`, secretNameHints...),
 	// kubeadm's extraArgs, and a container's env.
-	redact.NewPattern(`(?mi)^[ \t-]*name:[ \t]+["']?[\w.-]*`+tellingName+`["']?\r?\n([ \t]*)value:[ \t]+`,
-		tellingHints...),
+	redact.NewPattern(`(?mi)^[ \t-]*name:[ \t]+["']?[\w.-]*`+secretName+`["']?\r?\n([ \t]*)value:[ \t]+`,
+		secretNameHints...),
 	// The kubelet's request headers, whose names are the user's.
 	redact.NewPattern(`(?m)^([ \t]*)staticPodURLHeader:\s+`, "staticpodurlheader"),
 }
 
-// pointer matches a value that only says where a secret is, or that is a comment or a map on one line.
-var pointer = regexp.MustCompile(`^(?:["']?(?:/|<|\$[({\w])|[{#\r\n]|\z)`)
+// noSecret matches a value that only says where a secret is, or that is a comment or a map on one line.
+var noSecret = regexp.MustCompile(`^(?:["']?(?:/|<|\$[({\w])|[{#\r\n]|\z)`)
 
 // hideYAMLValues returns text without the values of secretKeys, which it adds to the entry's secrets.
 func (e *Entry) hideYAMLValues(text, lower string) string {
@@ -30,12 +30,13 @@ func (e *Entry) hideYAMLValues(text, lower string) string {
 		var out strings.Builder
 		done := 0
 		for _, match := range key.FindAllStringSubmatchIndex(text, -1) {
-			start, indent := match[1], match[3]-match[2]
+			start := match[1]
+			indent := match[3] - match[2]
 			if start < done {
 				continue
 			}
 			value := valueAt(text[start:], indent)
-			if pointer.MatchString(value) || isSwitch(value) {
+			if noSecret.MatchString(value) || isSwitch(value) {
 				continue
 			}
 			e.secrets = append(e.secrets, value)

@@ -46,11 +46,13 @@ func section(kind Kind, name string, v any) (Entry, bool) {
 	// Ignition's types are plain data, which always makes this round trip.
 	data, _ := json.Marshal(v)
 	_ = json.Unmarshal(data, &tree)
-	if tree = prune(tree); tree == nil {
+	tree = prune(tree)
+	if tree == nil {
 		return Entry{}, false
 	}
 	e := Entry{Kind: kind, Name: name, Contents: toYAML(tree)}
-	if e.mask(tree, ""); e.secrets != nil {
+	e.mask(tree, "")
+	if e.secrets != nil {
 		e.masked = toYAML(tree)
 	}
 	return e, true
@@ -67,7 +69,8 @@ func prune(tree any) any {
 		}
 	case map[string]any:
 		for key := range tree {
-			if tree[key] = prune(tree[key]); tree[key] == nil {
+			tree[key] = prune(tree[key])
+			if tree[key] == nil {
 				delete(tree, key)
 			}
 		}
@@ -79,8 +82,19 @@ func prune(tree any) any {
 }
 
 // secretFields are the ends of the paths at which the spec keeps secrets.
-var secretFields = []string{".passwordHash", ".httpHeaders.value", ".keyFile.source", ".keyFile.verification.hash", ".clevis.custom.config"}
+var secretFields = []string{
+	".passwordHash",
+	".httpHeaders.value",
+	".keyFile.source",
+	".keyFile.verification.hash",
+	".clevis.custom.config",
+}
 
+func isSecretField(field string) bool {
+	return slices.ContainsFunc(secretFields, func(end string) bool { return strings.HasSuffix(field, end) })
+}
+
+// mask moves the values of secretFields from the tree to the entry's secrets. At is the tree's own path.
 func (e *Entry) mask(tree any, at string) {
 	switch tree := tree.(type) {
 	case []any:
@@ -90,8 +104,9 @@ func (e *Entry) mask(tree any, at string) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(tree)) {
 			field := at + "." + key
-			if text, ok := tree[key].(string); ok && slices.ContainsFunc(secretFields, func(end string) bool { return strings.HasSuffix(field, end) }) {
-				e.secrets, tree[key] = append(e.secrets, text), hidden
+			if text, ok := tree[key].(string); ok && isSecretField(field) {
+				e.secrets = append(e.secrets, text)
+				tree[key] = hidden
 			} else {
 				e.mask(tree[key], field)
 			}

@@ -50,7 +50,12 @@ func Extract(ctx context.Context, rev, path string) (*Checkout, error) {
 }
 
 // Close removes the folder.
-func (c *Checkout) Close() error { return os.RemoveAll(c.temp) }
+func (c *Checkout) Close() error {
+	return os.RemoveAll(c.temp)
+}
+
+// submoduleMode is the mode that git gives a submodule's commit in a tree.
+const submoduleMode = "160000"
 
 // fill writes a tree of the repository at top, and its submodules, into dir. It uses
 // an index of its own, since git archive would drop or rewrite files by their attributes.
@@ -67,8 +72,9 @@ func (c *Checkout) fill(ctx context.Context, top, tree, dir string) error {
 		return err
 	}
 	for entry := range strings.SplitSeq(staged, "\x00") {
+		// An entry is MODE OBJECT STAGE, a tab, and the name.
 		info, name, _ := strings.Cut(entry, "\t")
-		commit, isSubmodule := strings.CutPrefix(strings.TrimSuffix(info, " 0"), "160000 ")
+		commit, isSubmodule := strings.CutPrefix(strings.TrimSuffix(info, " 0"), submoduleMode+" ")
 		if !isSubmodule {
 			continue
 		}
@@ -80,9 +86,13 @@ func (c *Checkout) fill(ctx context.Context, top, tree, dir string) error {
 	return linkIgnored(ctx, top, dir)
 }
 
+// linkIgnored links from dir to the files of the work tree at top that git ignores.
 func linkIgnored(ctx context.Context, top, dir string) error {
 	ignored, err := git(ctx, top, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	// The revision's own symbolic links must not lead a write out of the checkout.
@@ -92,12 +102,22 @@ func linkIgnored(ctx context.Context, top, dir string) error {
 	}
 	defer root.Close()
 	for name := range strings.SplitSeq(ignored, "\x00") {
-		name = strings.TrimSuffix(name, "/")
-		if _, err := root.Lstat(name); name != "" && errors.Is(err, fs.ErrNotExist) && root.MkdirAll(filepath.Dir(name), 0o700) == nil {
-			_ = root.Symlink(filepath.Join(top, name), name) // reported by name if it is ever read
+		if name != "" {
+			linkIfAbsent(root, top, strings.TrimSuffix(name, "/"))
 		}
 	}
 	return nil
+}
+
+// linkIfAbsent returns no error: a link that cannot be made is reported by name if it is ever read.
+func linkIfAbsent(root *os.Root, top, name string) {
+	if _, err := root.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return
+	}
+	_ = root.Symlink(filepath.Join(top, name), name)
 }
 
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
