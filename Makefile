@@ -5,6 +5,7 @@ export GOLANGCI_LINT_CACHE := $(CACHE)/findings$(CURDIR)
 SCRIPTS = $(shell git ls-files | xargs grep -lE -d skip '^\#! ?/(usr/)?bin/(env )?(ba)?sh' | grep -vE '\.(go|md|txt|txtar|tmpl|yaml|bu)$$')
 # Boot tests share two cores badly, so their packages run one after another.
 E2E := cd e2e && PARBAKE_IMAGE=$(abspath $(IMAGE)) go test -p 1 -count=1 -v
+BENCHMARKS := $(notdir $(wildcard e2e/bench/*))
 
 .PHONY: build test lint e2e e2e-full bench dist
 
@@ -32,9 +33,15 @@ e2e-full:
 	e2e/setup
 	$(E2E) -timeout 90m -tags full ./...
 
+# Every benchmark runs, even after one has failed or missed a goal.
 bench:
-	e2e/setup
-	cd e2e && for name in bench/*/; do go run ./$$name || exit; done
+	e2e/setup packages
+	@status=0; \
+	for name in $(BENCHMARKS); do \
+		printf '\n## %s\n' $$name; \
+		go run -C e2e ./bench/$$name || status=1; \
+	done; \
+	exit $$status
 
 dist:
 	tools/dist

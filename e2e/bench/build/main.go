@@ -1,62 +1,77 @@
-// Command build times parbake build beside the butane command run over the same
-// nodes one after another, and beside cp -r of the output, which is the floor.
+// Command build times parbake build beside the butane command in a loop, beside Butane as a library, and beside
+// cp -r of the output, which is the floor. It also times a fleet in which every node differs, and parbake diff.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/parbake/parbake/e2e/internal/measure"
+)
+
+var (
+	modes = flag.String("modes", "docker,cni", "the flannel modes to measure")
+	sizes = flag.String("nodes", "50,500,5000", "the sizes of the fleets")
+	alone = flag.Bool("alone", false, "measure parbake without Butane, which takes most of the time")
 )
 
 func main() {
-	log.SetFlags(0)
-	modes := flag.String("modes", "docker,cni", "the flannel modes to measure")
-	sizes := flag.String("nodes", "50,500,5000", "the sizes of the fleets, each ten times the last")
 	flag.Parse()
-	if err := run(strings.Split(*modes, ","), strings.Split(*sizes, ",")); err != nil {
-		log.Fatal(err)
-	}
+	measure.Main(run)
 }
 
-func run(modes, sizes []string) error {
-	dir, err := os.MkdirTemp("", "parbake-bench-")
+func run(dir string, goals *measure.Goals) error {
+	fleets, err := chosenFleets(dir)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	binary, err := buildParbake(dir)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%d processors; parbake and cp are the median of %d runs, butane is one run over every node\n\n", runtime.NumCPU(), runs)
-	fmt.Println("| Mode | Nodes | `parbake build` | `butane` loop | Ratio | `cp -r` | Growth | Peak memory | A worker's config | `parbake diff` |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
-	for _, mode := range modes {
-		var previous *result
-		for _, size := range sizes {
-			nodes, err := strconv.Atoi(size)
-			if err != nil || nodes <= servers {
-				return fmt.Errorf("-nodes: %q is not a number above %d", size, servers)
-			}
-			r, err := fleet{mode, nodes, binary, filepath.Join(dir, mode, size)}.measure()
-			if err != nil {
-				return err
-			}
-			growth := ""
-			if previous != nil {
-				growth = fmt.Sprintf("%.1f×", r.build.Seconds()/previous.build.Seconds())
-			}
-			fmt.Printf("| %s | %d | %.3f s | %.1f s | %.0f× | %.3f s | %s | %.0f MB | %d bytes | %.2f s |\n",
-				mode, nodes, r.build.Seconds(), r.butane.Seconds(), r.butane.Seconds()/r.build.Seconds(), r.copy.Seconds(),
-				growth, float64(r.peakBytes)/1e6, r.workerBytes, r.diff.Seconds())
-			previous = r
+	if !*alone {
+		if err := buildPeers(dir); err != nil {
+			return err
 		}
 	}
-	fmt.Println("\nTargets: at 5000 nodes a ratio of at least 25× and under 200 MB; growth of at most 12×; one size of config in every fleet.")
+	var results []*result
+	for _, f := range fleets {
+		log.Printf("measuring %d nodes in %s mode", f.nodes, f.mode)
+		r, err := f.measure()
+		if err != nil {
+			return err
+		}
+		results = append(results, r)
+	}
+	if !*alone {
+		printPeers(results)
+	}
+	printOwn(results)
+	judge(results, goals)
 	return nil
+}
+
+// chosenFleets returns the fleets of each mode in turn, the smallest first.
+func chosenFleets(dir string) ([]fleet, error) {
+	var counts []int
+	for size := range strings.SplitSeq(*sizes, ",") {
+		count, err := strconv.Atoi(size)
+		if err != nil || count <= servers {
+			return nil, fmt.Errorf("-nodes: %q is not a number above %d", size, servers)
+		}
+		counts = append(counts, count)
+	}
+	slices.Sort(counts)
+
+	var fleets []fleet
+	for mode := range strings.SplitSeq(*modes, ",") {
+		if serverRole[mode] == "" {
+			return nil, fmt.Errorf("-modes: %q is neither docker nor cni", mode)
+		}
+		for _, count := range slices.Compact(slices.Clone(counts)) {
+			fleets = append(fleets, fleet{mode: mode, nodes: count, programs: dir, dir: filepath.Join(dir, mode)})
+		}
+	}
+	return fleets, nil
 }

@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"time"
 
-	"github.com/parbake/parbake/e2e/internal/cache"
+	"github.com/parbake/parbake/e2e/internal/measure"
+	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
 // fleet boots every machine at once, from parbake and then from Matchbox.
@@ -29,28 +29,36 @@ func (b bench) fleet() error {
 		return fmt.Errorf("matchbox: %w", err)
 	}
 
-	fmt.Printf("%d machines fetch entry script, script and config at once, with no error\n", fleetSize)
-	fmt.Printf("  parbake serve  %7.2f s  %5d MB\n", ourTime.Seconds(), ourMemory/1e6)
-	fmt.Printf("  Matchbox       %7.2f s  %5d MB  %.0f times as long\n",
-		theirTime.Seconds(), theirMemory/1e6, theirTime.Seconds()/ourTime.Seconds())
-	if ourTime > theirTime {
-		return errors.New("parbake is slower than Matchbox")
-	}
+	ratio := measure.RatioOf(theirTime, ourTime)
+	measure.Row(
+		fmt.Sprintf("%d machines fetch their scripts and config at once, with no error", fleetSize),
+		measure.Seconds(ourTime),
+		measure.Megabytes(ourMemory),
+		measure.Seconds(theirTime),
+		measure.Megabytes(theirMemory),
+		ratio.String(),
+	)
+	b.goals.Add("A fleet is served at least as fast as by Matchbox", ratio.String(), ratio >= 1)
 	return nil
 }
 
 func (b bench) startMatchbox() (*server, error) {
+	// The matchbox of e2e/setup will not do: it is compiled without inlining, which would flatter parbake.
+	const command = "github.com/poseidon/matchbox/cmd/matchbox"
+	if err := measure.Build(b.path("matchbox"), parbake.Checkout("e2e", "tools"), command); err != nil {
+		return nil, err
+	}
 	address, err := freeAddress()
 	if err != nil {
 		return nil, err
 	}
-	data := b.path("matchbox")
-	export := exec.Command(b.path("parbake"), "export", "matchbox", b.path("fleet.yaml"),
-		"-o", data, "--url", "http://"+address, "--cache", b.path("cache"))
-	if out, err := export.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("export matchbox: %w\n%s", err, out)
+	data := b.path("matchbox-data")
+	_, err = measure.Time(b.dir, b.path("parbake"), "export", "matchbox", "fleet.yaml",
+		"-o", data, "--url", "http://"+address, "--cache", "cache")
+	if err != nil {
+		return nil, err
 	}
-	return b.start(address, cache.Program("matchbox"), "-address", address, "-data-path", data, "-assets-path", data+"/assets")
+	return b.start(address, b.path("matchbox"), "-address", address, "-data-path", data, "-assets-path", data+"/assets")
 }
 
 // bootAll makes each machine's three requests, checks that it got its own

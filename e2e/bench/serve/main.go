@@ -1,60 +1,51 @@
 // Command serve measures parbake serve on loopback: a whole fleet asking for
 // script and config at once, beside Matchbox, and one large file going to many
-// clients. It fails if a request fails or a target is missed.
+// clients.
 package main
 
 import (
 	"errors"
 	"fmt"
-	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
-	"github.com/parbake/parbake/e2e/internal/parbake"
+	"github.com/parbake/parbake/e2e/internal/measure"
 )
 
 const (
 	fleetSize   = 1000
 	streamers   = 50
-	osFileSize  = 500_000_000
-	memoryLimit = 100_000_000
+	osFileSize  = 500 * measure.MB
+	memoryLimit = 100 * measure.MB
 
 	kernelPath = "stable.release.flatcar-linux.net/amd64-usr/current/flatcar_production_pxe.vmlinuz"
 	initrdPath = "stable.release.flatcar-linux.net/amd64-usr/current/flatcar_production_pxe_image.cpio.gz"
 )
 
 func main() {
-	log.SetFlags(0)
-	if err := run(); err != nil {
-		log.Fatal(err)
-	}
+	measure.Main(run)
 }
 
-func run() error {
-	dir, err := os.MkdirTemp("", "parbake-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	b := bench{dir}
+func run(dir string, goals *measure.Goals) error {
+	b := bench{dir: dir, goals: goals}
 	if err := b.prepare(); err != nil {
 		return err
 	}
+	measure.Table("One run on loopback, with the clients on the same cores.",
+		"Load", "`parbake serve`", "Memory", "Matchbox", "Memory", "Ratio")
 	return errors.Join(b.fleet(), b.stream())
 }
 
 // A bench is a folder with parbake, its cluster files and its cache.
-type bench struct{ dir string }
+type bench struct {
+	dir   string
+	goals *measure.Goals
+}
 
 func (b bench) path(name string) string { return filepath.Join(b.dir, name) }
 
 func (b bench) prepare() error {
-	build := exec.Command("go", "build", "-C", parbake.Checkout(), "-o", b.path("parbake"), "./cmd/parbake")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building parbake: %w\n%s", err, out)
-	}
 	return errors.Join(
 		os.MkdirAll(filepath.Dir(b.path("cache/"+kernelPath)), 0o755),
 		os.WriteFile(b.path("cache/"+kernelPath), []byte("kernel"), 0o644),

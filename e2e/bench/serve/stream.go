@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+
+	"github.com/parbake/parbake/e2e/internal/measure"
 )
 
 // stream sends one large initrd to many machines at once.
@@ -43,11 +45,10 @@ func (b bench) stream() error {
 		return err
 	}
 
-	fmt.Printf("A %d MB OS file goes to %d clients at once, each checking it\n", osFileSize/1_000_000, streamers)
-	fmt.Printf("  parbake serve  %7.2f s  %5d MB  %.1f GB/s\n", took.Seconds(), memory/1e6, osFileSize*streamers/1e9/took.Seconds())
-	if memory >= memoryLimit {
-		return fmt.Errorf("parbake used %d MB, and the target is under %d", memory/1e6, memoryLimit/1_000_000)
-	}
+	load := fmt.Sprintf("A %s file goes to %d clients, and each checks it", measure.Megabytes(osFileSize), streamers)
+	measure.Row(load, measure.Seconds(took), measure.Megabytes(memory), "", "", "")
+	goal := "A large file is served in under " + measure.Megabytes(memoryLimit)
+	b.goals.Add(goal, measure.Megabytes(memory), memory < memoryLimit)
 	return nil
 }
 

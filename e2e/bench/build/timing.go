@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/measure"
+)
+
+const runs = 5
+
+// Outputs go below one folder, which is removed before the next fleet.
+const (
+	outputs   = "out"
+	reference = outputs + "/reference" // the plain fleet, built off the clock
+)
+
+type result struct {
+	fleet
+	plain, varied, copy measure.Runs
+	diff, loop, library time.Duration
+	workerBytes         int
+}
+
+func (f fleet) program(name string) string {
+	return filepath.Join(f.programs, name)
+}
+
+func (f fleet) measure() (*result, error) {
+	defer os.RemoveAll(filepath.Join(f.dir, outputs))
+	r := &result{fleet: f}
+	steps := []func() error{f.write, r.prepare, r.timeBuilds, r.timeDiff}
+	if !*alone {
+		steps = append(steps, r.timePeers)
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// prepare builds both fleets off the clock, since a cluster's first build also creates its secrets.
+func (r *result) prepare() error {
+	const variedReference = outputs + "/varied-reference"
+	if _, err := measure.Time(r.dir, r.program("parbake"), "build", plainFile, "-o", reference); err != nil {
+		return err
+	}
+	if _, err := measure.Time(r.dir, r.program("parbake"), "build", variedFile, "-o", variedReference); err != nil {
+		return err
+	}
+	worker, err := r.config(reference, servers)
+	if err != nil {
+		return err
+	}
+	r.workerBytes = len(worker)
+	return r.checkVaried(variedReference)
+}
+
+// timeBuilds takes the jobs in turn, so that a busy moment slows them alike. Each run writes to a new folder.
+func (r *result) timeBuilds() error {
+	for i := range runs {
+		out := fmt.Sprintf("%s/%d-", outputs, i)
+		err := errors.Join(
+			r.plain.Add(r.dir, r.program("parbake"), "build", plainFile, "-o", out+"plain"),
+			r.varied.Add(r.dir, r.program("parbake"), "build", variedFile, "-o", out+"varied"),
+			r.copy.Add(r.dir, "cp", "-r", reference, out+"copy"),
+		)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *result) timeDiff() (err error) {
+	r.diff, err = measure.Time(r.dir, r.program("parbake"), "diff", plainFile, changedFile)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+		return errors.Join(errors.New("diff found no difference"), err)
+	}
+	return nil
+}
