@@ -14,10 +14,12 @@ import (
 func (l *loader) advise(severity diag.Severity, doc *yamldoc.Value, component, problem, better string) {
 	advice := diag.Problem{Severity: severity}
 	if named := doc.Get(component + ".version"); named.IsSet() {
-		advice.Position, advice.Key = named.Pos(), named.Path
+		advice.Position = named.Pos()
+		advice.Key = named.Path
 		advice.Message = problem + "; use " + better + " or later"
 	} else {
-		advice.Position, advice.Key = l.Lock.Source("versions."+component), "versions."+component
+		advice.Key = "versions." + component
+		advice.Position = l.Lock.Source(advice.Key)
 		advice.Message = problem + "; run parbake upgrade"
 	}
 	// A default that is not in the lock yet has no line, and is the best that the other settings allow.
@@ -33,9 +35,11 @@ func (l *loader) adviseOnEtcd() {
 	}
 	switch {
 	case v.Before(catalog.EtcdBumpsRevision):
-		say(diag.Warning, "cannot restore a snapshot with parbake-etcd-restore, and forgets that a re-imaged member has a vote")
+		say(diag.Warning, "cannot restore a snapshot with parbake-etcd-restore, "+
+			"and forgets that a re-imaged member has a vote")
 	case v.Before(catalog.EtcdKeepsPromotion):
-		say(diag.Warning, "does not store that a re-imaged member has got its vote back, which breaks the upgrade to 3.6")
+		say(diag.Warning, "does not store that a re-imaged member has got its vote back, "+
+			"which breaks the upgrade to 3.6")
 	case v.Before(catalog.EtcdReadyFor36):
 		say(diag.Note, "cannot safely be upgraded to 3.6, where removed members may come back")
 	}
@@ -50,27 +54,46 @@ func (l *loader) adviseOnFlannelWithEtcd() {
 
 // adviseOnFlannelsRegistry is for a site whose mirrors date from when flannel came from Docker Hub.
 func (l *loader) adviseOnFlannelsRegistry() {
-	v, registries := l.Flannel.Version, l.Artifacts.Registries
-	image := catalog.FlannelImage(v)
+	mirrored := func(registry string) bool { return l.Artifacts.Registries[registry].Mirror != "" }
+	image := catalog.FlannelImage(l.Flannel.Version)
 	registry, _, _ := strings.Cut(image, "/")
-	if registries["docker.io"].Mirror != "" && registries["registry.k8s.io"].Mirror != "" && registries[registry].Mirror == "" {
-		at, key := locate(l.doc, "artifacts.registries")
-		l.problems.Notef(at, key, "nodes pull %s, and %s has no mirror; give it one unless they can reach it", image, registry)
+	if mirrored("docker.io") && mirrored("registry.k8s.io") && !mirrored(registry) {
+		l.notef(l.doc, "artifacts.registries",
+			"nodes pull %s, and %s has no mirror; give it one unless they can reach it", image, registry)
 	}
 }
 
-func (l *loader) adviseOnKubernetes(n *Node) {
-	const key = "kubernetes.version"
-	if l.failed[n.Source(key)] {
-		return
+// adviseOnKubernetes judges each version once, at the first node that takes it from that place in the file.
+func (l *loader) adviseOnKubernetes() {
+	judged := map[diag.Position]bool{}
+	for _, n := range l.Nodes {
+		at := n.Source("kubernetes.version")
+		if !n.RunsKubelet() || l.failed[at] {
+			continue
+		}
+		l.adviseOnContainerd(n)
+		if !judged[at] {
+			judged[at] = true
+			l.adviseOnSupport(n)
+		}
 	}
-	v, newest := n.Kubernetes.Version, catalog.NewestKubernetes().Default.Minor
+}
+
+func (l *loader) adviseOnContainerd(n *Node) {
+	v := n.Kubernetes.Version
 	if v.Minor >= catalog.NeedsContainerd2 && n.OS == Flatcar && n.OSChannel == "lts" {
-		l.warnf(n.doc, "osChannel", "Flatcar LTS has containerd 1.7, and Kubernetes %s is expected to need containerd 2; "+
-			"use the channel stable, or Kubernetes 1.%d", v, catalog.NeedsContainerd2-1)
+		l.warnf(n.doc, "osChannel",
+			"Flatcar LTS has containerd 1.7, and Kubernetes %s is expected to need containerd 2; "+
+				"use the channel stable, or Kubernetes 1.%d", v, catalog.NeedsContainerd2-1)
 	}
+}
+
+func (l *loader) adviseOnSupport(n *Node) {
+	v := n.Kubernetes.Version
+	newest := catalog.NewestKubernetes().Default.Minor
 	if v.Minor > newest {
-		l.warnf(n.doc, key, "Kubernetes %s is newer than 1.%d, the newest that this parbake knows; try it on one node first", v, newest)
+		l.warnf(n.doc, "kubernetes.version",
+			"Kubernetes %s is newer than 1.%d, the newest that this parbake knows; try it on one node first", v, newest)
 		return
 	}
 	if minor := catalog.ForMinor(v.Minor); endsSoon(minor) {

@@ -17,16 +17,21 @@ type claim struct {
 }
 
 func newClaims[T comparable](l *loader) claims[T] {
-	return claims[T]{l, make(map[T]claim, len(l.Nodes))}
+	return claims[T]{loader: l, first: make(map[T]claim, len(l.Nodes))}
 }
 
 func (c claims[T]) take(n *Node, key string, value T, remedy string) {
-	var unread T
-	if first, taken := c.first[value]; taken {
-		c.errorf(n.doc, key, "%v is already used by %s (line %d); %s", value, first.node.Name, first.node.doc.Nearest(first.key).Pos().Line, remedy)
-	} else if value != unread {
-		c.first[value] = claim{n, key}
+	var missing T // what a key holds if it is absent or did not parse
+	if value == missing {
+		return
 	}
+	first, taken := c.first[value]
+	if !taken {
+		c.first[value] = claim{node: n, key: key}
+		return
+	}
+	line := first.node.doc.Nearest(first.key).Pos().Line
+	c.errorf(n.doc, key, "%v is already used by %s (line %d); %s", value, first.node.Name, line, remedy)
 }
 
 // checkFleet makes the checks that need more than one node.
@@ -34,7 +39,16 @@ func (l *loader) checkFleet() {
 	if len(l.Nodes) == 0 {
 		l.errorf(l.doc, "nodes", "there is no machine to build for; add a node or a pool, like \"nodes: [{name: w1}]\"")
 	}
-	names, addresses, macs := newClaims[string](l), newClaims[netip.Addr](l), newClaims[MAC](l)
+	l.checkUnique()
+	l.checkMTUs()
+	l.checkSharedSegment()
+}
+
+// checkUnique refuses a name, an address or a network card that two nodes claim.
+func (l *loader) checkUnique() {
+	names := newClaims[string](l)
+	addresses := newClaims[netip.Addr](l)
+	macs := newClaims[MAC](l)
 	for _, n := range l.Nodes {
 		names.take(n, "name", n.Name, "give each node and pool its own name")
 		for i, ip := range n.IP {
@@ -48,14 +62,14 @@ func (l *loader) checkFleet() {
 		}
 		if n.Link.Bond != nil && !n.Pool {
 			for i, member := range n.Link.Bond.Members {
-				if mac := (MAC{}); mac.UnmarshalText([]byte(member)) == nil && macs.first[mac].node != n {
-					macs.take(n, item("link.bond.members", i), mac, "a card cannot be in two bonds, so list each node's own, or list them by name")
+				mac, ok := asMAC(member)
+				if ok && macs.first[mac].node != n {
+					macs.take(n, item("link.bond.members", i), mac,
+						"a card cannot be in two bonds, so list each node's own, or list them by name")
 				}
 			}
 		}
 	}
-	l.checkMTUs()
-	l.checkSharedSegment()
 }
 
 // checkMTUs refuses an overlay whose nodes disagree, since large packets between them would vanish.
@@ -68,7 +82,8 @@ func (l *loader) checkMTUs() {
 	for _, n := range l.Nodes {
 		if n.RunsFlannel() && !n.Skips(ConcernNetwork) && !l.failed[n.Source("link.mtu")] {
 			overlay = append(overlay, n)
-			if count[mtu(n)]++; usual == nil || count[mtu(n)] > count[mtu(usual)] {
+			count[mtu(n)]++
+			if usual == nil || count[mtu(n)] > count[mtu(usual)] {
 				usual = n
 			}
 		}
@@ -79,7 +94,9 @@ func (l *loader) checkMTUs() {
 			if n.Link.MTU == 0 {
 				at = usual
 			}
-			l.errorf(at.doc, "link.mtu", "%s has MTU %d and %s has %d, so large packets between them would be lost; set one link.mtu for the whole cluster",
+			l.errorf(at.doc, "link.mtu",
+				"%s has MTU %d and %s has %d, so large packets between them would be lost; "+
+					"set one link.mtu for the whole cluster",
 				n.Name, mtu(n), usual.Name, mtu(usual))
 		}
 	}
@@ -103,7 +120,9 @@ func (l *loader) checkSharedSegment() {
 			if first == nil {
 				first, segment = n, static.Masked()
 			} else if !segment.Contains(static.Addr()) {
-				l.errorf(l.doc, "flannel.backend", "host-gw needs all nodes in one network, but %s is in %s and %s is in %s; use vxlan with directRouting",
+				l.errorf(l.doc, "flannel.backend",
+					"host-gw needs all nodes in one network, but %s is in %s and %s is in %s; "+
+						"use vxlan with directRouting",
 					first.Name, segment, n.Name, static.Masked())
 			}
 		}

@@ -10,41 +10,59 @@ import (
 
 func (l *loader) checkHost(n *Node) {
 	h := n.Host
-	for key, value := range h.Sysctls {
-		at := "host.sysctls." + key
-		if !sysctlPattern.MatchString(key) {
-			l.keyErrorf(n.doc, at, "%q is not a sysctl; write it like vm.max_map_count", key)
-		} else if needed, ok := n.NeededSysctls()[strings.ReplaceAll(key, "/", ".")]; ok && (value == nil || *value != needed) {
-			l.errorf(n.doc, at, "containers cannot reach other nodes without %s=%s; remove the override", key, needed)
-		} else if forced, ok := kubeletSysctls[strings.ReplaceAll(key, "/", ".")]; ok && n.RunsKubelet() && value != nil && *value != forced {
-			l.warnf(n.doc, at, "the kubelet sets %s to %s whenever it starts; remove the override", key, forced)
-		}
-	}
-	l.checkEach(n.doc, "host.modules", h.Modules, modulePattern.MatchString, "a kernel module; write its name, like rbd")
+	l.checkSysctls(n)
+	l.checkEach(n.doc, "host.modules", h.Modules, modulePattern.MatchString,
+		"a kernel module; write its name, like rbd")
 	l.checkEach(n.doc, "host.ntp", h.NTP, isHost, "a time server; write its name or address, with no options")
-	l.checkEach(n.doc, "host.proxy.noProxy", h.Proxy.NoProxy, noProxyPattern.MatchString, "a host, domain or network; write one a list item")
+	l.checkEach(n.doc, "host.proxy.noProxy", h.Proxy.NoProxy, noProxyPattern.MatchString,
+		"a host, domain or network; write one a list item")
 	l.checkKernelArguments(n, "host.kernelArguments", h.KernelArguments)
 	l.checkOneSource(n.doc, "host.proxy.http")
 	l.checkOneSource(n.doc, "host.proxy.https")
 	for i, ca := range h.CACertificates {
-		l.checkBaked(n.doc, item("host.caCertificates", i), ca)
+		l.checkEmbeddedPEM(n.doc, item("host.caCertificates", i), ca)
 	}
 	for name, addresses := range h.Hosts {
 		if !isDomain(normalDomain(name)) || onlyDigitsAndDots.MatchString(name) || len(addresses) == 0 {
-			l.keyErrorf(n.doc, "host.hosts."+name, "%q is not a host name with an address; write entries like \"registry.corp.example: 192.0.2.2\"", name)
+			l.keyErrorf(n.doc, "host.hosts."+name,
+				"%q is not a host name with an address; write entries like \"registry.corp.example: 192.0.2.2\"",
+				name)
 		}
 	}
 	if h.Timezone != "" && !isTimezone(h.Timezone) {
-		l.errorf(n.doc, "host.timezone", "%q is not a time zone; write it like Europe/Berlin, in that letter case", h.Timezone)
+		l.errorf(n.doc, "host.timezone",
+			"%q is not a time zone; write it like Europe/Berlin, in that letter case", h.Timezone)
 	}
 	if h.SELinux == SELinuxEnforcing && n.OS == Flatcar && n.InKubernetes() && n.RunsFlannel() {
 		l.errorf(n.doc, "host.selinux", "flannel's pods fail on Flatcar when SELinux is enforcing; use permissive")
 	}
 }
 
+func (l *loader) checkSysctls(n *Node) {
+	for key, value := range n.Host.Sysctls {
+		at := "host.sysctls." + key
+		name := strings.ReplaceAll(key, "/", ".")
+		needed := n.NeededSysctls()[name]
+		forced := kubeletSysctls[name]
+		switch {
+		case !sysctlPattern.MatchString(key):
+			l.keyErrorf(n.doc, at, "%q is not a sysctl; write it like vm.max_map_count", key)
+		case needed != "" && (value == nil || *value != needed):
+			l.errorf(n.doc, at, "containers cannot reach other nodes without %s=%s; remove the override", key, needed)
+		case forced != "" && n.RunsKubelet() && value != nil && *value != forced:
+			l.warnf(n.doc, at, "the kubelet sets %s to %s whenever it starts; remove the override", key, forced)
+		}
+	}
+}
+
+// kubeletSysctls are the kernel parameters that a kubelet sets when it starts.
 var kubeletSysctls = map[string]string{
-	"kernel.keys.root_maxbytes": "25000000", "kernel.keys.root_maxkeys": "1000000", "kernel.panic": "10", "kernel.panic_on_oops": "1",
-	"vm.overcommit_memory": "1", "vm.panic_on_oom": "0",
+	"kernel.keys.root_maxbytes": "25000000",
+	"kernel.keys.root_maxkeys":  "1000000",
+	"kernel.panic":              "10",
+	"kernel.panic_on_oops":      "1",
+	"vm.overcommit_memory":      "1",
+	"vm.panic_on_oom":           "0",
 }
 
 // NeededSysctls returns the kernel parameters without which the node's containers are cut off.
@@ -72,7 +90,11 @@ func isTimezone(name string) bool {
 	if _, ok := knownTimezones.Load(name); ok {
 		return true
 	}
-	if _, err := time.LoadLocation(name); err != nil || name == "Local" || name[0] < 'A' || name[0] > 'Z' {
+	// Go also loads Local, and whatever else the builder's zoneinfo folder holds, such as posixrules.
+	if name == "Local" || name[0] < 'A' || name[0] > 'Z' {
+		return false
+	}
+	if _, err := time.LoadLocation(name); err != nil {
 		return false
 	}
 	knownTimezones.Store(name, true)
@@ -81,16 +103,26 @@ func isTimezone(name string) bool {
 
 // generatedKernelArguments are set by the system's boot loader or by network boot.
 var generatedKernelArguments = []string{
-	"initrd", "ignition.config.url", "ignition.firstboot", "ignition.platform.id", "flatcar.first_boot", "flatcar.config.url",
-	"coreos.live.rootfs_url", "coreos.inst.install_dev", "coreos.inst.ignition_url",
+	"initrd",
+	"ignition.config.url",
+	"ignition.firstboot",
+	"ignition.platform.id",
+	"flatcar.first_boot",
+	"flatcar.config.url",
+	"coreos.live.rootfs_url",
+	"coreos.inst.install_dev",
+	"coreos.inst.ignition_url",
 }
 
 func (l *loader) checkKernelArguments(n *Node, key string, arguments []string) {
 	l.checkEach(n.doc, key, arguments, kernelArgPattern.MatchString,
-		"one kernel argument; write each as a list item, with no space, quote or other character that a boot loader would act on")
+		"one kernel argument; "+
+			"write each as a list item, with no space, quote or other character that a boot loader would act on")
 	for i, argument := range arguments {
-		if name, _, _ := strings.Cut(argument, "="); slices.Contains(generatedKernelArguments, name) {
-			l.errorf(n.doc, item(key, i), "the kernel argument %s is generated and cannot be overridden; remove it", name)
+		name, _, _ := strings.Cut(argument, "=")
+		if slices.Contains(generatedKernelArguments, name) {
+			l.errorf(n.doc, item(key, i),
+				"the kernel argument %s is generated and cannot be overridden; remove it", name)
 		}
 	}
 }

@@ -6,63 +6,110 @@ import (
 	"strings"
 )
 
+// These flags and fields follow from other settings, which the values name.
+var (
+	derivedAPIServerFlags = map[string]string{
+		"service-cluster-ip-range": "network.services",
+		"service-node-port-range":  "kubernetes.nodePortRange",
+		"etcd-servers":             "etcd.external",
+		"secure-port":              "kubernetes.endpoint",
+	}
+	derivedControllerManagerFlags = map[string]string{
+		"cluster-cidr":             "network.pods",
+		"service-cluster-ip-range": "network.services",
+		"node-cidr-mask-size":      "network.nodePrefix",
+	}
+	derivedKubeletFlags = map[string]string{
+		"node-ip":              "the node's ip",
+		"hostname-override":    "the node's name",
+		"node-labels":          "labels",
+		"register-with-taints": "taints",
+		"max-pods":             "kubernetes.maxPods",
+		"config":               "kubernetes.kubelet",
+		"resolv-conf":          "dns",
+	}
+	derivedKubeletFields = map[string]string{
+		"maxPods":            "kubernetes.maxPods",
+		"clusterDomain":      "dns.domain",
+		"registerWithTaints": "taints",
+		"resolvConf":         "dns",
+	}
+	derivedKubeProxyFields = map[string]string{
+		"mode":        "kubernetes.proxyMode",
+		"clusterCIDR": "network.pods",
+	}
+)
+
 func (l *loader) checkKubernetes() {
 	k := l.Kubernetes
 	l.checkRange(l.doc, "kubernetes.maxPods", k.MaxPods, 1, 65535)
-	l.checkEach(l.doc, "kubernetes.certSANs", k.CertSANs, func(name string) bool { return isHost(strings.TrimPrefix(name, "*.")) }, "a host name or address")
-	l.checkFlags("kubernetes.extraArgs.apiServer", k.ExtraArgs.APIServer, map[string]string{
-		"service-cluster-ip-range": "network.services", "service-node-port-range": "kubernetes.nodePortRange",
-		"etcd-servers": "etcd.external", "secure-port": "kubernetes.endpoint",
-	})
-	l.checkFlags("kubernetes.extraArgs.controllerManager", k.ExtraArgs.ControllerManager, map[string]string{
-		"cluster-cidr": "network.pods", "service-cluster-ip-range": "network.services", "node-cidr-mask-size": "network.nodePrefix",
-	})
+	l.checkEach(l.doc, "kubernetes.certSANs", k.CertSANs, isHostOrWildcard, "a host name or address")
+	l.checkFlags("kubernetes.extraArgs.apiServer", k.ExtraArgs.APIServer, derivedAPIServerFlags)
+	l.checkFlags("kubernetes.extraArgs.controllerManager", k.ExtraArgs.ControllerManager, derivedControllerManagerFlags)
 	l.checkFlags("kubernetes.extraArgs.scheduler", k.ExtraArgs.Scheduler, nil)
-	l.checkFlags("kubernetes.extraArgs.kubelet", k.ExtraArgs.Kubelet, map[string]string{
-		"node-ip": "the node's ip", "hostname-override": "the node's name", "node-labels": "labels", "register-with-taints": "taints",
-		"max-pods": "kubernetes.maxPods", "config": "kubernetes.kubelet", "resolv-conf": "dns",
-	})
-	l.checkOwnedFields("kubernetes.kubelet", k.Kubelet, map[string]string{
-		"maxPods": "kubernetes.maxPods", "clusterDomain": "dns.domain", "registerWithTaints": "taints", "resolvConf": "dns",
-	})
-	l.checkOwnedFields("kubernetes.kubeProxy", k.KubeProxy, map[string]string{"mode": "kubernetes.proxyMode", "clusterCIDR": "network.pods"})
+	l.checkFlags("kubernetes.extraArgs.kubelet", k.ExtraArgs.Kubelet, derivedKubeletFlags)
+	l.checkFields("kubernetes.kubelet", k.Kubelet, derivedKubeletFields)
+	l.checkFields("kubernetes.kubeProxy", k.KubeProxy, derivedKubeProxyFields)
 
 	if l.Flannel.Mode == FlannelDocker {
 		return
 	}
 	if k.NodePortRange.First <= APIServerPort && APIServerPort <= k.NodePortRange.Last {
-		l.warnf(l.doc, "kubernetes.nodePortRange", "%s includes the API server's port %d, which a Service could then take; narrow it", k.NodePortRange, APIServerPort)
+		l.warnf(l.doc, "kubernetes.nodePortRange",
+			"%s includes the API server's port %d, which a Service could then take; narrow it",
+			k.NodePortRange, APIServerPort)
 	}
-	if k.Bootstrap == BootstrapNone {
-		l.unused("with kubernetes.bootstrap none, where another tool sets up the cluster", "kubernetes.endpoint", "kubernetes.certSANs", "kubernetes.manifests",
-			"kubernetes.kubeProxy", "kubernetes.extraArgs.apiServer", "kubernetes.extraArgs.controllerManager", "kubernetes.extraArgs.scheduler")
-	} else if len(l.controlPlane) == 0 && len(l.Nodes) > 0 && !l.anyRoleUnread() {
+	l.checkBootstrap()
+}
+
+func isHostOrWildcard(name string) bool { return isHost(strings.TrimPrefix(name, "*.")) }
+
+func (l *loader) checkBootstrap() {
+	if l.Kubernetes.Bootstrap == BootstrapNone {
+		l.warnUnused("with kubernetes.bootstrap none, where another tool sets up the cluster",
+			"kubernetes.endpoint",
+			"kubernetes.certSANs",
+			"kubernetes.manifests",
+			"kubernetes.kubeProxy",
+			"kubernetes.extraArgs.apiServer",
+			"kubernetes.extraArgs.controllerManager",
+			"kubernetes.extraArgs.scheduler",
+		)
+		return
+	}
+	// A role that did not parse may be a misspelt control-plane, and has its own error.
+	if len(l.controlPlane) == 0 && len(l.Nodes) > 0 && !slices.ContainsFunc(l.Nodes, hasInvalidRole) {
 		l.errorf(l.doc, l.firstSet("kubernetes.bootstrap", "nodes", "pools"),
-			"no node has the role control-plane, so kubeadm has no cluster to form; give it to a node, or set kubernetes.bootstrap to none")
+			"no node has the role control-plane, so kubeadm has no cluster to form; "+
+				"give it to a node, or set kubernetes.bootstrap to none")
 	}
 }
 
-func (l *loader) anyRoleUnread() bool {
-	return slices.ContainsFunc(l.Nodes, func(n *Node) bool { return n.Has("") })
+func hasInvalidRole(n *Node) bool {
+	return slices.ContainsFunc(n.Roles, func(role Role) bool {
+		return !slices.Contains(role.Values(), string(role))
+	})
 }
 
-// checkFlags checks flag names. The flags in owned follow from the setting that it names.
-func (l *loader) checkFlags(key string, flags, owned map[string]string) {
+// checkFlags checks the names of a component's flags, and refuses those that follow from another setting.
+func (l *loader) checkFlags(key string, flags, derived map[string]string) {
 	for name := range flags {
 		if !flagPattern.MatchString(name) {
-			l.keyErrorf(l.doc, key+"."+name, "%q is not a flag name; write it with no leading hyphens, like \"audit-log-maxage: 30\"", name)
-		} else if setting, ok := owned[name]; ok {
+			l.keyErrorf(l.doc, key+"."+name,
+				"%q is not a flag name; write it with no leading hyphens, like \"audit-log-maxage: 30\"", name)
+		} else if setting, ok := derived[name]; ok {
 			l.keyErrorf(l.doc, key+"."+name, "--%s follows from %s; set that instead", name, setting)
 		}
 	}
 }
 
-func (l *loader) checkOwnedFields(key string, fields map[string]any, owned map[string]string) {
+// checkFields checks the fields of a component's configuration, and refuses those that parbake sets.
+func (l *loader) checkFields(key string, fields map[string]any, derived map[string]string) {
 	if _, err := json.Marshal(fields); err != nil {
 		l.errorf(l.doc, key, "Kubernetes reads this as JSON, which has no such number (%v); write a finite one", err)
 	}
 	for name := range fields {
-		if setting, ok := owned[name]; ok {
+		if setting, ok := derived[name]; ok {
 			l.keyErrorf(l.doc, key+"."+name, "%s follows from %s; set that instead", name, setting)
 		} else if name == "kind" || name == "apiVersion" {
 			l.keyErrorf(l.doc, key+"."+name, "parbake sets %s; remove it", name)
@@ -72,28 +119,35 @@ func (l *loader) checkOwnedFields(key string, fields map[string]any, owned map[s
 
 func (l *loader) checkLabels(n *Node) {
 	for key, value := range n.Labels {
-		switch at := "labels." + key; {
+		at := "labels." + key
+		switch {
 		case !isLabelKey(key):
 			l.keyErrorf(n.doc, at, "%q is not a label key; write it like topology.kubernetes.io/zone", key)
 		case !isLabelValue(value):
-			l.errorf(n.doc, at, "%q is not a label value; use up to 63 letters, digits, hyphens, underscores and dots", value)
+			l.errorf(n.doc, at,
+				"%q is not a label value; use up to 63 letters, digits, hyphens, underscores and dots", value)
 		case n.Pool && strings.Contains(key, "node-restriction.kubernetes.io/"):
-			l.keyErrorf(n.doc, at, "%s is meant to be out of a node's reach, but any node can claim to be in a pool; set it on named nodes", key)
+			l.keyErrorf(n.doc, at, "%s is meant to be out of a node's reach, but any node can claim to be in a pool; "+
+				"set it on named nodes", key)
 		}
 	}
-	listed := map[[2]string]bool{}
+	l.warnUnusedInDockerMode(n, "labels")
+}
+
+func (l *loader) checkTaints(n *Node) {
+	listed := map[Taint]bool{}
 	for i, taint := range n.Taints {
-		identity := [2]string{taint.Key, taint.Effect}
+		identity := Taint{Key: taint.Key, Effect: taint.Effect}
 		if listed[identity] {
 			l.errorf(n.doc, item("taints", i), "%s repeats the key and effect of an earlier taint; keep one", taint)
 		}
 		listed[identity] = true
 	}
-	if l.Flannel.Mode == FlannelDocker {
-		for _, key := range []string{"labels", "taints"} {
-			if n.doc.Field(key).IsSet() {
-				l.warnf(n.doc, key, "this has no effect when flannel.mode is docker; remove it")
-			}
-		}
+	l.warnUnusedInDockerMode(n, "taints")
+}
+
+func (l *loader) warnUnusedInDockerMode(n *Node, key string) {
+	if l.Flannel.Mode == FlannelDocker && n.doc.Field(key).IsSet() {
+		l.warnf(n.doc, key, "this has no effect when flannel.mode is docker; remove it")
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 	"strings"
@@ -23,15 +24,24 @@ func (l *loader) checkLink(n *Node) {
 	l.checkGateways(n)
 	l.checkRoutes(n)
 
-	if link.Interface != "" || link.Bond != nil || len(n.MAC) > 0 && !n.Pool {
+	l.checkCardIsKnown(n)
+}
+
+// checkCardIsKnown refuses settings that need one network card, on a node that does not say which.
+func (l *loader) checkCardIsKnown(n *Node) {
+	link := n.Link
+	knownByMAC := len(n.MAC) > 0 && !n.Pool
+	if link.Interface != "" || link.Bond != nil || knownByMAC {
 		return
 	}
 	const remedy = "set link.interface, or give the node a mac"
-	switch static := n.StaticAddresses(); {
+	static := n.StaticAddresses()
+	switch {
 	case len(static) > 0:
 		l.errorf(n.doc, "ip", "%s is static, but nothing says which network card takes it; %s", static[0], remedy)
 	case link.VLAN != 0:
-		l.errorf(n.doc, "link.vlan", "nothing says which network card of %s carries VLAN %d; %s", n.Name, link.VLAN, remedy)
+		l.errorf(n.doc, "link.vlan",
+			"nothing says which network card of %s carries VLAN %d; %s", n.Name, link.VLAN, remedy)
 	case len(link.Routes) > 0:
 		l.errorf(n.doc, "link.routes", "nothing says which network card of %s takes the routes; %s", n.Name, remedy)
 	}
@@ -50,14 +60,17 @@ func (l *loader) checkAddresses(n *Node) {
 	hasIP := len(n.IP) > 0
 	switch {
 	case !hasIP && (n.Has(RoleEtcd) || n.Has(RoleControlPlane)):
-		l.errorf(n.doc, "ip", "%s has no ip, and other nodes must know where etcd and the control plane are; add its address", n.Name)
+		l.errorf(n.doc, "ip",
+			"%s has no ip, and other nodes must know where etcd and the control plane are; add its address", n.Name)
 	case !hasIP && n.AccessIP.IsValid():
-		l.errorf(n.doc, "accessIP", "%s is the outside of a NAT, and the node has no ip for its inside; add one", n.AccessIP)
+		l.errorf(n.doc, "accessIP",
+			"%s is the outside of a NAT, and the node has no ip for its inside; add one", n.AccessIP)
 	case !n.Address().IsValid():
 	case n.RunsContainers() && (!n.Address().Is4() || !n.AccessAddress().Is4()):
 		l.errorf(n.doc, "ip", "%s has no IPv4 address, which the pod network needs under it; add one", n.Name)
 	case n.AccessAddress() != n.Address() && n.RunsFlannel() && l.Flannel.Backend == HostGW:
-		l.errorf(n.doc, "accessIP", "%s differs from ip, and the host-gw backend cannot cross a NAT; use vxlan or wireguard", n.AccessIP)
+		l.errorf(n.doc, "accessIP",
+			"%s differs from ip, and the host-gw backend cannot cross a NAT; use vxlan or wireguard", n.AccessIP)
 	case l.Network.DualStack() && n.InKubernetes() && n.hasStatic(true) && !n.IPv6().IsValid():
 		l.errorf(n.doc, "ip", "the cluster is dual stack, and %s has no IPv6 address; add one to its ip list", n.Name)
 	}
@@ -71,27 +84,48 @@ func (l *loader) checkAddress(n *Node, key string, ip Address) {
 	if ip.IsStatic() {
 		own = ip.Prefix().Masked()
 	}
-	if !ip.Addr.IsGlobalUnicast() {
+	switch {
+	case !ip.Addr.IsGlobalUnicast():
 		l.errorf(n.doc, key, "%s is not an address that other machines can reach; give the node's own", ip)
-	} else if ip.Addr.Is4() && own.Bits() < 31 && (ip.Addr == own.Addr() || !own.Contains(ip.Addr.Next())) {
-		l.errorf(n.doc, key, "%s is the first or last address of its network, which no host can have; give the node's own", ip)
+	case isNetworkOrBroadcast(ip.Addr, own):
+		l.errorf(n.doc, key,
+			"%s is the first or last address of its network, which no host can have; give the node's own", ip)
 	}
-	for _, r := range l.insideRanges() {
+	for _, r := range l.clusterRanges() {
 		if own.Overlaps(r.prefix) {
 			l.errorf(n.doc, key, "%s overlaps %s %s; move that network away from the nodes'", ip, r.key, r.prefix)
 		}
 	}
 }
 
+func isNetworkOrBroadcast(addr netip.Addr, network netip.Prefix) bool {
+	// IPv6 has no broadcast address, and a /31 or /32 has room for neither.
+	if !addr.Is4() || network.Bits() >= 31 {
+		return false
+	}
+	return addr == network.Addr() || !network.Contains(addr.Next())
+}
+
+// isVirtualLink reports whether the name is that of the loopback link, or of one that the overlay makes.
+func isVirtualLink(name string) bool {
+	for _, prefix := range []string{"flannel", "cni0", "docker0", "veth"} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return name == "lo"
+}
+
 func (l *loader) checkCardName(n *Node, key, name string) {
-	overlay := slices.ContainsFunc([]string{"flannel", "cni0", "docker0", "veth"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	switch {
 	case strings.ContainsAny(name, "*?["):
-		l.errorf(n.doc, key, "the pattern %q could also select the overlay's links; name one card, or pick it by mac", name)
+		l.errorf(n.doc, key,
+			"the pattern %q could also select the overlay's links; name one card, or pick it by mac", name)
 	case !linkPattern.MatchString(name):
 		l.errorf(n.doc, key, "%q is not a network card; write a name of up to 15 characters, like eno1", name)
-	case overlay || name == "lo":
-		l.errorf(n.doc, key, "%s is not a network card, but a link that the node makes itself; name the card under it", name)
+	case isVirtualLink(name):
+		l.errorf(n.doc, key,
+			"%s is not a network card, but a link that the node makes itself; name the card under it", name)
 	}
 }
 
@@ -102,16 +136,22 @@ func (l *loader) checkBond(n *Node) {
 		l.errorf(n.doc, key, "the bond of %s has no members; list its cards by name or MAC address", n.Name)
 	}
 	if name := n.Link.Interface; name != "" && name != BondName {
-		l.errorf(n.doc, "link.interface", "%s has both the interface %s and a bond (line %d); set one of them to null", n.Name, name, n.Source("link.bond").Line)
+		l.errorf(n.doc, "link.interface",
+			"%s has both the interface %s and a bond (line %d); set one of them to null",
+			n.Name, name, n.Source("link.bond").Line)
 	}
 	listed := map[string]bool{}
 	for i, member := range members {
-		if listed[member] {
-			l.errorf(n.doc, item(key, i), "%s is in the bond twice; list each card once", member)
-		} else if mac := (MAC{}); mac.UnmarshalText([]byte(member)) != nil {
-			l.checkCardName(n, item(key, i), member)
-		} else if n.Pool {
-			l.errorf(n.doc, item(key, i), "%s is one machine's card, and a pool is many machines; list the members by name", member)
+		at := item(key, i)
+		_, isMAC := asMAC(member)
+		switch {
+		case listed[member]:
+			l.errorf(n.doc, at, "%s is in the bond twice; list each card once", member)
+		case !isMAC:
+			l.checkCardName(n, at, member)
+		case n.Pool:
+			l.errorf(n.doc, at,
+				"%s is one machine's card, and a pool is many machines; list the members by name", member)
 		}
 		listed[member] = true
 	}
@@ -119,12 +159,15 @@ func (l *loader) checkBond(n *Node) {
 
 func (l *loader) checkGateways(n *Node) {
 	for i, gateway := range n.Link.Gateway {
+		if !gateway.IsValid() || !n.hasStatic(gateway.Is4()) {
+			continue
+		}
 		key := item("link.gateway", i)
-		switch {
-		case !gateway.IsValid() || !n.hasStatic(gateway.Is4()):
-		case slices.ContainsFunc(n.Link.Gateway[:i], func(earlier netip.Addr) bool { return earlier.Is4() == gateway.Is4() }):
-			l.errorf(n.doc, key, "%s is a second gateway of its address family; keep one, and set each rack's own in a group", gateway)
-		default:
+		sameFamily := func(other netip.Addr) bool { return other.Is4() == gateway.Is4() }
+		if slices.ContainsFunc(n.Link.Gateway[:i], sameFamily) {
+			l.errorf(n.doc, key,
+				"%s is a second gateway of its address family; keep one, and set each rack's own in a group", gateway)
+		} else {
 			l.checkNextHop(n, key, gateway)
 		}
 	}
@@ -133,20 +176,24 @@ func (l *loader) checkGateways(n *Node) {
 func (l *loader) checkRoutes(n *Node) {
 	for i, route := range n.Link.Routes {
 		key := item("link.routes", i)
-		l.checkRange(n.doc, key+".metric", route.Metric, 0, 1<<31-1)
+		l.checkRange(n.doc, key+".metric", route.Metric, 0, math.MaxInt32)
 		if !route.To.IsValid() {
 			l.errorf(n.doc, key+".to", "the route has no destination; add one, like \"to: 198.51.100.0/24\"")
 			continue
 		}
-		for _, r := range l.insideRanges() {
+		for _, r := range l.clusterRanges() {
 			if r.prefix.Overlaps(route.To) && route.To.Bits() >= r.prefix.Bits() {
-				l.errorf(n.doc, key+".to", "%s lies in %s %s, and would take its traffic off the overlay; remove the route", route.To, r.key, r.prefix)
+				l.errorf(n.doc, key+".to",
+					"%s lies in %s %s, and would take its traffic off the overlay; remove the route",
+					route.To, r.key, r.prefix)
 			}
 		}
 		switch {
 		case !route.Via.IsValid():
 		case route.Via.Is4() != route.To.Addr().Is4():
-			l.errorf(n.doc, key+".via", "%s and %s are of different address families; give a next hop of the destination's", route.Via, route.To)
+			l.errorf(n.doc, key+".via",
+				"%s and %s are of different address families; give a next hop of the destination's",
+				route.Via, route.To)
 		case n.hasStatic(route.Via.Is4()):
 			l.checkNextHop(n, key+".via", route.Via)
 		}
@@ -165,7 +212,9 @@ func (l *loader) checkNextHop(n *Node, key string, hop netip.Addr) {
 		}
 	}
 	// An IPv6 router is often known only by its link-local address.
-	if linkLocal := hop.Is6() && hop.IsLinkLocalUnicast(); !linkLocal && !network.Contains(hop) {
-		l.errorf(n.doc, key, "%s is outside %s, the network of %s (line %d); name a router in that network", hop, network, n.Name, n.Source("ip").Line)
+	linkLocal := hop.Is6() && hop.IsLinkLocalUnicast()
+	if !linkLocal && !network.Contains(hop) {
+		l.errorf(n.doc, key, "%s is outside %s, the network of %s (line %d); name a router in that network",
+			hop, network, n.Name, n.Source("ip").Line)
 	}
 }

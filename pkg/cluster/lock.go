@@ -43,8 +43,12 @@ var digestPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func readLock(path string) (*Lock, diag.List) {
 	lock := &Lock{
-		Version: FormatVersion, Path: path,
-		Authorities: map[string]string{}, Versions: map[string]Version{}, OSVersions: map[string]string{}, Digests: map[string]string{},
+		Version:     FormatVersion,
+		Path:        path,
+		Authorities: map[string]string{},
+		Versions:    map[string]Version{},
+		OSVersions:  map[string]string{},
+		Digests:     map[string]string{},
 	}
 	problems := lock.read()
 	lock.base = lock.entries()
@@ -59,29 +63,39 @@ func (l *Lock) read() (problems diag.List) {
 		problems.Errorf(diag.Position{File: l.Path}, "", "%v", err)
 		return problems
 	}
-	if l.doc, problems = yamldoc.Parse(l.Path, data); l.doc == nil {
+	l.doc, problems = yamldoc.Parse(l.Path, data)
+	if l.doc == nil {
 		return problems
 	}
 	if wrongVersion := yamldoc.CheckVersion(l.doc, "lock", FormatVersion); wrongVersion != nil {
 		return wrongVersion
 	}
 	problems = append(problems, yamldoc.Decode(l.doc, l)...)
+	problems = append(problems, l.checkEntries()...)
+	l.saved = l.marshal()
+	return problems
+}
+
+func (l *Lock) checkEntries() (problems diag.List) {
+	const remedy = "restore the lock from git, or remove the line"
 	for path, digest := range l.Digests {
 		if !digestPattern.MatchString(digest) {
-			problems.Errorf(l.Source("digests."+path), "digests", "%q is not a SHA-256 digest; restore the lock from git, or remove the line and run parbake fetch", digest)
+			problems.Errorf(l.Source("digests."+path), "digests",
+				"%q is not a SHA-256 digest; %s and run parbake fetch", digest, remedy)
 		}
 	}
 	for name, version := range l.Versions {
 		if version.MinorOnly() {
-			problems.Errorf(l.Source("versions."+name), "versions."+name, "%s has no patch number; restore the lock from git, or remove the line", version)
+			key := "versions." + name
+			problems.Errorf(l.Source(key), key, "%s has no patch number; %s", version, remedy)
 		}
 	}
 	for name, version := range l.OSVersions {
 		if !osVersionPattern.MatchString(version) {
-			problems.Errorf(l.Source("osVersions."+name), "osVersions."+name, "%q is not a release; restore the lock from git, or remove the line", version)
+			key := "osVersions." + name
+			problems.Errorf(l.Source(key), key, "%q is not a release; %s", version, remedy)
 		}
 	}
-	l.saved = l.marshal()
 	return problems
 }
 
@@ -112,7 +126,8 @@ func (l *Lock) Save() error {
 	if err != nil {
 		return err
 	}
-	l.saved, l.base = l.marshal(), l.entries()
+	l.saved = l.marshal()
+	l.base = l.entries()
 	return nil
 }
 

@@ -185,7 +185,7 @@ func (n *Node) InKubernetes() bool { return n.RunsContainers() && !n.RunsDocker(
 
 // RunsKubelet reports whether the node has a kubelet, in a cluster or alone.
 func (n *Node) RunsKubelet() bool {
-	return n.InKubernetes() || n.RunsDocker() && n.cluster.Flannel.RunAs == RunAsStaticPod
+	return n.InKubernetes() || (n.RunsDocker() && n.cluster.Flannel.RunAs == RunAsStaticPod)
 }
 
 // RunsFlannel reports whether the node is on flannel's overlay.
@@ -235,7 +235,8 @@ func (n *Node) StaticAddresses() []netip.Prefix {
 
 // Gateways returns the gateways of the address families in which the node has a static address.
 func (n *Node) Gateways() []netip.Addr {
-	return slices.DeleteFunc(slices.Clone(n.Link.Gateway), func(gateway netip.Addr) bool { return !n.hasStatic(gateway.Is4()) })
+	unused := func(gateway netip.Addr) bool { return !n.hasStatic(gateway.Is4()) }
+	return slices.DeleteFunc(slices.Clone(n.Link.Gateway), unused)
 }
 
 func (n *Node) hasStatic(v4 bool) bool {

@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parbake/parbake/internal/part/yamldoc"
-
 	"github.com/parbake/parbake/internal/part/catalog"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 )
 
 // Address is one address of a node.
@@ -36,10 +35,12 @@ func (a Address) String() string {
 // UnmarshalText reads 192.0.2.11 or 192.0.2.11/24.
 func (a *Address) UnmarshalText(text []byte) (err error) {
 	addr, bits, static := strings.Cut(string(text), "/")
-	if a.Addr, err = yamldoc.ParseAddr(addr); err != nil || !static {
+	a.Addr, err = yamldoc.ParseAddr(addr)
+	if err != nil || !static {
 		return err
 	}
-	if a.Bits, err = strconv.Atoi(bits); err != nil || a.Bits < 1 || a.Bits > a.Addr.BitLen() {
+	a.Bits, err = strconv.Atoi(bits)
+	if err != nil || a.Bits < 1 || a.Bits > a.Addr.BitLen() {
 		return fmt.Errorf("%q needs a prefix length from 1 to %d after the slash", text, a.Addr.BitLen())
 	}
 	return nil
@@ -57,11 +58,18 @@ func (m *MAC) UnmarshalText(text []byte) error {
 	if err != nil || len(parsed) != len(m) {
 		return fmt.Errorf("%q is not a MAC address; write it like 52:54:00:00:00:11", text)
 	}
-	if parsed[0]&1 != 0 || MAC(parsed) == (MAC{}) {
+	multicast := parsed[0]&1 != 0
+	if multicast || MAC(parsed) == (MAC{}) {
 		return fmt.Errorf("%s is a multicast or empty address, which no network card has; check it for a typo", parsed)
 	}
 	*m = MAC(parsed)
 	return nil
+}
+
+// asMAC reads a member of a bond, which may instead be the name of a network card.
+func asMAC(member string) (mac MAC, ok bool) {
+	err := mac.UnmarshalText([]byte(member))
+	return mac, err == nil
 }
 
 // Version is a release of a component, with the fields Major, Minor and Patch.
@@ -86,11 +94,12 @@ func (e *Endpoint) UnmarshalText(text []byte) error {
 		host, port = string(text), strconv.Itoa(APIServerPort)
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
-	if host = normalDomain(host); err != nil || number == 0 || !isHost(host) {
+	host = normalDomain(host)
+	if err != nil || number == 0 || !isHost(host) {
 		return fmt.Errorf("%q is not HOST:PORT; write it like k8s.corp.example:6443, with no https://",
 			withoutCredentials(string(text)))
 	}
-	*e = Endpoint{host, uint16(number)}
+	*e = Endpoint{Host: host, Port: uint16(number)}
 	return nil
 }
 
@@ -107,7 +116,7 @@ func (r *PortRange) UnmarshalText(text []byte) error {
 	if firstErr != nil || lastErr != nil || first == 0 || first > last {
 		return fmt.Errorf("%q is not a range of ports; write it like 30000-32767", text)
 	}
-	*r = PortRange{uint16(first), uint16(last)}
+	*r = PortRange{First: uint16(first), Last: uint16(last)}
 	return nil
 }
 
@@ -125,8 +134,9 @@ func (t *Taint) UnmarshalText(text []byte) error {
 	key, value, _ := strings.Cut(pair, "=")
 	i := slices.IndexFunc(effects, func(known string) bool { return strings.EqualFold(known, effect) })
 	if i < 0 || !isLabelKey(key) || !isLabelValue(value) {
-		return fmt.Errorf("%q is not a taint; write KEY=VALUE:EFFECT or KEY:EFFECT, where EFFECT is one of %s", text, strings.Join(effects, ", "))
+		return fmt.Errorf("%q is not a taint; write KEY=VALUE:EFFECT or KEY:EFFECT, where EFFECT is one of %s",
+			text, strings.Join(effects, ", "))
 	}
-	*t = Taint{key, value, effects[i]}
+	*t = Taint{Key: key, Value: value, Effect: effects[i]}
 	return nil
 }

@@ -39,15 +39,21 @@ func (l *loader) checkSkew(oldest *Node) {
 			}
 			return other
 		}
-		switch v := n.Kubernetes.Version; {
+		v := n.Kubernetes.Version
+		switch {
 		case n.Has(RoleControlPlane):
 			if v.Minor > low.Minor+1 {
-				l.errorf(blame(oldest).doc, key, "control-plane nodes run both %s and %s; they may differ by one minor version", low, v)
+				l.errorf(blame(oldest).doc, key,
+					"control-plane nodes run both %s and %s; they may differ by one minor version", low, v)
 			}
 		case v.Minor > low.Minor:
-			l.errorf(blame(oldest).doc, key, "kubelet %s would be newer than the control plane (%s on %s); upgrade the control plane first", v, low, oldest.Name)
+			l.errorf(blame(oldest).doc, key,
+				"kubelet %s would be newer than the control plane (%s on %s); upgrade the control plane first",
+				v, low, oldest.Name)
 		case v.Minor < high.Minor-maxKubeletSkew:
-			l.errorf(blame(newest).doc, key, "kubelet %s would be more than %d minor versions behind the control plane (%s on %s); use 1.%d or later",
+			l.errorf(blame(newest).doc, key,
+				"kubelet %s would be more than %d minor versions behind the control plane (%s on %s); "+
+					"use 1.%d or later",
 				v, maxKubeletSkew, high, newest.Name, high.Minor-maxKubeletSkew)
 		}
 	}

@@ -32,13 +32,14 @@ func (l *Lock) upgrade() []Upgrade {
 		from := l.Versions[name]
 		if to := nextStep(name, from); to.Compare(from) > 0 {
 			l.Versions[name] = to
-			steps = append(steps, Upgrade{strings.Replace(name, "kubernetes-", "kubernetes ", 1), from, to})
+			component := strings.Replace(name, "kubernetes-", "kubernetes ", 1)
+			steps = append(steps, Upgrade{Component: component, From: from, To: to})
 		}
 	}
 	return steps
 }
 
-// nextStep is as far towards its default as a component can go in one roll.
+// nextStep is as far towards its default as a component can go in one rolling upgrade.
 func nextStep(name string, from Version) Version {
 	switch name {
 	case "kubernetes":

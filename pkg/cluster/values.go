@@ -1,10 +1,7 @@
 package cluster
 
 import (
-	"bytes"
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,7 +54,10 @@ var (
 
 // isMisplaced reports whether the name of the value's source looks like the value itself.
 func (s Secret) isMisplaced() bool {
-	return s.Env != "" && !variableName.MatchString(s.Env) || encodedText.MatchString(s.Env+s.File)
+	if s.Env != "" && !variableName.MatchString(s.Env) {
+		return true
+	}
+	return encodedText.MatchString(s.Env + s.File)
 }
 
 // PEM is a certificate or a key: the path of a file to bake in, the PEM text
@@ -146,11 +146,16 @@ func (c *Cluster) ValueFiles() []string {
 type valueReader struct {
 	*loader
 	Values
+	// deferred says whether to read {env} and {file} values too.
 	deferred bool
 }
 
 func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
-	r := &valueReader{newLoader(c), Values{map[Secret]string{}, map[PEM]string{}}, deferred}
+	r := &valueReader{
+		loader:   newLoader(c),
+		Values:   Values{secrets: map[Secret]string{}, pems: map[PEM]string{}},
+		deferred: deferred,
+	}
 	for _, n := range c.Nodes {
 		r.secret(n.doc, "host.proxy.http", n.Host.Proxy.HTTP, checkProxyURL)
 		r.secret(n.doc, "host.proxy.https", n.Host.Proxy.HTTPS, checkProxyURL)
@@ -194,11 +199,13 @@ func (r *valueReader) text(s Secret) (string, error) {
 }
 
 func (r *valueReader) secret(doc *yamldoc.Value, key string, s Secret, check func(string) error) {
-	if _, done := r.secrets[s]; done || !s.IsSet() || s.IsDeferred() && !r.deferred {
+	_, done := r.secrets[s]
+	if done || !s.IsSet() || (s.IsDeferred() && !r.deferred) {
 		return
 	}
 	text, err := r.text(s)
-	switch text = strings.Trim(text, "\r\n"); {
+	text = strings.Trim(text, "\r\n")
+	switch {
 	case err != nil:
 	case text == "" || strings.ContainsFunc(text, unicode.IsControl):
 		err = fmt.Errorf("the value %s is empty or has several lines; it must be one line", s)
@@ -213,7 +220,8 @@ func (r *valueReader) secret(doc *yamldoc.Value, key string, s Secret, check fun
 }
 
 func (r *valueReader) pem(doc *yamldoc.Value, key string, p PEM, clean func([]byte) (string, error)) {
-	if _, done := r.pems[p]; done || !p.IsSet() || p.OnNode != "" || p.IsDeferred() && !r.deferred {
+	_, done := r.pems[p]
+	if done || !p.IsSet() || p.OnNode != "" || (p.IsDeferred() && !r.deferred) {
 		return
 	}
 	text, err := r.text(p.secret())
@@ -238,65 +246,30 @@ func (r *valueReader) externalEtcd(e *ExternalEtcd) {
 	if cert == "" {
 		return
 	}
-	if _, err := tls.X509KeyPair([]byte(cert), []byte(key)); key != "" && err != nil {
-		r.errorf(r.doc, "etcd.external.key", "this is not the key of etcd.external.cert (%v); name the pair that belongs together", err)
+	if key != "" {
+		if _, err := tls.X509KeyPair([]byte(cert), []byte(key)); err != nil {
+			r.errorf(r.doc, "etcd.external.key",
+				"this is not the key of etcd.external.cert (%v); name the pair that belongs together", err)
+		}
 	}
-	if err := verifyClient(cert, ca); ca != "" && err != nil {
-		r.errorf(r.doc, "etcd.external.cert", "this is not a client certificate from etcd.external.ca (%v); name the authority that signed it", err)
+	if ca != "" {
+		if err := verifyClient(cert, ca); err != nil {
+			r.errorf(r.doc, "etcd.external.cert",
+				"this is not a client certificate from etcd.external.ca (%v); name the authority that signed it", err)
+		}
 	}
 	if !r.deferred {
 		delete(r.pems, e.Key)
 	}
 }
 
-func verifyClient(chain, ca string) error {
-	block, _ := pem.Decode([]byte(chain))
-	leaf, err := x509.ParseCertificate(block.Bytes)
-	if err != nil {
-		return err
-	}
-	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
-	options.Roots.AppendCertsFromPEM([]byte(ca))
-	options.Intermediates.AppendCertsFromPEM([]byte(chain))
-	_, err = leaf.Verify(options)
-	return err
-}
-
-// certificatesIn writes the certificates of a PEM file again, in one spelling.
-func certificatesIn(data []byte) (string, error) {
-	var clean bytes.Buffer
-	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "CERTIFICATE" {
-			return "", fmt.Errorf("this holds a %s, which would be readable on every node; give only certificates", strings.ToLower(block.Type))
-		}
-		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			return "", fmt.Errorf("a certificate is damaged (%w); export it again", err)
-		}
-		clean.Write(pem.EncodeToMemory(block))
-	}
-	if clean.Len() == 0 {
-		return "", errors.New("this holds no PEM certificate; convert a DER file with: openssl x509 -inform der")
-	}
-	return clean.String(), nil
-}
-
-func keyIn(data []byte) (string, error) {
-	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
-		if strings.HasPrefix(block.Type, "ENCRYPTED") || len(block.Headers) > 0 {
-			return "", errors.New("the key is encrypted, and a node has nobody to ask for the passphrase; decrypt it with: openssl pkey")
-		}
-		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
-			return string(pem.EncodeToMemory(block)), nil
-		}
-	}
-	return "", errors.New("this holds no PEM private key; name the key of etcd.external.cert")
-}
-
 // checkProxyURL keeps the value out of its message, since it may hold a password.
 func checkProxyURL(text string) error {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "socks5" || !isHost(normalDomain(u.Hostname())) {
-		return errors.New("the value is not a proxy URL; write it like http://proxy.corp.example:3128, with any user and password percent-encoded")
+	schemes := []string{"http", "https", "socks5"}
+	if err != nil || !slices.Contains(schemes, u.Scheme) || !isHost(normalDomain(u.Hostname())) {
+		return errors.New("the value is not a proxy URL; " +
+			"write it like http://proxy.corp.example:3128, with any user and password percent-encoded")
 	}
 	return nil
 }

@@ -28,9 +28,9 @@ func (c *Cluster) CNIPluginsVersion() Version { return c.Lock.Versions["cni-plug
 func (c *Cluster) FlannelCNIVersion() Version { return c.Lock.Versions["flannel-cni"] }
 
 // pin returns the lock's version of a component, after adding this one if it has none.
-func (l *Lock) pin(name string, fresh Version) Version {
+func (l *Lock) pin(name string, preferred Version) Version {
 	if _, pinned := l.Versions[name]; !pinned {
-		l.Versions[name] = fresh
+		l.Versions[name] = preferred
 	}
 	return l.Versions[name]
 }
@@ -39,12 +39,14 @@ func (l *Lock) pin(name string, fresh Version) Version {
 func (l *loader) chooseVersions() {
 	docker := l.Flannel.Mode == FlannelDocker
 	if docker || len(l.etcd) > 0 {
-		if l.choose(&l.Etcd.Version, "etcd", catalog.OldestEtcd) && len(l.etcd) > 0 {
+		usable := l.choose(&l.Etcd.Version, "etcd", catalog.OldestEtcd)
+		if usable && len(l.etcd) > 0 {
 			l.adviseOnEtcd()
 		}
 	}
 	if l.Flannel.Mode != FlannelNone {
-		if l.choose(&l.Flannel.Version, "flannel", catalog.OldestFlannel) && docker {
+		usable := l.choose(&l.Flannel.Version, "flannel", catalog.OldestFlannel)
+		if usable && docker {
 			l.adviseOnFlannelWithEtcd()
 		}
 	}
@@ -60,7 +62,8 @@ func (l *loader) chooseVersions() {
 
 // choose fills in a version that the file leaves open, and reports whether the result can be used.
 func (l *loader) choose(version *Version, name string, oldest catalog.Version) bool {
-	switch key := name + ".version"; {
+	key := name + ".version"
+	switch {
 	case *version == Version{}:
 		*version = l.Lock.pin(name, releases[name])
 	case version.MinorOnly():
@@ -75,13 +78,13 @@ func (l *loader) choose(version *Version, name string, oldest catalog.Version) b
 
 func (l *loader) chooseKubernetesVersions() {
 	allowed := l.newestMinorAllowed(catalog.NewestKubernetes().Default.Minor)
-	fresh := catalog.ForMinor(allowed).Default
+	preferred := catalog.ForMinor(allowed).Default
 	for _, n := range l.Nodes {
 		if n.RunsKubelet() {
-			n.Kubernetes.Version = l.kubernetesVersion(n, fresh)
-			l.adviseOnKubernetes(n)
+			n.Kubernetes.Version = l.kubernetesVersion(n, preferred)
 		}
 	}
+	l.adviseOnKubernetes()
 	if len(l.controlPlane) > 0 {
 		oldest := slices.MinFunc(l.controlPlane, byKubernetesVersion)
 		l.Kubernetes.Version = oldest.Kubernetes.Version
@@ -91,13 +94,14 @@ func (l *loader) chooseKubernetesVersions() {
 
 func byKubernetesVersion(a, b *Node) int { return a.Kubernetes.Version.Compare(b.Kubernetes.Version) }
 
-func (l *loader) kubernetesVersion(n *Node, fresh Version) Version {
+func (l *loader) kubernetesVersion(n *Node, preferred Version) Version {
 	const key = "kubernetes.version"
-	oldest, newest := catalog.OldestKubernetes().Default.Minor, catalog.NewestKubernetes().Default.Minor
+	oldest := catalog.OldestKubernetes().Default.Minor
+	newest := catalog.NewestKubernetes().Default.Minor
 	v := n.Kubernetes.Version
 	switch {
 	case v == Version{}:
-		return l.Lock.pin("kubernetes", fresh)
+		return l.Lock.pin("kubernetes", preferred)
 	case v.Major != 1 || v.Minor < oldest:
 		l.errorf(n.doc, key, "Kubernetes %s is not supported; use 1.%d to 1.%d", v, oldest, newest)
 		l.failed[n.Source(key)] = true

@@ -2,7 +2,6 @@ package yamldoc
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
 	"net/netip"
 	"reflect"
@@ -84,7 +83,8 @@ func (d *decoder) mapping(v *Value, out reflect.Value) {
 	out.Set(reflect.MakeMapWithSize(out.Type(), len(v.Items)))
 	for _, item := range v.Items {
 		if hasControl(item.Name) {
-			d.problems.Errorf(item.KeyPos(), v.Path, "the key %q holds a line break or control character; remove it", item.Name)
+			d.problems.Errorf(item.KeyPos(), v.Path,
+				"the key %q holds a line break or control character; remove it", item.Name)
 			continue
 		}
 		element := reflect.New(out.Type().Elem()).Elem()
@@ -96,20 +96,21 @@ func (d *decoder) mapping(v *Value, out reflect.Value) {
 }
 
 func (d *decoder) structure(v *Value, out reflect.Value) {
-	shape := shapeOf(out.Type())
-	if v.Kind == Scalar && shape.scalar != nil {
-		d.decode(v, out.FieldByIndex(shape.scalar.index), shape.scalar.multiline)
+	layout := layoutOf(out.Type())
+	if v.Kind == Scalar && layout.scalar != nil {
+		d.decode(v, out.FieldByIndex(layout.scalar.index), layout.scalar.multiline)
 		return
 	}
 	if v.Kind != Map {
-		d.errorf(v, "expected a map with keys such as %s, found %s", strings.Join(shape.names[:min(3, len(shape.names))], ", "), v.Kind)
+		examples := layout.names[:min(3, len(layout.names))]
+		d.errorf(v, "expected a map with keys such as %s, found %s", strings.Join(examples, ", "), v.Kind)
 		return
 	}
 	for _, item := range v.Items {
-		if f, ok := shape.fields[item.Name]; ok {
+		if f, ok := layout.fields[item.Name]; ok {
 			d.decode(item, out.FieldByIndex(f.index), f.multiline)
 		} else {
-			d.problems = append(d.problems, UnknownKey(item, shape.names))
+			d.problems = append(d.problems, UnknownKey(item, layout.names))
 		}
 	}
 }
@@ -131,7 +132,10 @@ func (d *decoder) scalar(v *Value, out reflect.Value, multiline bool) {
 }
 
 func hasControl(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) })
+	const lineSeparator, paragraphSeparator = '\u2028', '\u2029'
+	return strings.ContainsFunc(s, func(r rune) bool {
+		return unicode.IsControl(r) || r == lineSeparator || r == paragraphSeparator
+	})
 }
 
 func setText(out reflect.Value, text string) (err error) {
@@ -176,7 +180,7 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	case err != nil || prefix.Addr().Is4In6():
 		return netip.Prefix{}, fmt.Errorf("%q is not a network; write it like 10.233.64.0/18", text)
 	case prefix != prefix.Masked():
-		return prefix.Masked(), errors.New(text + " has host bits set; did you mean " + prefix.Masked().String() + "?")
+		return prefix.Masked(), fmt.Errorf("%s has host bits set; did you mean %s?", text, prefix.Masked())
 	}
 	return prefix, nil
 }
@@ -212,33 +216,34 @@ type field struct {
 	multiline bool
 }
 
-type shape struct {
+// structLayout says which field of a struct takes which key.
+type structLayout struct {
 	names  []string
 	fields map[string]field
 	scalar *field
 }
 
-var shapes sync.Map
+var layouts sync.Map
 
-func shapeOf(t reflect.Type) *shape {
-	if known, ok := shapes.Load(t); ok {
-		return known.(*shape)
+func layoutOf(t reflect.Type) *structLayout {
+	if known, ok := layouts.Load(t); ok {
+		return known.(*structLayout)
 	}
-	s := &shape{fields: map[string]field{}}
+	layout := &structLayout{fields: map[string]field{}}
 	for _, f := range reflect.VisibleFields(t) {
-		options := strings.Split(f.Tag.Get("yaml"), ",")
-		found := field{f.Index, f.Tag.Get("lines") == "many"}
-		switch name := options[0]; {
-		case slices.Contains(options[1:], "scalar"):
-			s.scalar = &found
+		name, option, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+		target := field{index: f.Index, multiline: f.Tag.Get("lines") == "many"}
+		switch {
+		case option == "scalar":
+			layout.scalar = &target
 		case name != "" && name != "-":
-			s.names = append(s.names, name)
-			s.fields[name] = found
+			layout.names = append(layout.names, name)
+			layout.fields[name] = target
 		}
 	}
-	shapes.Store(t, s)
-	return s
+	layouts.Store(t, layout)
+	return layout
 }
 
 // Keys lists the keys that Decode accepts for a struct.
-func Keys[T any]() []string { return shapeOf(reflect.TypeFor[T]()).names }
+func Keys[T any]() []string { return layoutOf(reflect.TypeFor[T]()).names }

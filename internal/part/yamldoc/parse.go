@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,11 +38,14 @@ func Parse(file string, data []byte) (*Value, diag.List) {
 func ParseAll(file string, data []byte) ([]*Value, diag.List) {
 	p := parser{file: file}
 	var docs []*Value
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&node)
+		if errors.Is(err, io.EOF) {
 			return docs, p.problems
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, append(p.problems, SyntaxProblems(file, data, err)...)
 		}
 		doc := p.value(node.Content[0], "", 0)
@@ -56,73 +58,8 @@ func ParseAll(file string, data []byte) ([]*Value, diag.List) {
 	}
 }
 
-var libraryLine = regexp.MustCompile(`line (\d+): (.*)`)
-
-// The library quotes values in these ways, and any value may be a password.
-var (
-	quotedValue  = regexp.MustCompile("(?s)(cannot (?:unmarshal|decode) \\S+) `.*?`( into | as a )")
-	quotedKey    = regexp.MustCompile(`(invalid map key): .*`)
-	quotedAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-)
-
-// SyntaxProblems gives positions, and where it can a cause, to an error of the YAML library. It quotes no value.
-func SyntaxProblems(file string, data []byte, err error) diag.List {
-	if anchor := quotedAnchor.FindStringSubmatch(err.Error()); anchor != nil {
-		return unknownAnchor(file, data, anchor[1])
-	}
-	message := quotedValue.ReplaceAllString(err.Error(), "$1$2")
-	message = quotedKey.ReplaceAllString(message, "$1")
-	matches := libraryLine.FindAllStringSubmatch(message, -1)
-	if matches == nil {
-		matches = [][]string{{"", "1", strings.TrimPrefix(message, "yaml: ")}}
-	}
-	var problems diag.List
-	lines := strings.Split(string(data), "\n")
-	for _, match := range matches {
-		line, _ := strconv.Atoi(match[1])
-		at, hint := diag.Position{File: file, Line: line, Column: 1}, ""
-		// The library often notices a line before or after the cause.
-		for i := max(line-2, 0); i < min(line+1, len(lines)) && hint == ""; i++ {
-			if hint = pasteHint(lines[i]); hint != "" {
-				at.Line = i + 1
-			}
-		}
-		problems.Errorf(at, "", "not valid YAML: %s%s", match[2], hint)
-	}
-	return problems
-}
-
-// unknownAnchor finds the alias, for which the library gives no line.
-func unknownAnchor(file string, data []byte, name string) (problems diag.List) {
-	at := diag.Position{File: file, Line: 1, Column: 1}
-	alias := regexp.MustCompile(`(?m)^(?:[^#\n]*?[\s\[{,])?(\*` + regexp.QuoteMeta(name) + `)(?:[^\w-]|$)`)
-	if match := alias.FindSubmatchIndex(data); match != nil {
-		before := data[:match[2]]
-		at.Line += bytes.Count(before, []byte("\n"))
-		at.Column = len(before) - bytes.LastIndexByte(before, '\n')
-	}
-	problems.Errorf(at, "", "not valid YAML: this alias names an unknown anchor; "+
-		"define it further up, or quote a value that starts with *")
-	return problems
-}
-
 // foreignTags are those of other tools. Any other is not quoted, since it may be a password that starts with "!".
 var foreignTags = []string{"!vault", "!unsafe", "!include", "!env", "!secret", "!reference"}
-
-// pasteHint names what an editor or a web page has left in a line, and the eye cannot see.
-func pasteHint(line string) string {
-	switch text := strings.TrimLeft(line, " "); {
-	case strings.HasPrefix(text, "\t"):
-		return "; indent with spaces, not tabs"
-	case strings.Contains(text, "\u00a0"):
-		return "; this line has a no-break space, so type its spaces again"
-	case strings.HasPrefix(text, "```"):
-		return "; remove the Markdown fence"
-	case strings.HasPrefix(text, "<<<<<<<"):
-		return "; resolve the merge conflict"
-	}
-	return ""
-}
 
 type parser struct {
 	file     string
@@ -148,8 +85,9 @@ func (p *parser) value(node *yaml.Node, path string, depth int) *Value {
 	switch {
 	case node.Kind == yaml.SequenceNode:
 		v.Kind = List
+		v.Items = make([]*Value, len(node.Content))
 		for i, item := range node.Content {
-			v.Items = append(v.Items, p.value(item, path+"["+strconv.Itoa(i)+"]", depth+1))
+			v.Items[i] = p.value(item, path+"["+strconv.Itoa(i)+"]", depth+1)
 		}
 	case node.Kind == yaml.MappingNode:
 		v.Kind = Map
@@ -166,9 +104,12 @@ func (p *parser) withinLimits(v *Value, size, depth int) bool {
 	switch {
 	case p.stopped:
 	case depth > MaxDepth:
-		p.problems.Errorf(v.Pos(), "", "values nest deeper than the limit of %d; does an alias refer to itself?", MaxDepth)
+		p.problems.Errorf(v.Pos(), "",
+			"values nest deeper than the limit of %d; does an alias refer to itself?", MaxDepth)
 	case p.values > MaxValues || p.text > 8*MaxBytes:
-		p.problems.Errorf(v.Pos(), "", "with its aliases expanded the file passes the limit of %d values or %d MiB", MaxValues, 8*MaxBytes>>20)
+		p.problems.Errorf(v.Pos(), "",
+			"with its aliases expanded the file passes the limit of %d values or %d MiB",
+			MaxValues, 8*MaxBytes>>20)
 	default:
 		return true
 	}
@@ -179,6 +120,7 @@ func (p *parser) withinLimits(v *Value, size, depth int) bool {
 // fields fills a map. Its own keys win over those of a << merge, as YAML defines.
 func (p *parser) fields(v *Value, node *yaml.Node, depth int) {
 	seen := make(map[string]*Value, len(node.Content)/2)
+	v.Items = make([]*Value, 0, len(node.Content)/2)
 	var inherited []*Value
 	for i := 0; i < len(node.Content) && !p.stopped; i += 2 {
 		key := node.Content[i]
@@ -189,12 +131,15 @@ func (p *parser) fields(v *Value, node *yaml.Node, depth int) {
 			inherited = append(inherited, p.value(node.Content[i+1], v.Path, depth+1).Elements()...)
 			continue
 		}
-		item := p.value(node.Content[i+1], strings.TrimPrefix(v.Path+"."+printable(key.Value), "."), depth+1)
-		item.Name, item.keyLine, item.keyColumn = key.Value, int32(key.Line), int32(key.Column)
+		path := strings.TrimPrefix(v.Path+"."+printable(key.Value), ".")
+		item := p.value(node.Content[i+1], path, depth+1)
+		item.Name = key.Value
+		item.keyLine, item.keyColumn = int32(key.Line), int32(key.Column)
 		if key.Kind != yaml.ScalarNode {
 			p.problems.Errorf(item.KeyPos(), v.Path, "a key must be plain text; quote it if it starts with { or [")
 		} else if first, ok := seen[key.Value]; ok {
-			p.problems.Errorf(item.KeyPos(), item.Path, "duplicate key %q, first set on line %d; keep one", key.Value, first.keyLine)
+			p.problems.Errorf(item.KeyPos(), item.Path,
+				"duplicate key %q, first set on line %d; keep one", key.Value, first.keyLine)
 		} else {
 			seen[key.Value] = item
 			v.Items = append(v.Items, item)

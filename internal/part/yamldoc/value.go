@@ -69,20 +69,26 @@ func (v *Value) Field(name string) *Value {
 	if v == nil || v.Kind != Map {
 		return nil
 	}
-	i, found := v.index[name]
-	if v.index == nil {
-		i = slices.IndexFunc(v.Items, func(item *Value) bool { return item.Name == name })
-		found = i >= 0
+	if i, found := v.find(name); found {
+		return v.Items[i]
 	}
-	if !found {
-		return nil
+	return nil
+}
+
+// find returns the place of a key among the items of a map.
+func (v *Value) find(name string) (i int, found bool) {
+	if v.index != nil {
+		i, found = v.index[name]
+		return i, found
 	}
-	return v.Items[i]
+	i = slices.IndexFunc(v.Items, func(item *Value) bool { return item.Name == name })
+	return i, i >= 0
 }
 
 func (v *Value) reindex() {
 	const small = 32
-	if v.index = nil; v.Kind == Map && len(v.Items) > small {
+	v.index = nil
+	if v.Kind == Map && len(v.Items) > small {
 		v.index = make(map[string]int, len(v.Items))
 		for i, item := range v.Items {
 			v.index[item.Name] = i
@@ -163,13 +169,10 @@ func Merge(base, over *Value) *Value {
 	if base == nil || base.Kind != Map || over.Kind != Map {
 		return over
 	}
-	items := slices.Grow(slices.Clone(base.Items), len(over.Items))
-	index := make(map[string]int, len(items))
-	for i, item := range items {
-		index[item.Name] = i
-	}
+	items := make([]*Value, len(base.Items), len(base.Items)+len(over.Items))
+	copy(items, base.Items)
 	for _, item := range over.Items {
-		if i, ok := index[item.Name]; ok {
+		if i, found := base.find(item.Name); found {
 			items[i] = Merge(items[i], item)
 		} else {
 			items = append(items, item)
