@@ -11,7 +11,7 @@ create() {
 
 # meaning TEXT writes a config in one spelling: flannel ignores the case of keys, and has defaults.
 meaning() {
-	jq -cS 'walk(if type == "object" then with_entries(select(.value | IN(null, false, 0, "") | not) | .key |= ascii_downcase) end)
+	jq --compact-output --sort-keys 'walk(if type == "object" then with_entries(select(.value | IN(null, false, 0, "") | not) | .key |= ascii_downcase) end)
 		| {subnetlen: ([24, (.network | split("/")[1] | tonumber) + 2] | max), enableipv4: true} + .
 		| .backend |= {vxlan: {vni: 1, port: 8472}, wireguard: {listenport: 51820}}[.type // "udp"] + .' <<<"$1"
 }
