@@ -18,17 +18,19 @@ const FormatVersion = 1
 const MaxNodes = 10_000
 
 // file is the cluster file as it is written. The comments on its fields, and on
-// those of the types below it, are the text of the schema and the reference page.
+// those of the types below it, are the text of the schema and the reference page:
+// whole sentences that start with the field's name, and may end in "Default: VALUE."
 type file struct {
-	// Version is the format of this file: 1.
+	// Version is the version of the file format, which is 1.
 	Version int `yaml:"version"`
 	Shared  `yaml:",inline"`
 	Machine `yaml:",inline"`
-	// Groups are named sets of settings that nodes and pools take by listing them.
+	// Groups defines named sets of settings. A node or pool takes them by listing the names in its own `groups`.
 	Groups map[string]*Settings `yaml:"groups"`
-	// Nodes are the machines that are known by name.
+	// Nodes lists the machines that are known by name. Each gets a config of its own.
 	Nodes []Node `yaml:"nodes"`
-	// Pools are worker configs for any number of machines, which find their name and address at boot.
+	// Pools lists worker configs that any number of machines can share, as in an autoscaling group.
+	// Each machine finds its name and address at boot.
 	Pools []Node `yaml:"pools"`
 }
 
@@ -48,37 +50,41 @@ type Cluster struct {
 
 // Shared holds the settings that are the same for every node.
 type Shared struct {
-	// Name names the cluster in certificates and kubeconfigs.
+	// Name is the name of the cluster, which appears in certificates and kubeconfigs.
 	Name string `yaml:"name"`
-	// SSHKeys are the public keys that may log in as the user core.
+	// SSHKeys lists the public keys that may log in to the nodes as the user `core`.
 	SSHKeys []string `yaml:"sshKeys" lines:"many"`
-	// Network is the address plan of containers and Services.
+	// Network sets the address ranges of containers and Services.
 	Network Network `yaml:"network"`
-	// DNS sets the resolver of every node.
+	// DNS sets the cluster's domain, and how every node looks up names.
 	DNS DNS `yaml:"dns"`
-	// Flannel sets up the overlay network.
+	// Flannel configures the overlay network, which carries traffic between containers on different nodes.
 	Flannel Flannel `yaml:"flannel"`
-	// Etcd chooses the etcd that flannel or Kubernetes uses.
+	// Etcd configures the etcd in which Kubernetes, or flannel in docker mode, keeps its data.
 	Etcd Etcd `yaml:"etcd"`
-	// Kubernetes sets up the control plane and the kubelets.
+	// Kubernetes configures the control plane and the kubelets.
 	Kubernetes Kubernetes `yaml:"kubernetes"`
-	// Artifacts says where nodes get binaries and container images.
+	// Artifacts says where nodes download programs and pull container images.
 	Artifacts Artifacts `yaml:"artifacts"`
 }
 
 // Network is the address plan of containers and Services.
 type Network struct {
-	// Pods is the IPv4 network that flannel divides among the nodes. Default: 10.233.64.0/18.
+	// Pods is the IPv4 network of containers. Each node gets one subnet of it. Default: 10.233.64.0/18.
 	Pods netip.Prefix `yaml:"pods"`
 	// Services is the IPv4 network of Kubernetes Services. Default: 10.233.0.0/18.
 	Services netip.Prefix `yaml:"services"`
-	// NodePrefix is the prefix length of each node's share of pods. Default: 24.
+	// NodePrefix is the prefix length of the subnet that each node gets from `pods`.
+	// The two defaults allow 64 nodes, or 63 in docker mode. Default: 24.
 	NodePrefix int `yaml:"nodePrefix"`
-	// PodsV6 is the IPv6 pod network. Any of the three IPv6 keys turns dual stack on. Default then: fd85:ee78:d8a6:8607::1:0/112.
+	// PodsV6 is the IPv6 network of pods.
+	// Setting any of the three IPv6 keys turns dual stack on, and only then do their defaults apply.
+	// Default: fd85:ee78:d8a6:8607::1:0/112.
 	PodsV6 netip.Prefix `yaml:"podsV6"`
-	// ServicesV6 is the IPv6 network of Services. Default in dual stack: fd85:ee78:d8a6:8607::1000/116.
+	// ServicesV6 is the IPv6 network of Services in a dual-stack cluster. Default: fd85:ee78:d8a6:8607::1000/116.
 	ServicesV6 netip.Prefix `yaml:"servicesV6"`
-	// NodePrefixV6 is the prefix length of each node's share of podsV6. Default in dual stack: 8 more than that of podsV6.
+	// NodePrefixV6 is the prefix length of the subnet that each node gets from `podsV6`.
+	// Default: 8 more than that of `podsV6`.
 	NodePrefixV6 int `yaml:"nodePrefixV6"`
 }
 
@@ -96,41 +102,52 @@ func (n Network) ClusterDNS() netip.Addr {
 
 // DNS sets the resolver of every node.
 type DNS struct {
-	// Domain is the cluster's DNS domain. Default: cluster.local.
+	// Domain is the DNS domain under which Kubernetes names Services. Default: cluster.local.
 	Domain string `yaml:"domain"`
-	// Nameservers are up to three resolvers for outside names. Default: those from DHCP.
+	// Nameservers lists up to three resolvers for names outside the cluster.
+	// Nodes with a static address get none from DHCP, so set it for them. Default: those from DHCP.
 	Nameservers []netip.Addr `yaml:"nameservers"`
-	// Search lists the domains in which short names are looked up.
+	// Search lists the domains in which a node looks up short names.
 	Search []string `yaml:"search"`
-	// Ndots is the resolver option of that name. It needs nameservers. Default: 2.
+	// Ndots is how many dots a name needs to be looked up as it is, before the search domains are tried.
+	// It takes effect only with `nameservers`. Default: 2.
 	Ndots int `yaml:"ndots"`
-	// Timeout is the seconds to wait for one nameserver. It needs nameservers. Default: 2.
+	// Timeout is how many seconds a lookup waits for one nameserver. It takes effect only with `nameservers`.
+	// Default: 2.
 	Timeout int `yaml:"timeout"`
-	// Attempts is the number of rounds through the nameservers. It needs nameservers. Default: 2.
+	// Attempts is how many times a lookup goes through the nameservers before it fails.
+	// It takes effect only with `nameservers`. Default: 2.
 	Attempts int `yaml:"attempts"`
-	// ClusterOnHost lets the host itself resolve names in the cluster's domain. Default: false.
+	// ClusterOnHost lets programs on the node itself, and not only pods, resolve names in the cluster's domain.
+	// Default: false.
 	ClusterOnHost bool `yaml:"clusterOnHost"`
 }
 
 // Flannel sets up the overlay network.
 type Flannel struct {
-	// Mode is cni for Kubernetes with flannel, none for Kubernetes without it, or docker for an overlay between Docker hosts. Default: cni.
+	// Mode chooses what the nodes run: `cni` is Kubernetes with flannel, `none` is Kubernetes with a network
+	// plugin of your own, and `docker` is Docker with flannel and no Kubernetes cluster. Default: cni.
 	Mode FlannelMode `yaml:"mode"`
-	// Backend carries packets between nodes. Default: vxlan.
+	// Backend chooses how packets travel between nodes: `vxlan` wraps them in UDP, `wireguard` also encrypts
+	// them, and `host-gw` routes them as they are, which needs all nodes in one subnet. Default: vxlan.
 	Backend Backend `yaml:"backend"`
-	// VNI is the VXLAN network identifier. Default: 1.
+	// VNI is the VXLAN network identifier, from 1 to 9999. Default: 1.
 	VNI int `yaml:"vni"`
-	// Port is the backend's UDP port. Default: 8472 for vxlan, 51820 for wireguard.
+	// Port is the UDP port on which nodes exchange overlay traffic. Default: 8472 for `vxlan`, 51820 for `wireguard`.
 	Port int `yaml:"port"`
-	// DirectRouting makes vxlan skip encapsulation between nodes of one subnet. Default: false.
+	// DirectRouting makes the `vxlan` backend route packets without wrapping them when two nodes are in one subnet.
+	// Default: false.
 	DirectRouting bool `yaml:"directRouting"`
-	// ChecksumOffload set to false works around kernels that send VXLAN packets with a wrong checksum, at a cost in speed. Default: true.
+	// ChecksumOffload leaves the checksums of VXLAN packets to the network card.
+	// Set it to false if your kernel sends them with a wrong checksum; that costs some speed. Default: true.
 	ChecksumOffload bool `yaml:"checksumOffload"`
-	// EtcdPrefix is where flannel keeps its keys in docker mode. Default: /NAME/network, with the cluster's name.
+	// EtcdPrefix is the prefix under which flannel keeps its keys in etcd. It applies only in docker mode.
+	// Default: `/NAME/network`, with the cluster's name.
 	EtcdPrefix string `yaml:"etcdPrefix"`
-	// RunAs chooses how flanneld runs in docker mode. Default: service.
+	// RunAs chooses whether flanneld runs as a systemd service, or as a static pod under a standalone kubelet.
+	// It applies only in docker mode. Default: service.
 	RunAs RunAs `yaml:"runAs"`
-	// Version is the flannel release. Default: the one in the lock.
+	// Version is the release of flannel. Default: the one in the lock.
 	Version     Version `yaml:"version"`
 	NodeFlannel `yaml:",inline"`
 }
@@ -139,78 +156,88 @@ type Flannel struct {
 type Etcd struct {
 	// Version is the release of etcd and etcdctl. Default: the one in the lock.
 	Version Version `yaml:"version"`
-	// External names an etcd that already runs, in place of one on these nodes.
+	// External points to an etcd that you already run. The nodes then run none of their own.
 	External *ExternalEtcd `yaml:"external"`
-	// AwaitRestore keeps an empty member from ever founding a cluster: it joins a live one, or waits for a snapshot. Set it after the first boot. Default: false.
+	// AwaitRestore keeps a member with an empty disk from starting a new etcd cluster.
+	// The member joins the running cluster, or waits for you to restore a snapshot.
+	// Set it only after the cluster's first boot. Default: false.
 	AwaitRestore bool `yaml:"awaitRestore"`
 }
 
 // ExternalEtcd is an etcd that parbake does not set up.
 type ExternalEtcd struct {
-	// Endpoints are its client URLs.
+	// Endpoints lists the client URLs of the etcd, such as `https://etcd1.corp.example:2379`.
 	Endpoints []string `yaml:"endpoints"`
-	// CA is the authority that signed its server certificates.
+	// CA is the certificate authority that signed the etcd servers' certificates.
+	// Give `ca`, `cert` and `key` together, or none of them.
 	CA PEM `yaml:"ca"`
-	// Cert is the client certificate that nodes show.
+	// Cert is the client certificate with which nodes authenticate to etcd.
 	Cert PEM `yaml:"cert"`
-	// Key is the key of that certificate.
+	// Key is the private key of that client certificate.
 	Key PEM `yaml:"key"`
 }
 
 // Kubernetes sets up the control plane and the kubelets.
 type Kubernetes struct {
 	NodeKubernetes `yaml:",inline"`
-	// Bootstrap is kubeadm to form a cluster at boot, or none to prepare the nodes and leave joining to other tools. Default: kubeadm.
+	// Bootstrap chooses who forms the cluster. With `kubeadm`, the nodes do so at boot.
+	// With `none`, they are only prepared, and you join them with another tool. Default: kubeadm.
 	Bootstrap Bootstrap `yaml:"bootstrap"`
-	// Endpoint is the HOST:PORT of a load balancer in front of the API servers. Default: nodes try each control-plane node in turn.
+	// Endpoint is the address of your load balancer in front of the API servers.
+	// Without it, nodes try each control-plane node in turn.
 	Endpoint Endpoint `yaml:"endpoint"`
-	// CertSANs are further names and addresses for the API server's certificate.
+	// CertSANs lists further host names and addresses for which the API server's certificate is valid.
 	CertSANs []string `yaml:"certSANs"`
-	// ProxyMode is how kube-proxy implements Services. Default: iptables.
+	// ProxyMode chooses how kube-proxy forwards traffic to Services. Default: iptables.
 	ProxyMode ProxyMode `yaml:"proxyMode"`
-	// MaxPods is the most pods on one node. Default: 110.
+	// MaxPods is the largest number of pods that one node runs. Default: 110.
 	MaxPods int `yaml:"maxPods"`
-	// NodePortRange is the range of NodePort Services, which nodes also reserve. Default: 30000-32767.
+	// NodePortRange is the range from which NodePort Services get their ports.
+	// Nodes reserve it, so that outgoing connections do not take these ports. Default: 30000-32767.
 	NodePortRange PortRange `yaml:"nodePortRange"`
-	// Manifests are YAML or JSON files that the control plane applies, in order.
+	// Manifests lists YAML or JSON files, or folders of them. The control plane applies them in this order.
 	Manifests []string `yaml:"manifests"`
-	// ExtraArgs are further command-line flags, as name: value.
+	// ExtraArgs adds command-line flags to the Kubernetes components.
+	// Write each as `name: value`, with no leading hyphens.
 	ExtraArgs ExtraArgs `yaml:"extraArgs"`
-	// Kubelet holds fields of a KubeletConfiguration, laid over parbake's.
+	// Kubelet holds fields of a KubeletConfiguration. They override those that parbake sets.
 	Kubelet map[string]any `yaml:"kubelet"`
-	// KubeProxy holds fields of a KubeProxyConfiguration, laid over parbake's.
+	// KubeProxy holds fields of a KubeProxyConfiguration. They override those that parbake sets.
 	KubeProxy map[string]any `yaml:"kubeProxy"`
 }
 
 // ExtraArgs are further command-line flags, as name: value.
 type ExtraArgs struct {
-	// APIServer holds flags of kube-apiserver.
+	// APIServer holds flags for kube-apiserver.
 	APIServer map[string]string `yaml:"apiServer"`
-	// ControllerManager holds flags of kube-controller-manager.
+	// ControllerManager holds flags for kube-controller-manager.
 	ControllerManager map[string]string `yaml:"controllerManager"`
-	// Scheduler holds flags of kube-scheduler.
+	// Scheduler holds flags for kube-scheduler.
 	Scheduler map[string]string `yaml:"scheduler"`
-	// Kubelet holds flags of the kubelet.
+	// Kubelet holds flags for the kubelet.
 	Kubelet map[string]string `yaml:"kubelet"`
 }
 
 // Artifacts says where nodes get binaries and container images.
 type Artifacts struct {
-	// Mirror is the URL of a tree laid out like the cache of parbake fetch. Default: each binary's publisher.
+	// Mirror is the URL from which nodes download programs such as the kubelet.
+	// It must serve a copy of the cache that `parbake fetch` fills. Default: each program's publisher.
 	Mirror string `yaml:"mirror"`
-	// Registries holds a mirror, credentials or an authority for each registry, by its host name.
+	// Registries gives container registries a mirror, a login or a certificate authority.
+	// Each key is the host name of a registry, such as `docker.io`.
 	Registries map[string]Registry `yaml:"registries"`
 }
 
 // Registry says how to pull the images of one registry.
 type Registry struct {
-	// Mirror is the URL to pull from first. With a mirror, the other keys are about it.
+	// Mirror is the URL that nodes try before the registry itself.
+	// If it is set, `username`, `password` and `ca` apply to the mirror.
 	Mirror string `yaml:"mirror"`
-	// Username is the account to pull with.
+	// Username is the account with which nodes pull images.
 	Username Secret `yaml:"username"`
-	// Password is its password.
+	// Password is the password of that account.
 	Password Secret `yaml:"password"`
-	// CA is the private authority that signed the server's certificate.
+	// CA is the private certificate authority that signed the server's certificate.
 	CA PEM `yaml:"ca"`
 }
 

@@ -25,7 +25,12 @@ groups:
   one: {labels: {a: one, b: one}, host: {modules: [nfs]}, butane: [one.bu], arch: arm64}
   two: {labels: {b: two, c: null}, install: {butane: two.bu}}
 nodes:
-- {name: layered, groups: [one, two], butane: [own.bu], install: {butane: [own.bu]}, host: {sysctls: {vm.swappiness: null}}, arch: null}
+- name: layered
+  groups: [one, two]
+  butane: [own.bu]
+  install: {butane: [own.bu]}
+  host: {sysctls: {vm.swappiness: null}}
+  arch: null
 - {name: reversed, groups: [two, one], butane: null}
 - {name: plain, roles: control-plane, ip: 192.0.2.11}
 `)
@@ -35,11 +40,22 @@ nodes:
 		"plain":    "map[a:cluster b:cluster c:cluster] [rbd] [cluster.bu] [] amd64 removed=false",
 	} {
 		n := c.Node(name)
-		if got := fmt.Sprint(n.Labels, n.Host.Modules, n.Butane, n.Install.Butane) + fmt.Sprintf(" %s removed=%t", n.Arch, n.Host.Sysctls["vm.swappiness"] == nil); got != want {
+		removed := n.Host.Sysctls["vm.swappiness"] == nil
+		got := fmt.Sprintf("%v %v %v %v %s removed=%t",
+			n.Labels, n.Host.Modules, n.Butane, n.Install.Butane, n.Arch, removed)
+		if got != want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, want)
 		}
 	}
-	for key, line := range map[string]int{"labels.a": 8, "labels.b": 9, "butane.0": 6, "butane.2": 11, "os": 3, "name": 11, "link.mtu": 0} {
+	for key, line := range map[string]int{
+		"labels.a": 8,
+		"labels.b": 9,
+		"butane.0": 6,
+		"butane.2": 13,
+		"os":       3,
+		"name":     11,
+		"link.mtu": 0,
+	} {
 		if got := c.Node("layered").Source(key).Line; got != line {
 			t.Errorf("%s is from line %d, want %d", key, got, line)
 		}
@@ -47,11 +63,15 @@ nodes:
 }
 
 func TestRoles(t *testing.T) {
-	carried := parse(t, kubernetes+"- {name: w}")
-	if !carried.Node("cp1").Has(cluster.RoleEtcd) || !slices.Equal(carried.Node("w").Roles, []cluster.Role{cluster.RoleWorker}) {
-		t.Errorf("roles are %v and %v", carried.Node("cp1").Roles, carried.Node("w").Roles)
+	stacked := parse(t, kubernetes+"- {name: w}")
+	if server := stacked.Node("cp1"); !server.Has(cluster.RoleEtcd) {
+		t.Errorf("the only control-plane node has the roles %v", server.Roles)
 	}
-	if apart := parse(t, kubernetes+"- {name: e, roles: etcd, ip: 192.0.2.5}"); apart.Node("cp1").Has(cluster.RoleEtcd) {
+	if worker := stacked.Node("w"); !slices.Equal(worker.Roles, []cluster.Role{cluster.RoleWorker}) {
+		t.Errorf("a node that names no role has the roles %v", worker.Roles)
+	}
+	apart := parse(t, kubernetes+"- {name: e, roles: etcd, ip: 192.0.2.5}")
+	if apart.Node("cp1").Has(cluster.RoleEtcd) {
 		t.Error("the control plane carries etcd though another node has the role")
 	}
 }
@@ -62,7 +82,13 @@ func TestAFullPodNetworkIsAccepted(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{kubernetes, docker, external, kubernetes + "groups: {a: &a {link: {bond: {}}}, b: {<<: *a}}\nbutane: a\nflannel: []\nkubernetes: 1"} {
+	const oddShapes = kubernetes + `
+groups: {a: &a {link: {bond: {}}}, b: {<<: *a}}
+butane: a
+flannel: []
+kubernetes: 1
+`
+	for _, seed := range []string{kubernetes, docker, external, oddShapes} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -13,19 +13,29 @@ import (
 type Node struct {
 	// Name is the host name of a node, or the name of a pool.
 	Name string `yaml:"name"`
-	// Roles says what the node runs. If no node has etcd, the control plane carries it. Not for pools. Default: worker.
+	// Roles says what the node runs.
+	// If no node has the role `etcd` and `etcd.external` is not set, the control-plane nodes run etcd.
+	// A pool cannot have this key. Default: worker.
 	Roles []Role `yaml:"roles"`
-	// IP holds the node's addresses. One with a prefix length is set statically; a bare one is what DHCP will give. Not for pools.
+	// IP lists the node's addresses.
+	// An address with a prefix length, such as `192.0.2.11/24`, is configured statically.
+	// One without is the address that you expect DHCP to give. A pool cannot have this key.
+	// Default: any address from DHCP, for workers only.
 	IP []Address `yaml:"ip"`
-	// AccessIP is the address that peers dial, where NAT makes it differ from ip. Not for pools.
+	// AccessIP is the address at which other nodes reach this one, if NAT makes that differ from `ip`.
+	// A pool cannot have this key.
 	AccessIP netip.Addr `yaml:"accessIP"`
-	// MAC holds the hardware addresses by which network boot knows the machine. A node's first also picks its link if link.interface is not set.
+	// MAC lists the MAC addresses by which network boot recognises the machine.
+	// If `link.interface` is not set, a node's first MAC address also picks the network card that gets its addresses.
 	MAC []MAC `yaml:"mac"`
-	// Groups names the groups whose settings apply, later over earlier.
+	// Groups lists the groups whose settings apply.
+	// A later group overrides an earlier one, and the entry's own settings override them all.
 	Groups []string `yaml:"groups"`
-	// MaxNodes is the most machines that a pool will have, for checking the pod network's size. Only for pools. Default: 1.
+	// MaxNodes is the largest number of machines that the pool will have. parbake checks
+	// that the pod network has a subnet for each. Only a pool can have this key. Default: 1.
 	MaxNodes int `yaml:"maxNodes"`
-	// KeyGeneration is raised to replace the credentials of this node or pool. Default: 1.
+	// KeyGeneration is a counter that you raise to give this node or pool new credentials.
+	// Its old certificates are not revoked. Default: 1.
 	KeyGeneration int `yaml:"keyGeneration"`
 	Settings      `yaml:",inline"`
 
@@ -47,67 +57,76 @@ type Settings struct {
 
 // Machine holds the settings that may stand at the top of the file, in a group, or on a node or pool.
 type Machine struct {
-	// OS is the operating system.
+	// OS is the operating system: `flatcar` for Flatcar Container Linux, or `fcos` for Fedora CoreOS.
+	// Every node needs one.
 	OS OS `yaml:"os"`
-	// OSChannel is Flatcar's channel (stable, beta, alpha, lts) or Fedora CoreOS's stream (stable, testing, next). Default: stable.
+	// OSChannel is the release channel. Flatcar has `stable`, `beta`, `alpha` and `lts`.
+	// Fedora CoreOS has the streams `stable`, `testing` and `next`. Default: stable.
 	OSChannel string `yaml:"osChannel"`
-	// OSVersion is the release that fetch downloads and network boot starts. Default: the channel's newest.
+	// OSVersion is the release of the operating system that `parbake fetch` downloads and that network boot starts.
+	// Default: the channel's newest, which the lock then keeps.
 	OSVersion string `yaml:"osVersion"`
 	// Arch is the processor architecture. Default: amd64.
 	Arch Arch `yaml:"arch"`
-	// Link describes the network under the overlay.
+	// Link configures the node's own network connection, over which the overlay runs.
 	Link Link `yaml:"link"`
 	// Host holds settings of the operating system.
 	Host Host `yaml:"host"`
-	// Skip names the concerns that parbake leaves alone.
+	// Skip lists the parts of a node that parbake leaves alone, so that a config of your own can set them.
 	Skip []Concern `yaml:"skip"`
-	// Butane lists Butane files to merge last. The lists of the cluster, the groups and the node add up.
+	// Butane lists your own Butane files, which are merged over the config that parbake generates.
+	// A node gets those of the top level, then those of its groups, then its own.
 	Butane []string `yaml:"butane"`
-	// Labels are the labels of the Kubernetes node.
+	// Labels sets labels on the Kubernetes Node object.
 	Labels map[string]string `yaml:"labels"`
-	// Taints are the taints of the Kubernetes node, each written KEY=VALUE:EFFECT or KEY:EFFECT.
+	// Taints lists taints for the Kubernetes Node object. Write each as `KEY=VALUE:EFFECT` or `KEY:EFFECT`.
 	Taints []Taint `yaml:"taints"`
-	// InstallDisk is the device that network boot and installer ISOs write the system to. Default: run from memory.
+	// InstallDisk is the device, such as `/dev/sda`, to which network boot and installer ISOs write the system.
+	// Without it, a machine that boots from the network runs from memory.
 	InstallDisk string `yaml:"installDisk"`
-	// Install sets up the temporary system that installs to installDisk.
+	// Install configures the temporary system that writes the operating system to `installDisk`.
 	Install Install `yaml:"install"`
 }
 
 // NodeKubernetes holds the Kubernetes settings that may differ between nodes.
 type NodeKubernetes struct {
-	// Version is the Kubernetes release, such as 1.37.3. With only a minor, such as 1.37, the lock holds the patch. Default: the one in the lock.
+	// Version is the release of Kubernetes, such as 1.37.3.
+	// If you give only a minor version, such as 1.37, the lock keeps the patch release. Default: the one in the lock.
 	Version Version `yaml:"version"`
 }
 
 // NodeFlannel holds the flannel settings that may differ between nodes.
 type NodeFlannel struct {
-	// Interface is the link that carries the overlay. Default: the one with the node's address.
+	// Interface names the network interface over which flannel sends overlay traffic.
+	// Default: the one with the node's address.
 	Interface string `yaml:"interface"`
-	// InterfaceRegex picks that link by a regular expression on its name or address.
+	// InterfaceRegex picks that interface with a regular expression, which may match its name or its address.
+	// Use it instead of `interface`.
 	InterfaceRegex string `yaml:"interfaceRegex"`
 }
 
 // Link describes the network under the overlay.
 type Link struct {
-	// Interface is the name of the network card. Default: the one with the node's first mac.
+	// Interface is the name of the network card, such as `eno1`. Default: the card with the node's first `mac`.
 	Interface string `yaml:"interface"`
-	// Gateway holds the default gateways of static addresses, one for each address family.
+	// Gateway lists the default gateways for static addresses, at most one for IPv4 and one for IPv6.
 	Gateway []netip.Addr `yaml:"gateway"`
-	// MTU is the link's MTU, the same on every node of the overlay. Default: the link's own.
+	// MTU is the MTU of the link. It must be the same on every node of the overlay. Default: the link's own.
 	MTU int `yaml:"mtu"`
-	// Bond joins several cards into the link bond0.
+	// Bond joins several network cards into one link, named `bond0`.
 	Bond *Bond `yaml:"bond"`
-	// VLAN is the id of a tagged VLAN on the card or the bond, which then holds the addresses.
+	// VLAN is the ID of a tagged VLAN on the card or the bond. The node's addresses then go on the VLAN.
 	VLAN int `yaml:"vlan"`
-	// Routes are further static routes.
+	// Routes lists further static routes.
 	Routes []Route `yaml:"routes"`
 }
 
 // Bond joins several network cards into one link.
 type Bond struct {
-	// Members are the cards, each by name or by MAC address. Default: the node's mac list.
+	// Members lists the network cards of the bond, each by its name or its MAC address. Default: the node's `mac` list.
 	Members []string `yaml:"members"`
-	// Mode is the bonding mode. Default: active-backup.
+	// Mode chooses how the bond uses its cards: `active-backup` uses one at a time, and
+	// `802.3ad` spreads traffic over all of them with LACP. Default: active-backup.
 	Mode BondMode `yaml:"mode"`
 }
 
@@ -115,43 +134,45 @@ type Bond struct {
 type Route struct {
 	// To is the destination network.
 	To netip.Prefix `yaml:"to"`
-	// Via is the next hop. Default: the destination is on the link.
+	// Via is the address of the next router. Without it, the destination is taken to be directly on the link.
 	Via netip.Addr `yaml:"via"`
-	// Metric ranks routes to one destination; the lowest wins.
+	// Metric ranks several routes to one destination. The route with the lowest metric is used.
 	Metric int `yaml:"metric"`
 }
 
 // Host holds settings of the operating system.
 type Host struct {
-	// Sysctls are kernel parameters, laid over parbake's own. A null removes one.
+	// Sysctls sets kernel parameters, and overrides those that parbake sets. Set one to `null` to remove it.
 	Sysctls map[string]*string `yaml:"sysctls"`
-	// Modules are kernel modules to load at boot.
+	// Modules lists kernel modules to load at boot.
 	Modules []string `yaml:"modules"`
-	// NTP lists time servers. Default: the system's own.
+	// NTP lists the time servers, by name or address. Default: the system's own.
 	NTP []string `yaml:"ntp"`
-	// Timezone is a zone such as Europe/Berlin. Default: UTC.
+	// Timezone is the time zone, such as `Europe/Berlin`. Default: UTC.
 	Timezone string `yaml:"timezone"`
-	// SELinux is the SELinux mode. Default: permissive.
+	// SELinux is the mode in which SELinux runs. Default: permissive.
 	SELinux SELinux `yaml:"selinux"`
-	// Updates is off, or reboot to let the system update and reboot by itself. Default: off.
+	// Updates chooses whether the operating system updates itself.
+	// With `reboot`, it installs updates and reboots without being asked. Default: off.
 	Updates Updates `yaml:"updates"`
-	// Proxy is the web proxy for downloads, image pulls, system updates and login shells.
+	// Proxy sets the web proxy for downloads, image pulls, system updates and login shells.
 	Proxy Proxy `yaml:"proxy"`
-	// Hosts holds entries of /etc/hosts, as name: address or name: [addresses].
+	// Hosts adds entries to `/etc/hosts`. Each key is a host name, and its value is one address or a list of them.
 	Hosts map[string][]netip.Addr `yaml:"hosts"`
-	// CACertificates are further authorities that the system trusts.
+	// CACertificates lists further certificate authorities for the system to trust.
 	CACertificates []PEM `yaml:"caCertificates"`
-	// KernelArguments are added to the kernel's command line.
+	// KernelArguments lists arguments to add to the kernel's command line, one in each item.
 	KernelArguments []string `yaml:"kernelArguments"`
 }
 
 // Proxy is a web proxy.
 type Proxy struct {
-	// HTTP is the URL of the proxy for http:// requests.
+	// HTTP is the URL of the proxy for plain HTTP requests.
 	HTTP Secret `yaml:"http"`
-	// HTTPS is the URL of the proxy for https:// requests.
+	// HTTPS is the URL of the proxy for HTTPS requests.
 	HTTPS Secret `yaml:"https"`
-	// NoProxy lists further hosts, domains and networks to reach directly. The cluster's own are always exempt.
+	// NoProxy lists further hosts, domains and networks that nodes reach without the proxy.
+	// The cluster's own names and networks are always reached directly.
 	NoProxy []string `yaml:"noProxy"`
 }
 
@@ -160,9 +181,10 @@ func (p Proxy) IsSet() bool { return p.HTTP.IsSet() || p.HTTPS.IsSet() }
 
 // Install sets up the temporary system that installs a node to disk.
 type Install struct {
-	// KernelArguments are added to the installer's kernel command line.
+	// KernelArguments lists arguments to add to the installer's kernel command line.
 	KernelArguments []string `yaml:"kernelArguments"`
-	// Butane lists Butane files to merge into the installer's config. The lists add up.
+	// Butane lists Butane files to merge into the installer's config.
+	// The installer gets those of the top level, then those of the node's groups, then the node's own.
 	Butane []string `yaml:"butane"`
 }
 

@@ -48,7 +48,8 @@ func TestSchemaAndReferenceAreCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string][]byte{schemaPath: schema, referencePath: model.Reference(reflect.TypeFor[Machine](), "Machine settings")} {
+	reference := model.Reference(reflect.TypeFor[Machine](), "Machine settings")
+	for path, want := range map[string][]byte{schemaPath: schema, referencePath: reference} {
 		if *regenerate {
 			if err := os.WriteFile(path, want, 0o644); err != nil {
 				t.Fatal(err)
@@ -97,7 +98,8 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		base + "mine: 1":                         false,
 		"version: 2" + base[len("version: 1"):]:  false,
 	} {
-		if _, problems := Parse(filepath.Join(t.TempDir(), "c.yaml"), []byte(text)); problems.HasErrors() == valid {
+		_, problems := Parse(filepath.Join(t.TempDir(), "c.yaml"), []byte(text))
+		if problems.HasErrors() == valid {
 			t.Errorf("the loader says %q of:\n%s", problems, text)
 		}
 		if err := validate([]byte(text)); (err == nil) != valid {

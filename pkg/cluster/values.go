@@ -17,8 +17,8 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-// Secret is a value that is written in the file, or as {env: NAME} or {file: PATH}
-// to be read only when a config is built.
+// Secret is a value that you write either in the cluster file itself, or as `{env: NAME}` or `{file: PATH}`.
+// The last two keep it out of git, and are read only when a config is built.
 type Secret struct {
 	// Text is the value itself.
 	Text string `yaml:",scalar"`
@@ -60,8 +60,8 @@ func (s Secret) isMisplaced() bool {
 	return encodedText.MatchString(s.Env + s.File)
 }
 
-// PEM is a certificate or a key: the path of a file to bake in, the PEM text
-// itself, {env: NAME}, {file: PATH}, or for an external etcd {onNode: PATH}.
+// PEM is a certificate or a key. Write the path of a file, whose contents go into the config, or the PEM text
+// itself. You can also write `{env: NAME}`, `{file: PATH}`, or for an external etcd `{onNode: PATH}`.
 type PEM struct {
 	// Text is a path, or PEM text.
 	Text string `yaml:",scalar" lines:"many"`
@@ -69,7 +69,7 @@ type PEM struct {
 	Env string `yaml:"env"`
 	// File is the path of a file that is read only when a config is built.
 	File string `yaml:"file"`
-	// OnNode is the path of a file that something else puts on the node.
+	// OnNode is the path on the node of a file that you put there yourself. It is accepted only in `etcd.external`.
 	OnNode string `yaml:"onNode"`
 }
 

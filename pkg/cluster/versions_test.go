@@ -18,6 +18,11 @@ func withLock(t *testing.T, versions string) {
 	}
 }
 
+// controlPlaneAt is a cluster file whose control-plane node names its own version of Kubernetes.
+func controlPlaneAt(version string) string {
+	return strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: "+version+"}", 1)
+}
+
 // load accepts warnings and notes.
 func load(t *testing.T, text string) (*cluster.Cluster, diag.List) {
 	t.Helper()
@@ -30,7 +35,10 @@ func load(t *testing.T, text string) (*cluster.Cluster, diag.List) {
 
 func TestVersionsComeFromTheLock(t *testing.T) {
 	withLock(t, "kubernetes: 1.33.2, kubernetes-1.33: 1.33.1, etcd: 3.5.9, flannel: 9.0.0")
-	const text = kubernetes + "- {name: minor, kubernetes: {version: 1.33}}\n- {name: named, kubernetes: {version: v1.33.5}}\n"
+	const text = kubernetes + `
+- {name: minor, kubernetes: {version: 1.33}}
+- {name: named, kubernetes: {version: v1.33.5}}
+`
 	versions := func(c *cluster.Cluster) string {
 		return fmt.Sprint(c.Etcd.Version, c.Flannel.Version,
 			c.Nodes[0].Kubernetes.Version, c.Nodes[1].Kubernetes.Version, c.Nodes[2].Kubernetes.Version)
@@ -69,7 +77,7 @@ func TestUpgradeTakesOneMinorAtATime(t *testing.T) {
 
 func TestUpgradeNeverBreaksTheSkew(t *testing.T) {
 	withLock(t, "kubernetes: 1.36.1")
-	c, _ := load(t, strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: 1.36.3}", 1)+"- {name: w}")
+	c, _ := load(t, controlPlaneAt("1.36.3")+"- {name: w}")
 	if _, problems := c.Upgrade(); !strings.Contains(problems.String(), "newer than the control plane") {
 		t.Errorf("got %q", problems)
 	}
@@ -77,11 +85,10 @@ func TestUpgradeNeverBreaksTheSkew(t *testing.T) {
 
 // A file that names an older release for some nodes must not be refused because the default has moved on.
 func TestTheDefaultFitsTheVersionsThatAreNamed(t *testing.T) {
-	oldPlane := strings.Replace(kubernetes, "name: cp1", "name: cp1, kubernetes: {version: 1.34.3}", 1)
 	for text, want := range map[string]string{
 		kubernetes + "- {name: w}":                                "1.37.3",
 		kubernetes + "- {name: w, kubernetes: {version: 1.33.1}}": "1.36.8",
-		oldPlane + "- {name: w}":                                  "1.34.13",
+		controlPlaneAt("1.34.3") + "- {name: w}":                  "1.34.13",
 	} {
 		if c, _ := load(t, text); c.Lock.Versions["kubernetes"].String() != want {
 			t.Errorf("got %s, want %s for:\n%s", c.Lock.Versions["kubernetes"], want, text)
@@ -91,12 +98,24 @@ func TestTheDefaultFitsTheVersionsThatAreNamed(t *testing.T) {
 
 func TestAdviceOnVersionsInTheLock(t *testing.T) {
 	for _, test := range []struct{ versions, text, want string }{
-		{"flannel: 0.28.4", kubernetes, ""},
-		{"flannel: 0.28.4", docker, "cluster.lock:2:21: warning: versions.flannel: flannel 0.28.4 stops learning"},
-		{"etcd: 3.5.25", kubernetes, "cluster.lock:2:18: note: versions.etcd: etcd 3.5.25 cannot safely be upgraded"},
-		{"etcd: 3.5.26", kubernetes, ""},
-		{"kubernetes: 1.35.4", kubernetes, "cluster.lock:2:24: note: versions.kubernetes: Kubernetes 1.35 gets no fixes after 2027-02-28"},
-		{"kubernetes: 1.36.1", kubernetes, ""},
+		{versions: "flannel: 0.28.4", text: kubernetes},
+		{versions: "etcd: 3.5.26", text: kubernetes},
+		{versions: "kubernetes: 1.36.1", text: kubernetes},
+		{
+			versions: "flannel: 0.28.4",
+			text:     docker,
+			want:     "cluster.lock:2:21: warning: versions.flannel: flannel 0.28.4 stops learning",
+		},
+		{
+			versions: "etcd: 3.5.25",
+			text:     kubernetes,
+			want:     "cluster.lock:2:18: note: versions.etcd: etcd 3.5.25 cannot safely be upgraded",
+		},
+		{
+			versions: "kubernetes: 1.35.4",
+			text:     kubernetes,
+			want:     "cluster.lock:2:24: note: versions.kubernetes: Kubernetes 1.35 gets no fixes after 2027-02-28",
+		},
 	} {
 		withLock(t, test.versions)
 		c, problems := load(t, test.text)
@@ -107,6 +126,14 @@ func TestAdviceOnVersionsInTheLock(t *testing.T) {
 		if _, problems := c.Upgrade(); len(problems) > 0 {
 			t.Errorf("%s: after the upgrade: %s", test.versions, problems)
 		}
+	}
+}
+
+func TestAVersionThatManyNodesTakeFromTheLockIsWarnedOfOnce(t *testing.T) {
+	withLock(t, "kubernetes: 1.38.0")
+	_, problems := load(t, kubernetes+workers(3))
+	if len(problems) != 1 || !strings.Contains(problems[0].Message, "newer than 1.37") {
+		t.Errorf("got:\n%s", problems)
 	}
 }
 
@@ -126,7 +153,8 @@ func TestASiteWithMirrorsIsToldOfFlannelsRegistry(t *testing.T) {
 		fmt.Sprintf(mirrors, ", ghcr.io: *m"):                   false,
 		fmt.Sprintf(mirrors, "") + "flannel: {version: 0.28.5}": false,
 	} {
-		if _, problems := load(t, kubernetes+text); strings.Contains(problems.String(), "ghcr.io has no mirror") != want {
+		_, problems := load(t, kubernetes+text)
+		if strings.Contains(problems.String(), "ghcr.io has no mirror") != want {
 			t.Errorf("got %q for:\n%s", problems, text)
 		}
 	}

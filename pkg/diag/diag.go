@@ -60,17 +60,17 @@ type List []Problem
 
 // Errorf adds an error.
 func (l *List) Errorf(at Position, key, format string, args ...any) {
-	*l = append(*l, Problem{at, Error, key, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Position: at, Severity: Error, Key: key, Message: fmt.Sprintf(format, args...)})
 }
 
 // Warnf adds a warning.
 func (l *List) Warnf(at Position, key, format string, args ...any) {
-	*l = append(*l, Problem{at, Warning, key, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Position: at, Severity: Warning, Key: key, Message: fmt.Sprintf(format, args...)})
 }
 
 // Notef adds a note.
 func (l *List) Notef(at Position, key, format string, args ...any) {
-	*l = append(*l, Problem{at, Note, key, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Position: at, Severity: Note, Key: key, Message: fmt.Sprintf(format, args...)})
 }
 
 // HasErrors reports whether any problem is more than a warning.
@@ -84,8 +84,11 @@ func (l List) Sorted() List {
 	sorted := slices.Clone(l)
 	slices.SortFunc(sorted, func(a, b Problem) int {
 		return cmp.Or(
-			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
-			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Key, b.Key),
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Column, b.Column),
+			cmp.Compare(a.Message, b.Message),
+			cmp.Compare(a.Key, b.Key),
 		)
 	})
 	return slices.CompactFunc(sorted, func(a, b Problem) bool {

@@ -38,7 +38,8 @@ func FlanneldDownload(v Version, arch string) Download {
 
 // KubernetesDownload is kubelet, kubeadm or kubectl. Source: kubernetes.io/releases/download.
 func KubernetesDownload(program string, v Version, arch string) Download {
-	return download(program, fmt.Sprintf("dl.k8s.io/release/%s/bin/linux/%s/%s", v.Tag(), arch, program)).withChecksum()
+	path := fmt.Sprintf("dl.k8s.io/release/%s/bin/linux/%s/%s", v.Tag(), arch, program)
+	return download(program, path).withChecksum()
 }
 
 // CrictlDownload is the archive of crictl. Source: hack/release.sh in its repository.
@@ -49,7 +50,9 @@ func CrictlDownload(v Version, arch string) Download {
 	return d
 }
 
-// CNIPluginsDownload is the archive of the reference plugins. Source: .github/workflows/release.yaml in their repository.
+// CNIPluginsDownload is the archive of the reference plugins.
+//
+//	Source: .github/workflows/release.yaml in their repository.
 func CNIPluginsDownload(v Version, arch string) Download {
 	file := fmt.Sprintf("cni-plugins-linux-%s-%s.tgz", arch, v.Tag())
 	d := download("cni-plugins", githubRelease("containernetworking/plugins", v, file)).withChecksum()

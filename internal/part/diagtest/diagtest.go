@@ -19,13 +19,20 @@ func Unmark(file, text string) (string, diag.Position) {
 		return text, diag.Position{}
 	}
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return before + after, diag.Position{File: file, Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1}
+	return before + after, diag.Position{
+		File:   file,
+		Line:   strings.Count(before, "\n") + 1,
+		Column: utf8.RuneCountInString(line) + 1,
+	}
 }
 
 // Expect demands exactly one problem, at that place, of that severity, whose message holds want.
 func Expect(t *testing.T, problems diag.List, at diag.Position, severity diag.Severity, want string) {
 	t.Helper()
-	if len(problems) != 1 || problems[0].Position != at || problems[0].Severity != severity || !strings.Contains(problems[0].Message, want) {
+	matches := func(p diag.Problem) bool {
+		return p.Position == at && p.Severity == severity && strings.Contains(p.Message, want)
+	}
+	if len(problems) != 1 || !matches(problems[0]) {
 		t.Errorf("want one %s at %s that says %q, got:\n%s", severity, at, want, problems)
 	}
 }

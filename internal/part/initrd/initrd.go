@@ -43,7 +43,8 @@ func pack(compressor io.WriteCloser, name string, data []byte) error {
 	// The kernel does not make a file's folders by itself.
 	elements := strings.Split(name, "/")
 	for i := 1; i < len(elements); i++ {
-		if err := w.WriteHeader(&cpio.Header{Name: strings.Join(elements[:i], "/"), Mode: cpio.TypeDir | 0o755, Links: 2}); err != nil {
+		folder := &cpio.Header{Name: strings.Join(elements[:i], "/"), Mode: cpio.TypeDir | 0o755, Links: 2}
+		if err := w.WriteHeader(folder); err != nil {
 			return err
 		}
 	}

@@ -54,7 +54,9 @@ func TestEachArchiveIsFoundAfterEachOther(t *testing.T) {
 				if err != nil || len(got) != 2 {
 					t.Fatalf("%s then %s: %d archives, %v", firstName, secondName, len(got), err)
 				}
-				if !slices.Equal(got[0].Names, []string{"a/b/large"}) || string(got[1].Files["config.ign"]) != "{}" || got[1].Start != int64(len(first)+gap) {
+				if !slices.Equal(got[0].Names, []string{"a/b/large"}) ||
+					string(got[1].Files["config.ign"]) != "{}" ||
+					got[1].Start != int64(len(first)+gap) {
 					t.Errorf("%s then %s: %v", firstName, secondName, got)
 				}
 			}

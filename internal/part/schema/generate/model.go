@@ -9,8 +9,6 @@ import (
 	"go/token"
 	"path/filepath"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -69,51 +67,42 @@ type key struct {
 	typ  reflect.Type
 	// owner is the struct that declares it, which may be an inlined one.
 	owner reflect.Type
-	// meaning and fallback are the comment, parted at "Default".
-	meaning, fallback string
+	// meaning and defaultValue are the comment, parted at "Default:".
+	meaning, defaultValue string
 }
-
-var defaultPattern = regexp.MustCompile(` Default( [^:]+)?: (.*)\.$`)
 
 // keys lists a struct's keys in order, and says whether it may also be written as a single value.
 func (m *Model) keys(t reflect.Type) (keys []key, scalar bool) {
 	for field := range t.Fields() {
-		switch name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		switch {
 		case option == "inline":
 			inlined, _ := m.keys(field.Type)
 			keys = append(keys, inlined...)
 		case option == "scalar":
 			scalar = true
 		case name != "" && name != "-":
-			k := key{name: name, typ: field.Type, owner: t}
-			comment := m.comments[t.Name()+"."+field.Name]
-			if parts := defaultPattern.FindStringSubmatch(comment); parts != nil {
-				comment, k.fallback = strings.TrimSuffix(comment, parts[0]), parts[2]
-				if parts[1] != "" && parts[1] != " then" {
-					k.fallback += parts[1]
-				}
-			}
-			k.meaning = sentence(comment, field.Name, enumValues(field.Type))
-			keys = append(keys, k)
+			comment := renameSubject(m.comments[t.Name()+"."+field.Name], field.Name, "`"+name+"`")
+			meaning, defaultValue, _ := strings.Cut(comment, " Default: ")
+			keys = append(keys, key{
+				name:         name,
+				typ:          field.Type,
+				owner:        t,
+				meaning:      meaning,
+				defaultValue: strings.TrimSuffix(defaultValue, "."),
+			})
 		}
 	}
 	return keys, scalar
 }
 
-// sentence turns "Name is the host name." into "The host name.", and quotes a leading literal value.
-func sentence(comment, goName string, literals []string) string {
+// renameSubject replaces the Go name that starts a comment with the name that a user knows.
+func renameSubject(comment, goName, subject string) string {
 	rest, ok := strings.CutPrefix(comment, goName+" ")
 	if !ok {
 		panic(fmt.Sprintf("the comment of %s must start with its name, since it becomes documentation", goName))
 	}
-	if verb, object, _ := strings.Cut(rest, " "); slices.Contains([]string{"is", "are", "holds", "lists"}, verb) {
-		rest = object
-	}
-	if first := rest[:strings.IndexAny(rest+" ", " ,")]; slices.Contains(literals, first) {
-		words := regexp.MustCompile(`\b(` + strings.Join(literals, "|") + `)(,| to| for)`)
-		return words.ReplaceAllString(rest, "`$1`$2")
-	}
-	return strings.ToUpper(rest[:1]) + rest[1:]
+	return subject + " " + rest
 }
 
 func enumValues(t reflect.Type) []string {

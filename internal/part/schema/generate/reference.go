@@ -24,9 +24,14 @@ type page struct {
 // Reference returns the reference page, in Markdown. Shared is the struct whose keys
 // stand at several levels of the file; they get one table, under the given title.
 func (m *Model) Reference(shared reflect.Type, title string) []byte {
-	p := &page{Model: m, titles: map[reflect.Type]string{m.Root: "Top level", shared: title}, pending: []reflect.Type{m.Root, shared}}
+	p := &page{
+		Model:   m,
+		titles:  map[reflect.Type]string{m.Root: "Top level", shared: title},
+		pending: []reflect.Type{m.Root, shared},
+	}
 	p.WriteString(introduction)
 	for len(p.pending) > 0 {
+		// The tables that this one refers to come right after it.
 		t, later := p.pending[0], p.pending[1:]
 		p.pending = nil
 		p.table(t, shared)
@@ -43,22 +48,37 @@ func (p *page) table(t, shared reflect.Type) {
 		prefix = ""
 	}
 	if scalar {
-		fmt.Fprintf(p, "%s\n\n", prose(sentence(p.comments[t.Name()], t.Name(), nil)))
+		comment := renameSubject(p.comments[t.Name()], t.Name(), "This")
+		fmt.Fprintf(p, "%s\n\n", prose(comment))
 	}
-	if own := slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return k.owner == shared }); t != shared && len(own) < len(keys) {
-		fmt.Fprintf(p, "Also takes the %s.\n\n", link(strings.ToLower(p.titles[shared]), p.titles[shared]))
-		keys = own
+	isShared := func(k key) bool { return k.owner == shared }
+	if t != shared && slices.ContainsFunc(keys, isShared) {
+		title := p.titles[shared]
+		fmt.Fprintf(p, "Besides these keys, you can write any of the %s here.\n\n", link(strings.ToLower(title), title))
+		keys = slices.DeleteFunc(keys, isShared)
 	}
 	p.WriteString("| Key | Value | Default | Meaning |\n|---|---|---|---|\n")
 	for _, k := range keys {
-		fallback := k.fallback
-		if slices.Contains(p.Required[t], k.name) {
-			fallback = "required"
-		} else if fallback != "" && !strings.Contains(fallback, " ") {
-			fallback = "`" + fallback + "`"
-		}
-		fmt.Fprintf(p, "| `%s` | %s | %s | %s |\n", k.name, p.describe(k.typ, prefix+k.name), fallback, prose(k.meaning))
+		value := p.describe(k.typ, prefix+k.name)
+		fmt.Fprintf(p, "| `%s` | %s | %s | %s |\n", k.name, value, p.defaultCell(t, k), prose(k.meaning))
 	}
+}
+
+func (p *page) defaultCell(t reflect.Type, k key) string {
+	switch {
+	case slices.Contains(p.Required[t], k.name):
+		return "required"
+	case k.defaultValue == "" || strings.Contains(k.defaultValue, " "):
+		return k.defaultValue
+	}
+	return "`" + k.defaultValue + "`"
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.String:    "string",
+	reflect.Int:       "number",
+	reflect.Bool:      "boolean",
+	reflect.Interface: "anything",
 }
 
 // describe says how a value is written, and queues the table of a struct that has none yet.
@@ -79,20 +99,23 @@ func (p *page) describe(t reflect.Type, path string) string {
 	case reflect.Struct:
 		_, scalar := p.keys(t)
 		if p.titles[t] == "" {
-			p.titles[t], p.pending = path, append(p.pending, t)
+			p.titles[t] = path
+			p.pending = append(p.pending, t)
 			if scalar {
 				p.titles[t] = t.Name() + " value"
 			}
 		}
 		return link(p.titles[t], p.titles[t])
 	}
-	return map[reflect.Kind]string{reflect.String: "string", reflect.Int: "number", reflect.Bool: "boolean", reflect.Interface: "anything"}[t.Kind()]
+	return kindNames[t.Kind()]
 }
 
 var notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
 
 func link(text, title string) string {
-	return "[" + prose(text) + "](#" + strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title), ""), " ", "-") + ")"
+	anchor := notInAnchor.ReplaceAllString(strings.ToLower(title), "")
+	anchor = strings.ReplaceAll(anchor, " ", "-")
+	return "[" + prose(text) + "](#" + anchor + ")"
 }
 
 // prose keeps Markdown from reading a comment as markup.

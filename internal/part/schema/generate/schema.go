@@ -35,7 +35,6 @@ func (m *Model) Schema() ([]byte, error) {
 }
 
 func (m *Model) schema(t reflect.Type, definitions object) object {
-	text := []string{"string", "number", "boolean", "null"}
 	if _, ok := m.Texts[t]; ok {
 		return object{"type": []string{"string", "number", "null"}}
 	}
@@ -44,7 +43,10 @@ func (m *Model) schema(t reflect.Type, definitions object) object {
 	}
 	if values := enumValues(t); values != nil {
 		// Editors offer the enum, and accept the pattern.
-		return object{"anyOf": []object{{"enum": values}, {"type": []string{"string", "null"}, "pattern": anyCase(values...)}}}
+		return object{"anyOf": []object{
+			{"enum": values},
+			{"type": []string{"string", "null"}, "pattern": anyCase(values...)},
+		}}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -52,11 +54,14 @@ func (m *Model) schema(t reflect.Type, definitions object) object {
 	case reflect.Interface:
 		return object{}
 	case reflect.String:
-		return object{"type": text}
+		return object{"type": []string{"string", "number", "boolean", "null"}}
 	case reflect.Int:
 		return object{"type": []string{"integer", "string", "null"}, "pattern": "^[+-]?[0-9]+$"}
 	case reflect.Bool:
-		return object{"type": []string{"boolean", "string", "null"}, "pattern": anyCase("true", "false", "yes", "no", "on", "off", "y", "n")}
+		return object{
+			"type":    []string{"boolean", "string", "null"},
+			"pattern": anyCase("true", "false", "yes", "no", "on", "off", "y", "n"),
+		}
 	case reflect.Slice:
 		item := m.schema(t.Elem(), definitions)
 		return object{"if": object{"type": "array"}, "then": object{"items": item}, "else": item}
@@ -78,8 +83,8 @@ func (m *Model) structure(t reflect.Type, definitions object) object {
 	for _, k := range keys {
 		property := m.schema(k.typ, definitions)
 		property["description"] = k.meaning
-		if k.fallback != "" {
-			property["description"] = k.meaning + " Default: " + k.fallback + "."
+		if k.defaultValue != "" {
+			property["description"] = k.meaning + " Default: " + k.defaultValue + "."
 		}
 		properties[k.name] = property
 	}

@@ -1,0 +1,105 @@
+package platform
+
+// Sources: github.com/flatcar/scripts (below, "overlay" is its coreos-overlay),
+// github.com/flatcar/init, github.com/flatcar/baselayout and flatcar.org/docs.
+var flatcar = Facts{
+	Title:         "Flatcar",
+	ButaneVariant: "flatcar",
+	ButaneVersion: "1.1.0", // butane docs/specs.md
+
+	BinDir:       "/opt/bin", // baselayout tmpfiles.d/baselayout.conf
+	ReadOnly:     []string{"/usr"},
+	WritableRoot: true, // scripts build_library/disk_layout.json
+	Aliases: map[string]string{
+		"/bin":           "/usr/bin",
+		"/sbin":          "/usr/sbin",
+		"/lib":           "/usr/lib",
+		"/lib64":         "/usr/lib64",
+		"/var/run":       "/run",
+		"/var/lock":      "/run/lock",
+		"/usr/share/oem": "/oem",
+		"/etc/coreos":    "/etc/flatcar", // baselayout tmpfiles.d/baselayout-etc.conf
+		// overlay coreos-base/misc-files
+		"/usr/libexec/kubernetes/kubelet-plugins/volume/exec": "/var/kubernetes/kubelet-plugins/volume/exec",
+	},
+	Shipped: []string{
+		"/etc/hosts",                                               // baselayout tmpfiles.d/baselayout-hosts.conf
+		"/etc/flatcar/update.conf",                                 // init configs/tmpfiles.d
+		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow", // baselayout scripts/flatcar-tmpfiles
+		// overlay coreos-base/misc-files
+		"/etc/selinux/config", "/etc/ntp.conf", "/etc/bash/bashrc", "/etc/audit/auditd.conf",
+		"/etc/audit/rules.d/00-clear.rules", "/etc/audit/rules.d/80-selinux.rules",
+		"/etc/audit/rules.d/99-default.rules",
+		"/etc/ssh/sshd_config.d/50-flatcar-sshd.conf", "/etc/ssh/ssh_config.d/50-flatcar-ssh.conf",
+		"/etc/ssh/sshd_config", "/etc/ssh/ssh_config", // scripts portage-stable/net-misc/openssh
+	},
+	ShippedLinks: []string{
+		"/etc/resolv.conf", "/etc/os-release", // overlay coreos/user-patches/sys-apps/systemd
+		"/etc/issue", // init configs/tmpfiles.d
+		// baselayout tmpfiles.d/baselayout-etc.conf
+		"/etc/inputrc", "/etc/lsb-release", "/etc/motd", "/etc/nsswitch.conf", "/etc/profile",
+		"/etc/profile.d/flatcar-profile.sh", "/etc/shells", "/etc/sudo.conf", "/etc/vim/vimrc",
+	},
+	Units: []string{ // overlay coreos-base/coreos, app-admin/{etcd,flannel}-wrapper; init systemd/system
+		"coreos-metadata.service",
+		"coreos-metadata-sshkeys@.service",
+		"etcd-member.service",
+		"flanneld.service",
+		"flannel-docker-opts.service",
+		"locksmithd.service",
+		"update-engine.service",
+		"update-engine-stub.service",
+		"update-engine-stub.timer",
+		"update-ca-certificates.service",
+		"ntpd.service",
+		"ntpdate.service",
+		"sntp.service",
+		"sshd.socket",
+		"sshkeys.service",
+		"nvidia.service",
+		"ensure-sysext.service",
+		"iptables-restore.service",
+		"iptables-store.service",
+		"ip6tables-restore.service",
+		"ip6tables-store.service",
+		"nftables-load.service",
+		"nftables-store.service",
+		"audit-rules.service",
+		"amazon-ssm-agent.service",
+		"waagent.service",
+		"vmtoolsd.service",
+		"oem-gce.service",
+		"oem-cloudinit.service",
+		"qemu-guest-agent.service",
+		"tcsd.service",
+		"mdmonitor.service",
+	},
+	Accounts: flatcarAccounts,
+
+	Network:      Networkd,
+	DHCPNetworks: []string{"yy-pxe.network", "yy-vmware.network", "zz-default.network"}, // init systemd/network
+	// overlay coreos-base/oem-gce. The unit of that name in oem-ami leaves /etc/hosts alone.
+	HostsLinker: HostsLinker{Unit: "setup-oem.service", Target: "/usr/share/gce/hosts"},
+	TimeConfigs: []TimeConfig{
+		// docs: configuring-date-and-timezone
+		{Service: Timesyncd, Path: "/etc/systemd/timesyncd.conf.d/parbake.conf"},
+		{Service: NTPD, Path: "/etc/ntp.conf"},             // overlay coreos-base/oem-{ami,gce}
+		{Service: Chrony, Path: "/etc/chrony/chrony.conf"}, // overlay coreos-base/oem-azure
+	},
+	// docs: selinux
+	SELinuxMode:   "permissive",
+	SELinuxPolicy: "mcs",
+	// docs: adding-certificate-authorities
+	CADir:    "/etc/ssl/certs",
+	UpdateCA: "/usr/sbin/update-ca-certificates",
+	// docs: update-strategies
+	NoUpdates: File{Path: "/etc/flatcar/update.conf", Contents: "SERVER=disabled\nREBOOT_STRATEGY=off\n"},
+	Updaters:  []string{"update-engine.service"},
+
+	Dockerd: []string{ // overlay coreos/sysext/docker
+		"/usr/bin/dockerd", "--host=fd://", "--containerd=/var/run/docker/libcontainerd/docker-containerd.sock",
+		"$DOCKER_SELINUX", "$DOCKER_OPTS", "$DOCKER_CGROUPS",
+	},
+	DockerdOptions:           []string{"hosts", "containerd", "selinux-enabled"},
+	ContainerdConfigVariable: "CONTAINERD_CONFIG", // overlay coreos/sysext/containerd
+}
