@@ -16,6 +16,7 @@ kube_service_addresses: 10.32.0.0/16
 cluster_name: bench.example
 dns_domain: "{{ cluster_name }}"
 upstream_dns_servers: [192.0.2.53]
+disable_host_nameservers: true
 node_labels: {topology.kubernetes.io/zone: "rack-{{ rack }}"}
 `
 
