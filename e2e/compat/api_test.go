@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -41,7 +40,8 @@ func TestReleasedNamesKeepWorking(t *testing.T) {
 		t.Fatalf("%s lists no package", path)
 	}
 	for _, file := range released.Files {
-		for _, change := range breaks(typeCheck(t, file.Name, file.Data), load(t, file.Name)) {
+		current := keep(t, load(t, file.Name))
+		for _, change := range breaks(typeCheck(t, file.Name, file.Data), typeCheck(t, file.Name, current)) {
 			t.Errorf("%s: %s", file.Name, change)
 		}
 	}
@@ -88,6 +88,37 @@ func TestWhatCountsAsABreak(t *testing.T) {
 	}
 }
 
+func TestATypeMayMoveBehindAnAlias(t *testing.T) {
+	const (
+		released = `package p
+			type Port struct{ Number int }
+			func (Port) Next() Port
+			func Open() []Port`
+		moved = `package p
+			import "p/internal/q"
+			type Port = q.Endpoint
+			func Open() []q.Endpoint`
+		target = `package q
+			type Endpoint struct{ Number int }
+			func (Endpoint) Next() Endpoint`
+	)
+	for _, test := range []struct{ name, old, new, want string }{
+		{name: "as it was"},
+		{name: "without a method", old: "Next", new: "next", want: "Port.Next: removed"},
+		{name: "without a field", old: "Number", new: "number", want: "Port.Number: removed"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			internal := typeCheck(t, "p/internal/q", []byte(strings.Replace(target, test.old, test.new, 1)))
+			testPackages[internal.Path()] = internal
+			current := keep(t, typeCheck(t, "p", []byte(moved)))
+			got := strings.Join(breaks(typeCheck(t, "p", []byte(released)), typeCheck(t, "p", current)), "\n")
+			if got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
 func breaks(released, current *types.Package) (messages []string) {
 	for _, change := range apidiff.Changes(released, current).Changes {
 		if !change.Compatible {
@@ -105,7 +136,7 @@ func currentAPI(t *testing.T) *txtar.Archive {
 	}
 	archive := &txtar.Archive{Comment: []byte(apiHeading)}
 	for path := range strings.FieldsSeq(paths) {
-		if !slices.Contains(strings.Split(path, "/"), "internal") {
+		if !isInternal(path) {
 			archive.Files = append(archive.Files, txtar.File{Name: path, Data: keep(t, load(t, path))})
 		}
 	}
@@ -113,6 +144,7 @@ func currentAPI(t *testing.T) *txtar.Archive {
 }
 
 // keep returns a package's declarations, once apidiff agrees that they leave nothing out.
+// apidiff does not follow a type into another package, so an alias of an internal type is declared as that type.
 func keep(t *testing.T, pkg *types.Package) []byte {
 	source, err := declarations(pkg)
 	if err != nil {
@@ -120,6 +152,10 @@ func keep(t *testing.T, pkg *types.Package) []byte {
 	}
 	if report := apidiff.Changes(typeCheck(t, pkg.Path(), source), pkg); len(report.Changes) > 0 {
 		t.Fatalf("the declarations of %s differ from the package:\n%s", pkg.Path(), report)
+	}
+	source, err = declarations(pkg, internalAliases(pkg)...)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return source
 }
@@ -136,6 +172,18 @@ var (
 	})
 )
 
+// An overlayImporter finds the packages that a test has added to it, and then those of the checkout.
+type overlayImporter map[string]*types.Package
+
+var testPackages = overlayImporter{}
+
+func (h overlayImporter) Import(path string) (*types.Package, error) {
+	if pkg := h[path]; pkg != nil {
+		return pkg, nil
+	}
+	return checkout.Import(path)
+}
+
 func load(t *testing.T, path string) *types.Package {
 	pkg, err := checkout.Import(path)
 	if err != nil {
@@ -149,7 +197,7 @@ func typeCheck(t *testing.T, path string, source []byte) *types.Package {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config := types.Config{Importer: checkout, IgnoreFuncBodies: true}
+	config := types.Config{Importer: testPackages, IgnoreFuncBodies: true}
 	pkg, err := config.Check(path, files, []*ast.File{file}, nil)
 	if err != nil {
 		t.Fatal(err)

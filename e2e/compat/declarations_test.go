@@ -6,29 +6,67 @@ import (
 	"go/format"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
 
+// An alias is an exported name for a type that is defined elsewhere.
+type alias struct {
+	name   string
+	target *types.Named
+}
+
+// internalAliases lists the types that a package exports from internal packages.
+func internalAliases(pkg *types.Package) (aliases []alias) {
+	for _, name := range pkg.Scope().Names() {
+		object, isType := pkg.Scope().Lookup(name).(*types.TypeName)
+		if !isType || !object.Exported() || !object.IsAlias() {
+			continue
+		}
+		target, isNamed := types.Unalias(object.Type()).(*types.Named)
+		if isNamed && target.Obj().Pkg() != nil && isInternal(target.Obj().Pkg().Path()) {
+			aliases = append(aliases, alias{name: name, target: target})
+		}
+	}
+	return aliases
+}
+
+func isInternal(path string) bool {
+	return slices.Contains(strings.Split(path, "/"), "internal")
+}
+
 // declarations returns what a package exports, as a Go file without function bodies.
 // Unlike export data, a person can read that, and so can any later Go.
-func declarations(pkg *types.Package) ([]byte, error) {
-	w := &writer{pkg: pkg, imports: map[string]bool{}}
+// The type behind each of the aliases is declared in place, under the alias's name.
+func declarations(pkg *types.Package, aliases ...alias) ([]byte, error) {
+	w := &writer{pkg: pkg, imports: map[string]string{}}
 	for _, name := range pkg.Scope().Names() {
-		if object := pkg.Scope().Lookup(name); object.Exported() {
+		i := slices.IndexFunc(aliases, func(a alias) bool { return a.name == name })
+		object := pkg.Scope().Lookup(name)
+		if i >= 0 {
+			w.definedType(aliases[i].target)
+		} else if object.Exported() {
 			w.declare(object)
 		}
 	}
+	body := w.body.String()
+	for _, a := range aliases {
+		body = regexp.MustCompile(`\b`+regexp.QuoteMeta(w.text(a.target))+`\b`).ReplaceAllString(body, a.name)
+	}
+
 	head := "package " + pkg.Name() + "\n"
 	for _, path := range slices.Sorted(maps.Keys(w.imports)) {
-		head += fmt.Sprintf("import %q\n", path)
+		if regexp.MustCompile(`\b` + w.imports[path] + `\.`).MatchString(body) {
+			head += fmt.Sprintf("import %q\n", path)
+		}
 	}
-	return format.Source([]byte(head + w.body.String()))
+	return format.Source([]byte(head + body))
 }
 
 type writer struct {
 	pkg     *types.Package
-	imports map[string]bool
+	imports map[string]string // the name of each path
 	body    strings.Builder
 }
 
@@ -37,7 +75,7 @@ func (w *writer) qualify(other *types.Package) string {
 	if other == w.pkg {
 		return ""
 	}
-	w.imports[other.Path()] = true
+	w.imports[other.Path()] = other.Name()
 	return other.Name()
 }
 
