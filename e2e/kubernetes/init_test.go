@@ -11,46 +11,68 @@ import (
 	"github.com/parbake/parbake/e2e/internal/cache"
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
+	"github.com/parbake/parbake/e2e/internal/standin"
 	"github.com/parbake/parbake/e2e/internal/upstream"
 )
 
-// initFile returns the cluster file that parbake init writes.
-func initFile(t *testing.T) string {
-	empty := &parbake.Cluster{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}
-	empty.Run(t, "init")
-	text, err := os.ReadFile(filepath.Join(empty.Dir, parbake.File))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
+// walkthroughMachines are those that docs/getting-started.md asks its reader to have.
+var walkthroughMachines = []lab.Spec{
+	{Name: "cp1", Shape: standin.Flatcar, MACs: []string{"52:54:00:00:00:11"}},
+	{Name: "w1", Shape: standin.Flatcar, MACs: []string{"52:54:00:00:00:21"}},
+	{Name: "w2", Shape: standin.FCOS, MACs: []string{"52:54:00:00:00:22"}},
 }
 
+// newWalkthrough returns a reader of docs/getting-started.md who has an empty folder and three machines that are off.
 // The nodes use no mirror here: they ask the publishers' own hosts, which the test network answers for.
-func TestInitBecomesACluster(t *testing.T) {
-	s := newBareSite(t, initFile(t), "{artifacts: null, host: {caCertificates: [publishers.pem]}}")
+func newWalkthrough(t *testing.T) (*site, *reader) {
+	s := newBareSite(t, "{}", "{artifacts: null, host: {caCertificates: [publishers.pem]}}")
 	authority := lab.NewAuthority(t)
 	s.WriteFile(t, "publishers.pem", authority.CertPEM)
 	s.network.ServeDNS(t, s.network.ServePublishers(t, authority)...)
-	s.build(t)
-	s.administer(t)
+	s.network.ServeMirror(t) // for fetch only
+	for _, spec := range walkthroughMachines {
+		s.machines[spec.Name] = s.network.NewMachine(t, spec)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			s.logState(t)
+		}
+	})
+	return s, newReader(t, s)
+}
+
+// TestInitBecomesACluster follows the walk-through, which starts from the file that init writes, up to the rollout.
+func TestInitBecomesACluster(t *testing.T) {
+	s, reader := newWalkthrough(t)
+	reader.followUntil(t, "parbake kubeconfig")
 
 	start := time.Now()
-	s.powerOn(t, "w2", "cp1", "w1")
+	s.install(t, "w2", "cp1", "w1")
+	reader.followUntil(t, "kubectl get nodes")
 	s.kubectl(t, "apply", "--filename", filepath.Join(s.Dir, "web.yaml"))
-	s.awaitReady(t, "cp1", "w1", "w2")
+	reader.followUntil(t, "kubectl get deployment")
 	t.Logf("power-on to all nodes Ready: %s", time.Since(start).Round(time.Second))
 	s.checkTraffic(t, "w1", "w2")
 	s.checkTraffic(t, "w2", "w1")
 	t.Logf("power-on to pods, Services and names working: %s", time.Since(start).Round(time.Second))
+	reader.followUntil(t, "kubectl drain")
+
 	s.checkKubeletAPI(t, "w1")
 	s.checkKubeletAPI(t, "w2")
-
 	s.await(t, has(`"minor": "37"`), "get", "--raw=/version")
 	s.machines["cp1"].Run(t, onPath+`parbake-etcdctl endpoint status | grep -F ', 3.7.'`)
 	for _, m := range s.machines {
 		checkUnits(t, m)
 	}
 	checkCertificatesAreKubeadms(t, s.machines["cp1"])
+}
+
+// install stands in for the vendors' installers: each machine boots from an empty disk, with its config from out.
+func (s *site) install(t *testing.T, names ...string) {
+	for _, name := range names {
+		s.machines[name].Wipe(t, readFile(t, filepath.Join(s.Dir, "out", name+".ign")))
+		s.machines[name].PowerOn(t)
+	}
 }
 
 // checkCertificatesAreKubeadms has kubeadm make the certificates that parbake makes in its place, and compares them.
@@ -111,7 +133,8 @@ func TestEveryImageHasItsPublishersName(t *testing.T) {
 	}
 
 	// The bench can disagree: the last release asked for a tag that was never pushed.
-	if names := madeUp(parbake.Released(t), "{}"); !slices.Equal(names, []string{"docker.io/flannel/flannel:v0.28.9"}) {
+	names := madeUp(parbake.Released(t), "{}")
+	if !slices.Equal(names, []string{"docker.io/flannel/flannel:v0.28.9"}) {
 		t.Errorf("of the last release's images, the bench lacks %v", names)
 	}
 }

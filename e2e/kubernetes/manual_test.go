@@ -43,7 +43,7 @@ func step(t *testing.T, name string, run func()) {
 	t.Logf("%s (%s)", name, time.Since(start).Round(time.Second))
 }
 
-// roll gives a node the config of the last build, by the steps of "A rolling change" in docs/reimaging.md.
+// roll gives a node the config of the last build, by the steps of "Re-image one node" in docs/reimaging.md.
 func (s *site) roll(t *testing.T, name string) {
 	t.Helper()
 	m := s.machines[name]
@@ -66,7 +66,11 @@ func (s *site) roll(t *testing.T, name string) {
 // poolToken returns the token of the cluster's one pool, once the API server accepts it.
 func (s *site) poolToken(t *testing.T) string {
 	t.Helper()
-	const format = `{{range .items}}{{base64decode (index .data "token-id")}}.{{base64decode (index .data "token-secret")}}{{end}}`
+	const (
+		id     = `{{base64decode (index .data "token-id")}}`
+		secret = `{{base64decode (index .data "token-secret")}}`
+		format = `{{range .items}}` + id + "." + secret + `{{end}}`
+	)
 	token := s.await(t, has("."), "get", "secrets", "--namespace=kube-system",
 		"--field-selector=type=bootstrap.kubernetes.io/token", "-o", "go-template="+format)
 	s.awaitTokenStatus(t, token, "200")
@@ -76,6 +80,9 @@ func (s *site) poolToken(t *testing.T) string {
 // awaitTokenStatus waits until the API server answers a holder of the token with that HTTP status.
 func (s *site) awaitTokenStatus(t *testing.T, token, status string) {
 	t.Helper()
-	s.machines["cp3"].Await(t, patience, `curl --silent --output /dev/null --write-out '%{http_code}' \
-		--cacert /etc/kubernetes/ssl/ca.crt --header 'Authorization: Bearer `+token+`' https://localhost:6443/api | grep -x `+status)
+	request := `curl --silent --output /dev/null --write-out '%{http_code}' \
+		--cacert /etc/kubernetes/ssl/ca.crt \
+		--header 'Authorization: Bearer ` + token + `' \
+		https://localhost:6443/api`
+	s.machines["cp3"].Await(t, patience, request+" | grep -x "+status)
 }

@@ -36,7 +36,7 @@ func (s *site) serveBackups(t *testing.T) string {
 	})).URL + "/backup.db"
 }
 
-// These are the steps of "Re-imaging the only member" in docs/reimaging.md.
+// These are the steps of "Re-image the only member" in docs/etcd.md.
 func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
 	s := newSite(t, strings.Replace(onePlane, ", worker]", "]", 1)+`  - {name: w1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}`)
 	s.WriteFile(t, "stage.yaml", stage("first"))

@@ -68,11 +68,11 @@ func TestFixtures(t *testing.T) {
 }
 
 func TestDocsNameWhatIsCarriedOver(t *testing.T) {
-	page := read(t, "../../docs/kubespray.md")
+	page := read(t, "../../docs/kubespray-reference.md")
 	result, _ := mustImport(t, fixtures+"/everything/inventory")
 	for _, v := range result.Variables {
 		if v.Outcome == kubespray.CarriedOver && !strings.Contains(page, "`"+v.Name+"`") {
-			t.Errorf("docs/kubespray.md does not name %s", v.Name)
+			t.Errorf("docs/kubespray-reference.md does not name %s", v.Name)
 		}
 	}
 }
