@@ -10,9 +10,9 @@ import (
 
 func TestResolverKeepsItsMeaning(t *testing.T) {
 	const (
-		carried, needless, unsupported = kubespray.CarriedOver, kubespray.NotNeeded, kubespray.NotSupported
-
-		upstream, own, exclusive = "upstream_dns_servers", "nameservers", "disable_host_nameservers"
+		upstream  = "upstream_dns_servers"
+		own       = "nameservers"
+		exclusive = "disable_host_nameservers"
 
 		setUpstream  = upstream + ": [192.0.2.1]\n"
 		setOwn       = own + ": [192.0.2.2]\n"
@@ -60,7 +60,7 @@ func TestResolverKeepsItsMeaning(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inventoryOf(t, "group_vars/all.yml", test.variables)
+			inventoryOf(t, files{all: test.variables})
 			result, c := mustImport(t, ".")
 			if got := fmt.Sprint(c.DNS.Nameservers, c.DNS.Search, c.DNS.Ndots); got != test.dns {
 				t.Errorf("got %s, want %s", got, test.dns)

@@ -21,7 +21,8 @@ type Options struct {
 	OS cluster.OS
 	// ExtraVars are arguments of Ansible's -e: name=value pairs, @FILE, or a JSON object.
 	ExtraVars []string
-	// Path is where the caller will put the cluster file, for messages and for the lock beside it. Default: cluster.yaml.
+	// Path is where the caller will put the cluster file, for messages and for the lock beside it.
+	//  Default: cluster.yaml.
 	Path string
 }
 
@@ -79,7 +80,8 @@ func problemsOf(err error) (problems diag.List) {
 func tidy(lists ...diag.List) diag.List {
 	problems := slices.Concat(lists...).Sorted()
 	for i, p := range problems {
-		problems[i].Key, problems[i].Message = draft.Printable(p.Key), draft.Printable(p.Message)
+		problems[i].Key = draft.Printable(p.Key)
+		problems[i].Message = draft.Printable(p.Message)
 	}
 	return problems
 }

@@ -52,7 +52,8 @@ func TestFixtures(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join(fixtures, name))
 			result, _ := mustImport(t, "inventory")
-			for file, got := range map[string]string{"imported.yaml": string(result.File), "report.txt": result.Report()} {
+			outputs := map[string]string{"imported.yaml": string(result.File), "report.txt": result.Report()}
+			for file, got := range outputs {
 				if *update {
 					write(t, file, got)
 				}
@@ -104,7 +105,8 @@ func TestAnyWayOfSavingReadsTheSame(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if result, _ := mustImport(t, dir); string(result.File) != read(t, filepath.Join(fixtures, name, "imported.yaml")) {
+				result, _ := mustImport(t, dir)
+				if string(result.File) != read(t, filepath.Join(fixtures, name, "imported.yaml")) {
 					t.Errorf("got\n%s", result.File)
 				}
 			})
@@ -114,54 +116,231 @@ func TestAnyWayOfSavingReadsTheSame(t *testing.T) {
 
 const threeHosts = "[kube_control_plane]\ncp ip=192.0.2.11\n[kube_node]\nw1 ip=192.0.2.21\nw2\n"
 
-// inventoryOf writes files, given as alternating names and texts, and enters their folder.
-func inventoryOf(t *testing.T, files ...string) {
+// files holds the text of each file of an inventory, by its path.
+type files map[string]string
+
+// inventoryOf writes an inventory, which by default has threeHosts, and enters its folder.
+func inventoryOf(t *testing.T, texts files) {
 	t.Chdir(t.TempDir())
 	write(t, "hosts", threeHosts)
-	for file := range slices.Chunk(files, 2) {
-		write(t, file[0], file[1])
+	for path, text := range texts {
+		write(t, path, text)
 	}
 }
 
+const (
+	all = "group_vars/all.yml"
+
+	carried     = kubespray.CarriedOver
+	needless    = kubespray.NotNeeded
+	unsupported = kubespray.NotSupported
+)
+
 func TestOutcomes(t *testing.T) {
-	const all, carried, needless, unsupported = "group_vars/all.yml", kubespray.CarriedOver, kubespray.NotNeeded, kubespray.NotSupported
+	const kubeVIP = `
+kube_vip_enabled: true
+kube_vip_controlplane_enabled: true
+kube_vip_address: 192.0.2.10
+`
 	for name, c := range map[string]struct {
-		files    []string
-		variable string
-		outcome  kubespray.Outcome
-		note     string
-		inFile   string
+		files     files
+		variable  string
+		outcome   kubespray.Outcome
+		note      string
+		inFile    string
+		notInFile string
 	}{
-		"a default in other spelling": {[]string{all, "kube_log_level: '2'"}, "kube_log_level", needless, "default", ""},
-		"a changed value":             {[]string{all, "kube_log_level: 4"}, "kube_log_level", unsupported, "extraArgs", ""},
-		"a protection turned off":     {[]string{all, "kubelet_fail_swap_on: false"}, "kubelet_fail_swap_on", unsupported, "kubernetes.kubelet", ""},
-		"an add-on that is off":       {[]string{all, "metallb_protocol: bgp"}, "metallb_protocol", needless, "not in use", ""},
-		"an add-on that is on":        {[]string{all, "metallb_enabled: yes\nmetallb_protocol: bgp"}, "metallb_protocol", unsupported, "add-ons", ""},
-		"a cycle that is not needed":  {[]string{all, "bin_dir: '{{ bin_dir }}'"}, "bin_dir", needless, "paths", ""},
-		"a fact":                      {[]string{"host_vars/w2", "ip: '{{ ansible_eth1.ipv4.address }}'\nansible_host: 192.0.2.9"}, "ip", unsupported, "ansible_eth1", "{name: w2}"},
-		"hosts that disagree":         {[]string{"host_vars/w1", "kube_pods_subnet: 10.9.0.0/16"}, "kube_pods_subnet", unsupported, "one value for all", ""},
-		"a template that disagrees":   {[]string{all, "kubelet_max_pods: '{{ 90 + inventory_hostname | length + (ip is defined) | int }}'"}, "kubelet_max_pods", unsupported, "host to host", ""},
-		"a flag that parbake owns":    {[]string{all, "kube_kubeadm_apiserver_extra_args: {secure-port: 1, v: 2}"}, "kube_kubeadm_apiserver_extra_args", unsupported, "secure-port", "v: 2"},
-		"a label made of a token":     {[]string{all, "my_token: hunter2\nnode_labels: {a: '{{ my_token }}'}"}, "node_labels", unsupported, "password, token", ""},
-		"a mirror with a login":       {[]string{all, "docker_registry_mirrors: ['https://u:hunter2@m.example']"}, "docker_registry_mirrors", unsupported, "password, token", ""},
-		"a proxy from a lookup":       {[]string{all, `http_proxy: "{{ lookup('env', 'P') }}"`}, "http_proxy", carried, "export", "{env: PARBAKE_HTTP_PROXY}"},
-		"tuning that is out of reach": {[]string{all, "event_ttl_duration: '{{ elsewhere }}'"}, "event_ttl_duration", unsupported, "elsewhere is not defined", ""},
-		"one key from two variables": {
-			[]string{all, "kube_cpu_reserved: 1\nkubelet_config_extra_args: {kubeReserved: {cpu: '2'}}"}, "kube_cpu_reserved", needless, "overridden by kubelet_config", `{cpu: "2"}`,
+		"a default in other spelling": {
+			files:    files{all: "kube_log_level: '2'"},
+			variable: "kube_log_level",
+			outcome:  needless,
+			note:     "default",
 		},
-		"one host's own version": {[]string{all, "kube_version: 1.34.2", "host_vars/w2", "kube_version: 1.33.1"}, "kube_version", carried, "", "\n  version: 1.34.2"},
+		"a changed value": {
+			files:    files{all: "kube_log_level: 4"},
+			variable: "kube_log_level",
+			outcome:  unsupported,
+			note:     "extraArgs",
+		},
+		"a protection turned off": {
+			files:    files{all: "kubelet_fail_swap_on: false"},
+			variable: "kubelet_fail_swap_on",
+			outcome:  unsupported,
+			note:     "kubernetes.kubelet",
+		},
+		"an add-on that is off": {
+			files:    files{all: "metallb_protocol: bgp"},
+			variable: "metallb_protocol",
+			outcome:  needless,
+			note:     "not in use",
+		},
+		"an add-on that is on": {
+			files: files{all: `
+metallb_enabled: yes
+metallb_protocol: bgp`},
+			variable: "metallb_protocol",
+			outcome:  unsupported,
+			note:     "add-ons",
+		},
+		"a cycle that is not needed": {
+			files:    files{all: "bin_dir: '{{ bin_dir }}'"},
+			variable: "bin_dir",
+			outcome:  needless,
+			note:     "paths",
+		},
+		"a fact": {
+			files: files{"host_vars/w2": `
+ip: '{{ ansible_eth1.ipv4.address }}'
+ansible_host: 192.0.2.9`},
+			variable: "ip",
+			outcome:  unsupported,
+			note:     "ansible_eth1",
+			inFile:   "{name: w2}",
+		},
+		"hosts that disagree": {
+			files:    files{"host_vars/w1": "kube_pods_subnet: 10.9.0.0/16"},
+			variable: "kube_pods_subnet",
+			outcome:  unsupported,
+			note:     "one value for all",
+		},
+		"a template that disagrees": {
+			files:    files{all: "kubelet_max_pods: '{{ 90 + inventory_hostname | length + (ip is defined) | int }}'"},
+			variable: "kubelet_max_pods",
+			outcome:  unsupported,
+			note:     "host to host",
+		},
+		"a flag that parbake owns": {
+			files:    files{all: "kube_kubeadm_apiserver_extra_args: {secure-port: 1, v: 2}"},
+			variable: "kube_kubeadm_apiserver_extra_args",
+			outcome:  unsupported,
+			note:     "secure-port",
+			inFile:   "v: 2",
+		},
+		"a label made of a token": {
+			files: files{all: `
+my_token: hunter2
+node_labels: {a: '{{ my_token }}'}`},
+			variable: "node_labels",
+			outcome:  unsupported,
+			note:     "password, token",
+		},
+		"a mirror with a login": {
+			files:    files{all: "docker_registry_mirrors: ['https://u:hunter2@m.example']"},
+			variable: "docker_registry_mirrors",
+			outcome:  unsupported,
+			note:     "password, token",
+		},
+		"a proxy from a lookup": {
+			files:    files{all: `http_proxy: "{{ lookup('env', 'P') }}"`},
+			variable: "http_proxy",
+			outcome:  carried,
+			note:     "export",
+			inFile:   "{env: PARBAKE_HTTP_PROXY}",
+		},
+		"tuning that is out of reach": {
+			files:    files{all: "event_ttl_duration: '{{ elsewhere }}'"},
+			variable: "event_ttl_duration",
+			outcome:  unsupported,
+			note:     "elsewhere is not defined",
+		},
+		"an endpoint that kube-vip held": {
+			files:     files{all: kubeVIP + `loadbalancer_apiserver: {address: "{{ kube_vip_address }}"}`},
+			variable:  "loadbalancer_apiserver",
+			outcome:   unsupported,
+			note:      "kube-vip holds this address",
+			inFile:    "certSANs: [192.0.2.10]",
+			notInFile: "endpoint:",
+		},
+		"the name of an endpoint that kube-vip held": {
+			files: files{all: kubeVIP + `
+loadbalancer_apiserver: {address: 192.0.2.10, port: 6443}
+apiserver_loadbalancer_domain_name: k8s.example`},
+			variable:  "loadbalancer_apiserver",
+			outcome:   unsupported,
+			inFile:    "certSANs: [k8s.example, 192.0.2.10]",
+			notInFile: "endpoint:",
+		},
+		"a load balancer beside kube-vip": {
+			files:    files{all: kubeVIP + "loadbalancer_apiserver: {address: 192.0.2.9, port: 443}"},
+			variable: "loadbalancer_apiserver",
+			outcome:  carried,
+			inFile:   "192.0.2.9:443",
+		},
+		"OIDC whose issuer cannot be evaluated": {
+			files: files{all: `
+kube_oidc_auth: true
+kube_oidc_url: "https://login.{{ elsewhere }}"
+kube_oidc_client_id: demo`},
+			variable:  "kube_oidc_client_id",
+			outcome:   unsupported,
+			note:      "without both oidc-issuer-url and oidc-client-id",
+			notInFile: "oidc",
+		},
+		"OIDC flags with no client": {
+			files:     files{all: "kube_kubeadm_apiserver_extra_args: {oidc-issuer-url: 'https://a.example', v: 2}"},
+			variable:  "kube_kubeadm_apiserver_extra_args",
+			outcome:   unsupported,
+			inFile:    "v: 2",
+			notInFile: "oidc",
+		},
+		"an admission plugin without its file": {
+			files:     files{all: "kube_apiserver_enable_admission_plugins: [NodeRestriction, EventRateLimit]"},
+			variable:  "kube_apiserver_enable_admission_plugins",
+			outcome:   unsupported,
+			note:      "does not start EventRateLimit",
+			notInFile: "EventRateLimit",
+		},
+		"an admission plugin that needs no file": {
+			files:    files{all: "kube_apiserver_enable_admission_plugins: [MutatingAdmissionWebhook]"},
+			variable: "kube_apiserver_enable_admission_plugins",
+			outcome:  carried,
+			inFile:   "MutatingAdmissionWebhook",
+		},
+		"an authorizer without its file": {
+			files: files{all: `
+kube_kubeadm_apiserver_extra_args:
+  authorization-mode: Node,RBAC,Webhook
+  authorization-webhook-config-file: /etc/webhook.yaml`},
+			variable:  "kube_kubeadm_apiserver_extra_args",
+			outcome:   unsupported,
+			note:      "does not start Webhook",
+			notInFile: "authorization",
+		},
+		"one key from two variables": {
+			files: files{all: `
+kube_cpu_reserved: 1
+kubelet_config_extra_args: {kubeReserved: {cpu: '2'}}`},
+			variable: "kube_cpu_reserved",
+			outcome:  needless,
+			note:     "overridden by kubelet_config",
+			inFile:   `{cpu: "2"}`,
+		},
+		"one host's own version": {
+			files:    files{all: "kube_version: 1.34.2", "host_vars/w2": "kube_version: 1.33.1"},
+			variable: "kube_version",
+			outcome:  carried,
+			inFile:   "\n  version: 1.34.2",
+		},
 		"text that looks like YAML": {
-			[]string{all, `additional_sysctl: [{name: kernel.core_pattern, value: "|/bin/x # {a: b}"}]`}, "additional_sysctl", carried, "", `"|/bin/x # {a: b}"`,
+			files:    files{all: `additional_sysctl: [{name: kernel.core_pattern, value: "|/bin/x # {a: b}"}]`},
+			variable: "additional_sysctl",
+			outcome:  carried,
+			inFile:   `"|/bin/x # {a: b}"`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inventoryOf(t, c.files...)
+			inventoryOf(t, c.files)
 			result, _ := mustImport(t, ".")
-			v := result.Variables[slices.IndexFunc(result.Variables, func(v kubespray.Variable) bool { return v.Name == c.variable })]
+			i := slices.IndexFunc(result.Variables, func(v kubespray.Variable) bool { return v.Name == c.variable })
+			v := result.Variables[i]
 			if v.Outcome != c.outcome || !strings.Contains(v.Note, c.note) {
 				t.Errorf("got %+v, want %s with %q", v, c.outcome, c.note)
 			}
-			if file := string(result.File); !strings.Contains(file, c.inFile) || strings.Contains(file+result.Report(), "hunter2") {
+			file := string(result.File)
+			if c.notInFile != "" && strings.Contains(file, c.notInFile) {
+				t.Errorf("want no %q in\n%s", c.notInFile, file)
+			}
+			if !strings.Contains(file, c.inFile) || strings.Contains(file+result.Report(), "hunter2") {
 				t.Errorf("want %q and no password in\n%s", c.inFile, file)
 			}
 		})
@@ -169,37 +348,90 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	const all = "group_vars/all.yml"
 	for name, c := range map[string]struct {
-		files  []string
+		files  files
 		want   string
 		marked string // the start of the line that the file marks; empty if there is no file
 	}{
-		"placeholder":        {[]string{"host_vars/w2", "\nip: CHANGEME"}, "host_vars/w2:2:1: error: ip: 'CHANGEME' is not an IP address", ""},
-		"needed vault value": {[]string{all, "kube_pods_subnet: !vault x"}, "all.yml:1:1: error: kube_pods_subnet: the value is needed", ""},
-		"needed lookup":      {[]string{all, "cluster_name: '{{ a }}'\na: \"{{ lookup('file', 'x') }}\""}, "all.yml:2:1: error: a: it calls a lookup", ""},
-		"encrypted file":     {[]string{all, "$ANSIBLE_VAULT;1.1;AES256\n00", "host_vars/w2", "ip: '{{ a }}'"}, "all.yml is encrypted and was not read", ""},
-		"needed cycle":       {[]string{all, "cluster_name: '{{ dns_domain }}'"}, "cluster_name -> dns_domain -> cluster_name", ""},
-		"no hosts":           {[]string{"hosts", "[web]\na"}, "no host is in kube_control_plane", ""},
-		"group as a host":    {[]string{"hosts", threeHosts + "[etcd]\nkube_control_plane"}, "hosts:7:1: error: kube_control_plane is a group", ""},
-		"too many nodes":     {[]string{"hosts", threeHosts + "n[1:9999]"}, "hosts:6:1: error: the cluster has 10002 hosts", ""},
-		"no address":         {[]string{"hosts", "[kube-master]\ncp ansible_host=127.0.0.1"}, "hosts:2:1: error: cp has no ip", "  - {name: cp"},
-		"forwarded ports":    {[]string{"hosts", "[kube-master]\ncp\n[kube-node]\nw\n[all:vars]\nansible_host=192.0.2.1"}, "cp has no ip", "  - {name: cp"},
-		"two etcd members":   {[]string{"hosts", threeHosts + "[etcd]\ncp\nw1"}, "hosts:4:1: error: etcd would have 2 members", "  - {name: w1"},
-		"one address twice":  {[]string{"host_vars/w2", "ip: 192.0.2.21"}, "host_vars/w2:1:1: error: ip: 192.0.2.21 is already used by w1", "  - {name: w2"},
-		"networks overlap":   {[]string{all, "kube_pods_subnet: 10.233.0.0/16"}, "all.yml:1:1: error: kube_pods_subnet: ", "  pods: 10.233.0.0/16"},
-		"unknown backend":    {[]string{all, "kube_network_plugin: flannel\nflannel_backend_type: udp"}, "all.yml:2:1: error: flannel_backend_type: ", "  backend: udp"},
-		"IPv6 only":          {[]string{all, "ipv4_stack: false\nipv6_stack: true"}, "all.yml:1:1: error: ipv4_stack: the inventory is IPv6 only", "  pods: "},
+		"placeholder": {
+			files: files{"host_vars/w2": "\nip: CHANGEME"},
+			want:  "host_vars/w2:2:1: error: ip: 'CHANGEME' is not an IP address",
+		},
+		"needed vault value": {
+			files: files{all: "kube_pods_subnet: !vault x"},
+			want:  "all.yml:1:1: error: kube_pods_subnet: the value is needed",
+		},
+		"needed lookup": {
+			files: files{all: "cluster_name: '{{ a }}'\na: \"{{ lookup('file', 'x') }}\""},
+			want:  "all.yml:2:1: error: a: it calls a lookup",
+		},
+		"encrypted file": {
+			files: files{all: "$ANSIBLE_VAULT;1.1;AES256\n00", "host_vars/w2": "ip: '{{ a }}'"},
+			want:  "all.yml is encrypted and was not read",
+		},
+		"needed cycle": {
+			files: files{all: "cluster_name: '{{ dns_domain }}'"},
+			want:  "cluster_name -> dns_domain -> cluster_name",
+		},
+		"no hosts": {
+			files: files{"hosts": "[web]\na"},
+			want:  "no host is in kube_control_plane",
+		},
+		"group as a host": {
+			files: files{"hosts": threeHosts + "[etcd]\nkube_control_plane"},
+			want:  "hosts:7:1: error: kube_control_plane is a group",
+		},
+		"too many nodes": {
+			files: files{"hosts": threeHosts + "n[1:9999]"},
+			want:  "hosts:6:1: error: the cluster has 10002 hosts",
+		},
+		"no address": {
+			files:  files{"hosts": "[kube-master]\ncp ansible_host=127.0.0.1"},
+			want:   "hosts:2:1: error: cp has no ip",
+			marked: "  - {name: cp",
+		},
+		"forwarded ports": {
+			files:  files{"hosts": "[kube-master]\ncp\n[kube-node]\nw\n[all:vars]\nansible_host=192.0.2.1"},
+			want:   "cp has no ip",
+			marked: "  - {name: cp",
+		},
+		"two etcd members": {
+			files:  files{"hosts": threeHosts + "[etcd]\ncp\nw1"},
+			want:   "hosts:4:1: error: etcd would have 2 members",
+			marked: "  - {name: w1",
+		},
+		"one address twice": {
+			files:  files{"host_vars/w2": "ip: 192.0.2.21"},
+			want:   "host_vars/w2:1:1: error: ip: 192.0.2.21 is already used by w1",
+			marked: "  - {name: w2",
+		},
+		"networks overlap": {
+			files:  files{all: "kube_pods_subnet: 10.233.0.0/16"},
+			want:   "all.yml:1:1: error: kube_pods_subnet: ",
+			marked: "  pods: 10.233.0.0/16",
+		},
+		"unknown backend": {
+			files:  files{all: "kube_network_plugin: flannel\nflannel_backend_type: udp"},
+			want:   "all.yml:2:1: error: flannel_backend_type: ",
+			marked: "  backend: udp",
+		},
+		"IPv6 only": {
+			files:  files{all: "ipv4_stack: false\nipv6_stack: true"},
+			want:   "all.yml:1:1: error: ipv4_stack: the inventory is IPv6 only",
+			marked: "  pods: ",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inventoryOf(t, c.files...)
+			inventoryOf(t, c.files)
 			result, problems := kubespray.Import("hosts", kubespray.Options{})
-			if !problems.HasErrors() || !strings.Contains(problems.String(), c.want) || (result == nil) != (c.marked == "") {
+			refused := problems.HasErrors() && strings.Contains(problems.String(), c.want)
+			if !refused || (result == nil) != (c.marked == "") {
 				t.Fatalf("got a file: %v, and\n%v\nwant %q", result != nil, problems, c.want)
 			}
-			if result != nil && !slices.ContainsFunc(strings.Split(string(result.File), "\n"), func(line string) bool {
+			isMarked := func(line string) bool {
 				return strings.HasPrefix(line, c.marked) && strings.Contains(line, "# FIXME: ")
-			}) {
+			}
+			if result != nil && !slices.ContainsFunc(strings.Split(string(result.File), "\n"), isMarked) {
 				t.Errorf("%q is not marked in\n%s", c.marked, result.File)
 			}
 		})
@@ -207,7 +439,10 @@ func TestProblems(t *testing.T) {
 }
 
 func TestExtraVarsBeatAll(t *testing.T) {
-	inventoryOf(t, "host_vars/cp", "cluster_name: own\nndots: 4", "more.yml", "cluster_name: file\nkubelet_max_pods: 50")
+	inventoryOf(t, files{
+		"host_vars/cp": "cluster_name: own\nndots: 4",
+		"more.yml":     "cluster_name: file\nkubelet_max_pods: 50",
+	})
 	_, c := mustImport(t, "hosts", "@more.yml", "cluster_name='last' ndots={{ 1 + 2 }}",
 		`{"nameservers": ["192.0.2.53"], "disable_host_nameservers": true}`)
 	if c.Name != "last" || c.DNS.Ndots != 3 || c.Kubernetes.MaxPods != 50 || len(c.DNS.Nameservers) != 1 {
@@ -216,12 +451,21 @@ func TestExtraVarsBeatAll(t *testing.T) {
 }
 
 func TestFolder(t *testing.T) {
-	inventoryOf(t, "stale.ini", "[kube_node]\nstale", "credentials/admin.creds", "[kube_node]\nhunter2", "run.sh", "#!/bin/sh", "group_vars/k8s-cluster.yml", "a: 1")
+	inventoryOf(t, files{
+		"stale.ini":                  "[kube_node]\nstale",
+		"credentials/admin.creds":    "[kube_node]\nhunter2",
+		"run.sh":                     "#!/bin/sh",
+		"group_vars/k8s-cluster.yml": "a: 1",
+	})
 	result, problems := kubespray.Import(".", kubespray.Options{})
 	if file := string(result.File); strings.Contains(file, "stale") || strings.Contains(file, "hunter2") {
 		t.Errorf("got\n%s", file)
 	}
-	for _, want := range []string{"stale.ini: warning: not read", "run.sh: warning: not read", "k8s-cluster.yml: warning: not read, by Ansible either"} {
+	for _, want := range []string{
+		"stale.ini: warning: not read",
+		"run.sh: warning: not read",
+		"k8s-cluster.yml: warning: not read, by Ansible either",
+	} {
 		if !strings.Contains(problems.String(), want) {
 			t.Errorf("want %q in\n%v", want, problems)
 		}
@@ -229,7 +473,11 @@ func TestFolder(t *testing.T) {
 }
 
 func TestLinksStayInside(t *testing.T) {
-	inventoryOf(t, "outside.yml", "cluster_name: outside", "in/hosts", threeHosts, "in/group_vars/etcd.yml", "cluster_name: inside")
+	inventoryOf(t, files{
+		"outside.yml":            "cluster_name: outside",
+		"in/hosts":               threeHosts,
+		"in/group_vars/etcd.yml": "cluster_name: inside",
+	})
 	link := func(target, name string) {
 		if err := os.Symlink(target, "in/group_vars/"+name); err != nil {
 			t.Fatal(err)
@@ -240,7 +488,8 @@ func TestLinksStayInside(t *testing.T) {
 		t.Errorf("the name is %s", c.Name)
 	}
 	link("../../outside.yml", "kube_node.yml")
-	if result, problems := kubespray.Import("in", kubespray.Options{}); result != nil || !strings.Contains(problems.String(), "kube_node.yml: error: this link leads out") {
+	result, problems := kubespray.Import("in", kubespray.Options{})
+	if result != nil || !strings.Contains(problems.String(), "kube_node.yml: error: this link leads out") {
 		t.Errorf("got %v", problems)
 	}
 }

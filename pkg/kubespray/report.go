@@ -22,9 +22,13 @@ const (
 	NotNeeded    Outcome = "not needed"
 )
 
-var outcomes = []Outcome{triage.Unsupported: NotSupported, triage.Carried: CarriedOver, triage.NotNeeded: NotNeeded}
+var outcomes = []Outcome{
+	triage.Unsupported: NotSupported,
+	triage.Carried:     CarriedOver,
+	triage.NotNeeded:   NotNeeded,
+}
 
-// Variable stands for the definitions of one variable that fared alike.
+// Variable stands for the definitions of one variable that have the same outcome and note.
 type Variable struct {
 	Name string `json:"name"`
 	// Position is that of the first definition.
@@ -37,18 +41,22 @@ type Variable struct {
 }
 
 func summarize(defs []*inventory.Var, account map[*inventory.Var]triage.Verdict) []Variable {
-	type fate struct {
-		name string
-		triage.Verdict
-	}
-	variables, index := []Variable{}, map[fate]int{}
+	variables := []Variable{}
+	index := map[Variable]int{}
 	for _, def := range defs {
-		f := fate{def.Name, account[def]}
-		if _, seen := index[f]; !seen {
-			index[f] = len(variables)
-			variables = append(variables, Variable{Name: draft.Printable(def.Name), Position: def.Pos, Outcome: outcomes[f.Outcome], Note: draft.Printable(f.Note)})
+		verdict := account[def]
+		key := Variable{
+			Name:    draft.Printable(def.Name),
+			Outcome: outcomes[verdict.Outcome],
+			Note:    draft.Printable(verdict.Note),
 		}
-		variables[index[f]].Definitions++
+		if _, seen := index[key]; !seen {
+			index[key] = len(variables)
+			first := key
+			first.Position = def.Pos
+			variables = append(variables, first)
+		}
+		variables[index[key]].Definitions++
 	}
 	slices.SortStableFunc(variables, func(a, b Variable) int {
 		return cmp.Or(slices.Index(outcomes, a.Outcome)-slices.Index(outcomes, b.Outcome), cmp.Compare(a.Name, b.Name))
@@ -108,7 +116,8 @@ func byNote(variables []Variable) [][]Variable {
 	index := map[string]int{}
 	for _, v := range variables {
 		if _, seen := index[v.Note]; !seen {
-			index[v.Note], groups = len(groups), append(groups, nil)
+			index[v.Note] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[v.Note]] = append(groups[index[v.Note]], v)
 	}

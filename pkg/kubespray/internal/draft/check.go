@@ -15,7 +15,7 @@ import (
 // that the loader refuses are left out. Each other problem is marked on its line
 // and returned with the position in the inventory that caused it.
 func (d *Draft) Finish(path string) ([]byte, diag.List) {
-	ids := d.findTwins()
+	ids := d.numberSettings()
 	for {
 		lines := d.write(ids)
 		file := render(lines)
@@ -62,7 +62,7 @@ func (l *line) culprit(p diag.Problem) *Setting {
 	return nil
 }
 
-func refuseOptional(lines []line, found diag.List, path string, ids twins) (refused bool) {
+func refuseOptional(lines []line, found diag.List, path string, ids settingIDs) (refused bool) {
 	reasons := map[int]string{}
 	for _, p := range found {
 		l := lineOf(lines, p, path)
@@ -70,7 +70,8 @@ func refuseOptional(lines []line, found diag.List, path string, ids twins) (refu
 			continue
 		}
 		if s := l.culprit(p); s != nil && s.Optional {
-			s.Refusal, refused = p.Message, true
+			s.Refusal = p.Message
+			refused = true
 			if id, ok := ids[s]; ok {
 				reasons[id] = p.Message
 			}
@@ -91,13 +92,14 @@ var lineReference = regexp.MustCompile(`\(line (\d+)\)`)
 // mark notes a problem at the end of its line, so that no line number shifts,
 // and returns it as seen from the inventory.
 func (d *Draft) mark(l *line, p diag.Problem) diag.Problem {
-	marked := p.Position
-	marked.Column, p.Position = 0, d.Pos
+	marked := diag.Position{File: p.File, Line: p.Line}
+	p.Position = d.Pos
 	if l.node != nil {
 		p.Position = l.node.Pos
 	}
 	if s := l.culprit(p); s != nil && s.Source() != nil {
-		p.Position, p.Key = s.Source().Def.Pos, s.Source().Name
+		p.Position = s.Source().Def.Pos
+		p.Key = s.Source().Name
 	} else if l.node != nil {
 		p.Key = ""
 	}
@@ -107,6 +109,7 @@ func (d *Draft) mark(l *line, p diag.Problem) diag.Problem {
 	if len(l.comment) < longestComment || !strings.Contains(l.comment, word) {
 		l.comment = strings.TrimSuffix(fmt.Sprintf("%s: %s (%v); %s", word, p.Message, origin, l.comment), "; ")
 	}
-	p.Message = lineReference.ReplaceAllString(p.Message, "(line $1 of the cluster file)") + fmt.Sprintf(" (marked at %v)", marked)
+	p.Message = lineReference.ReplaceAllString(p.Message, "(line $1 of the cluster file)")
+	p.Message += fmt.Sprintf(" (marked at %v)", marked)
 	return p
 }

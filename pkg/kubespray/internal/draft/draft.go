@@ -43,8 +43,8 @@ type Node struct {
 	Pos      diag.Position
 	Identity []*Setting // name, roles and addresses
 	Settings []*Setting // what could also stand in a group or at the top
-	// Bystander marks a node on which settings of Kubernetes and flannel have no effect.
-	Bystander bool
+	// EtcdOnly marks a node on which settings of Kubernetes and flannel have no effect.
+	EtcdOnly bool
 
 	own    []*Setting
 	groups []any
@@ -63,11 +63,12 @@ type group struct {
 	users    int
 }
 
-// twins gives one number to the settings that read the same, which the file may then state once.
-type twins map[*Setting]int
+// settingIDs gives the same number to the settings that read the same, which the file may then state once.
+type settingIDs map[*Setting]int
 
-func (d *Draft) findTwins() twins {
-	ids, byText := twins{}, map[string]int{}
+func (d *Draft) numberSettings() settingIDs {
+	ids := settingIDs{}
+	byText := map[string]int{}
 	for _, node := range d.Nodes {
 		for _, s := range node.Settings {
 			if _, seen := ids[s]; !seen {
@@ -86,15 +87,18 @@ func isRefused(s *Setting) bool { return s.Refusal != "" }
 
 // hoist returns the top of the file. A setting goes there if every node has its
 // key, and most have its value; the others override it.
-func (d *Draft) hoist(ids twins) (top []*Setting, hoisted map[int]bool) {
-	holders, keyOf, participants := map[int]int{}, map[int]string{}, 0
+func (d *Draft) hoist(ids settingIDs) (top []*Setting, hoisted map[int]bool) {
+	holders := map[int]int{}
+	keyOf := map[int]string{}
+	inKubernetes := 0
 	for _, node := range d.Nodes {
-		if !node.Bystander {
-			participants++
+		if !node.EtcdOnly {
+			inKubernetes++
 		}
 		node.Settings = slices.DeleteFunc(node.Settings, isRefused)
 		for _, s := range node.Settings {
-			if holders[ids[s]]++; holders[ids[s]] == 1 {
+			holders[ids[s]]++
+			if holders[ids[s]] == 1 {
 				keyOf[ids[s]] = strings.Join(s.Key, "\x00")
 			}
 		}
@@ -103,15 +107,18 @@ func (d *Draft) hoist(ids twins) (top []*Setting, hoisted map[int]bool) {
 	for id, count := range holders {
 		keyHolders[keyOf[id]] += count
 	}
-	top, hoisted = slices.DeleteFunc(slices.Clone(d.Settings), isRefused), map[int]bool{}
+	top = slices.DeleteFunc(slices.Clone(d.Settings), isRefused)
+	hoisted = map[int]bool{}
 	for _, node := range d.Nodes {
 		for _, s := range node.Settings {
-			id, everyone := ids[s], len(d.Nodes)
+			id := ids[s]
+			everyone := len(d.Nodes)
 			if s.Key[0] == "kubernetes" || s.Key[0] == "flannel" {
-				everyone = participants
+				everyone = inKubernetes
 			}
 			if !hoisted[id] && 2*holders[id] > everyone && keyHolders[keyOf[id]] == everyone {
-				hoisted[id], top = true, append(top, s)
+				hoisted[id] = true
+				top = append(top, s)
 			}
 		}
 	}
@@ -121,8 +128,9 @@ func (d *Draft) hoist(ids twins) (top []*Setting, hoisted map[int]bool) {
 // gather makes a group of the settings that several nodes have from one group
 // of the inventory, and leaves each node the rest. No two of a node's groups
 // share a key, so their order does not matter.
-func (d *Draft) gather(ids twins, hoisted map[int]bool) (groups []*group) {
-	bySignature, candidates := map[string]*group{}, make([][]*group, len(d.Nodes))
+func (d *Draft) gather(ids settingIDs, hoisted map[int]bool) (groups []*group) {
+	bySignature := map[string]*group{}
+	candidates := make([][]*group, len(d.Nodes))
 	for i, node := range d.Nodes {
 		var origins []*group
 		for _, s := range node.Settings {
@@ -137,7 +145,9 @@ func (d *Draft) gather(ids twins, hoisted map[int]bool) (groups []*group) {
 			}
 			shared := bySignature[string(signature)]
 			if shared == nil {
-				shared, bySignature[string(signature)], groups = g, g, append(groups, g)
+				shared = g
+				bySignature[string(signature)] = g
+				groups = append(groups, g)
 			}
 			shared.users++
 			candidates[i] = append(candidates[i], shared)

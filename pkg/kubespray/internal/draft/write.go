@@ -14,7 +14,8 @@ import (
 )
 
 var sectionOrder = []string{
-	"version", "name", "os", "arch", "network", "dns", "host", "flannel", "etcd", "kubernetes", "artifacts", "skip", "labels", "taints",
+	"version", "name", "os", "arch", "network", "dns", "host",
+	"flannel", "etcd", "kubernetes", "artifacts", "skip", "labels", "taints",
 }
 
 // line is one line of the file, and what it says.
@@ -30,10 +31,10 @@ type writer struct {
 }
 
 func (w *writer) add(text, comment string, settings ...*Setting) {
-	w.lines = append(w.lines, line{text, comment, settings, w.node})
+	w.lines = append(w.lines, line{text: text, comment: comment, settings: settings, node: w.node})
 }
 
-func (d *Draft) write(ids twins) []line {
+func (d *Draft) write(ids settingIDs) []line {
 	top, hoisted := d.hoist(ids)
 	slices.SortStableFunc(top, func(a, b *Setting) int {
 		return slices.Index(sectionOrder, a.Key[0]) - slices.Index(sectionOrder, b.Key[0])
@@ -77,7 +78,8 @@ func (w *writer) tree(settings []*Setting, depth int, indent string) {
 			continue
 		}
 		w.add(indent+scalar(key)+":", "")
-		w.tree(slices.DeleteFunc(below[key], func(s *Setting) bool { return len(s.Key) == depth+1 }), depth+1, indent+"  ")
+		deeper := slices.DeleteFunc(below[key], func(s *Setting) bool { return len(s.Key) == depth+1 })
+		w.tree(deeper, depth+1, indent+"  ")
 	}
 }
 
@@ -95,7 +97,8 @@ func (w *writer) entry() {
 	}
 	var fields, comments []string
 	for _, s := range identity {
-		if fields = append(fields, s.Key[0]+": "+flow(s.Value)); s.Comment != "" {
+		fields = append(fields, s.Key[0]+": "+flow(s.Value))
+		if s.Comment != "" {
 			comments = append(comments, s.Comment)
 		}
 	}
@@ -127,7 +130,9 @@ func flow(value any) string {
 
 var (
 	plainText = regexp.MustCompile(`^[\w/]([\w./=:-]*[\w/])?$`)
-	otherType = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null|[\d_:]+(\.[\d_]*)?(e-?\d+)?|0[box]\w+|\d+-\d+-\d+.*)$`)
+	otherType = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null` + // booleans and null
+		`|[\d_:]+(\.[\d_]*)?(e-?\d+)?|0[box]\w+` + // numbers
+		`|\d+-\d+-\d+.*)$`) // dates
 )
 
 // scalar quotes whatever some reader of YAML could take for other than text.
@@ -135,7 +140,8 @@ func scalar(text string) string {
 	if plainText.MatchString(text) && !otherType.MatchString(text) {
 		return text
 	}
-	if strings.Contains(text, `\`) && !strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }) {
+	needsEscape := func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }
+	if strings.Contains(text, `\`) && !strings.ContainsFunc(text, needsEscape) {
 		return "'" + text + "'" // keeps a regular expression readable
 	}
 	return strconv.Quote(text)
@@ -170,7 +176,8 @@ func Printable(text string) string {
 
 func heading(body []byte) []byte {
 	sum := sha256.Sum256(body)
-	return fmt.Appendf(nil, "# Imported from Kubespray (%x). Comments name the variables that settings came from.\n", sum[:4])
+	const format = "# Imported from Kubespray (%x). Comments name the variables that settings came from.\n"
+	return fmt.Appendf(nil, format, sum[:4])
 }
 
 // Unedited reports whether a file is as an import wrote it.

@@ -67,7 +67,12 @@ func load(path string) (*Inventory, error) {
 
 // The end-to-end tests check each ansible.json against the real ansible-inventory.
 func TestReadsAsAnsibleDoes(t *testing.T) {
-	for _, source := range []string{"racks/inventory/hosts.ini", "legacy/inventory/hosts", "everything/inventory/hosts.yaml", "quirks/inventory/."} {
+	for _, source := range []string{
+		"racks/inventory/hosts.ini",
+		"legacy/inventory/hosts",
+		"everything/inventory/hosts.yaml",
+		"quirks/inventory/.",
+	} {
 		fixture := filepath.Dir(filepath.Dir(source))
 		t.Run(fixture, func(t *testing.T) {
 			const fixtures = "../../../../fixtures/kubespray"

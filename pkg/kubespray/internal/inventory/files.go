@@ -76,7 +76,9 @@ func (inv *Inventory) confine(link string) error {
 		return fileError(link, err)
 	}
 	if !within(root, target) {
-		return errorAt(diag.Position{File: link}, "this link leads out of the inventory, and nothing is read from outside it; import a copy made with `cp -rL`")
+		return errorAt(diag.Position{File: link},
+			"this link leads out of the inventory, and nothing is read from outside it; "+
+				"import a copy made with `cp -rL`")
 	}
 	if within(target, here) {
 		return errorAt(diag.Position{File: link}, "this link leads back to a folder that holds it")

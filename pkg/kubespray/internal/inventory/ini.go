@@ -106,7 +106,8 @@ func (r *iniReader) hostLine(line string, pos diag.Position) error {
 		return errorAt(pos, "expected a host, but this line looks like YAML and the file began as INI")
 	}
 	if strings.Contains(pattern, "=") {
-		return errorAt(pos, "expected a host before this variable; variables of the group go under [%s:vars]", r.group.Name)
+		return errorAt(pos,
+			"expected a host before this variable; variables of the group go under [%s:vars]", r.group.Name)
 	}
 	vars := make([]*Var, 0, len(words)-1)
 	for _, w := range words[1:] {

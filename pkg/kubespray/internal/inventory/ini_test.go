@@ -67,7 +67,11 @@ func (g generator) shellQuote(word string) string {
 
 // line lays a line out as people do.
 func (g generator) line(words ...string) string {
-	return g.pick("", "", "\n", "# note\n", " ; note\n") + g.pick("", " ", "\t") + strings.Join(words, g.pick(" ", "\t", "   ")) + g.pick("", " ", " # why") + "\n"
+	above := g.pick("", "", "\n", "# note\n", " ; note\n")
+	indent := g.pick("", " ", "\t")
+	separator := g.pick(" ", "\t", "   ")
+	after := g.pick("", " ", " # why")
+	return above + indent + strings.Join(words, separator) + after + "\n"
 }
 
 func TestAnyValueSurvivesAnyLayout(t *testing.T) {
@@ -128,7 +132,10 @@ func TestRefusals(t *testing.T) {
 		fmt.Fprintf(&bomb, "    a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"range past the limit":    {"a\nn[0:10000]", "hosts:2:1: host range n[0:10000]: it names more than 10000 hosts"},
+		"range past the limit": {
+			"a\nn[0:10000]",
+			"hosts:2:1: host range n[0:10000]: it names more than 10000 hosts",
+		},
 		"ranges multiply":         {"[a]\nn[0:99][0:99][0:99][0:99][0:99]", "more than 10000 hosts"},
 		"range past any integer":  {"n[1:99999999999999999999999]", "more than 10000 hosts"},
 		"range backwards":         {"n[3:1]", "ends before it begins"},
@@ -149,13 +156,16 @@ func TestRefusals(t *testing.T) {
 		"plugin":                  {"plugin: aws_ec2", "dynamic inventory"},
 		"hosts as a list":         {"all:\n  hosts:\n    - a", "hosts:3:5: hosts of all must be a mapping"},
 		"unquoted template":       {"all:\n  vars:\n    a: {{ b }}", "hosts:3:8: a key must be plain text"},
-		"password like an alias":  {"all:\n  vars:\n    pass: *hunter2", "hosts:3: not valid YAML: a value starts with *"},
-		"password like a tag":     {"all:\n  vars:\n    pass: !hunter2", "hosts:3:11: a value starts with a tag"},
-		"alias bomb":              {bomb.String(), "aliases expand"},
-		"alias of itself":         {"all: &a\n  children:\n    b: *a", "nested more than 100 deep"},
-		"tab in YAML":             {"all:\n\thosts:", "hosts:2: not valid YAML: a line is indented with a tab"},
-		"no-break space":          {"all:\n  vars:\n    a:\u00a01\n    b: 2", "no-break space"},
-		"two documents":           {"a:\n---\nb:", "hosts:3:1: a second YAML document"},
+		"password like an alias": {
+			"all:\n  vars:\n    pass: *hunter2",
+			"hosts:3: not valid YAML: a value starts with *",
+		},
+		"password like a tag": {"all:\n  vars:\n    pass: !hunter2", "hosts:3:11: a value starts with a tag"},
+		"alias bomb":          {bomb.String(), "aliases expand"},
+		"alias of itself":     {"all: &a\n  children:\n    b: *a", "nested more than 100 deep"},
+		"tab in YAML":         {"all:\n\thosts:", "hosts:2: not valid YAML: a line is indented with a tab"},
+		"no-break space":      {"all:\n  vars:\n    a:\u00a01\n    b: 2", "no-break space"},
+		"two documents":       {"a:\n---\nb:", "hosts:3:1: a second YAML document"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := parseText(c.text)

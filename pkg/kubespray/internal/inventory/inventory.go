@@ -181,8 +181,10 @@ func (inv *Inventory) addHosts(group *Group, pattern string, pos diag.Position, 
 	if err != nil {
 		return errorAt(pos, "%v", err)
 	}
-	if inv.assignments += len(names) * (1 + len(vars)); inv.assignments > maxAssignments {
-		return errorAt(pos, "the inventory expands to more than %d group memberships and host variables", maxAssignments)
+	inv.assignments += len(names) * (1 + len(vars))
+	if inv.assignments > maxAssignments {
+		return errorAt(pos,
+			"the inventory expands to more than %d group memberships and host variables", maxAssignments)
 	}
 	inv.Vars = append(inv.Vars, vars...)
 	for _, name := range names {

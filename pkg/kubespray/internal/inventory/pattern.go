@@ -13,7 +13,10 @@ const (
 	maxPatternLen = 1024
 )
 
-var withPort = regexp.MustCompile(`^(?:\[([^\[\]]*:[^\[\]]*:[^\[\]]*|[^\[\]:]+)\]|((?:[^:\[\]]|\[[^\]]*\])+)):(\d{1,5})$`)
+var withPort = regexp.MustCompile(`^(?:` +
+	`\[([^\[\]]*:[^\[\]]*:[^\[\]]*|[^\[\]:]+)\]` + // an address or name in brackets
+	`|((?:[^:\[\]]|\[[^\]]*\])+)` + // or a name, which may hold ranges
+	`):(\d{1,5})$`)
 
 // expandPattern lists the hosts that a pattern such as "web[01:20:2].example:2222" names.
 func expandPattern(pattern string) (names []string, port int, err error) {

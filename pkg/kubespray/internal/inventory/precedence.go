@@ -76,7 +76,8 @@ func measure(group *Group, below []*Group, measured map[*Group]bool) error {
 	below = append(below, group)
 	for _, parent := range group.parents {
 		if slices.Contains(below, parent) {
-			return errorAt(parent.childAt[group], "making %s a child of %s closes a loop of groups", group.Name, parent.Name)
+			return errorAt(parent.childAt[group],
+				"making %s a child of %s closes a loop of groups", group.Name, parent.Name)
 		}
 		if len(below) <= maxGroupDepth {
 			if err := measure(parent, below, measured); err != nil {

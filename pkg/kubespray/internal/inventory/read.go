@@ -13,11 +13,16 @@ import (
 var (
 	// Ansible passes over the first three names. Kubespray keeps keys, binaries
 	// and manifests under the others, and Ansible would take a password for a host.
-	skippedNames      = []string{"group_vars", "host_vars", "vars_plugins", "credentials", "artifacts", "patches", "ansible.cfg"}
+	skippedNames = []string{
+		"group_vars", "host_vars", "vars_plugins",
+		"credentials", "artifacts", "patches", "ansible.cfg",
+	}
 	skippedExtensions = []string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".orig", ".retry"}
 
 	yamlStart     = regexp.MustCompile(`^(---|%YAML|\{|- |[^\s=\[]+\s*:(\s|$))`)
-	likeInventory = regexp.MustCompile(`(?m)^\s*\[[\w.-]+(:\w+)?\]\s*(#.*)?$|[\s{,]"?(hosts|children|vars)"?:|^\S+\s+\w+=`)
+	likeInventory = regexp.MustCompile(`(?m)^\s*\[[\w.-]+(:\w+)?\]\s*(#.*)?$` + // an INI section
+		`|[\s{,]"?(hosts|children|vars)"?:` + // a key of a YAML group
+		`|^\S+\s+\w+=`) // a host with a variable
 	// Playbooks, manifests and scripts can look like one.
 	likeOtherFile = regexp.MustCompile(`\A#!/|(?m)^(- |apiVersion:)`)
 )
@@ -64,7 +69,8 @@ func (inv *Inventory) parse(path, text string) error {
 		return errorAt(start, "this is not text; save it as UTF-8")
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' || line[0] == ';' {
 			continue
 		}
 		if yamlStart.MatchString(line) {
@@ -80,15 +86,14 @@ func (inv *Inventory) parse(path, text string) error {
 // hosts.yaml in use, so those count only if nothing else names a host.
 func (inv *Inventory) readFolder() error {
 	var nested []string
-	files, err := inv.walk(inv.Dir, 0, func(path string) bool {
-		return slices.Contains(skippedNames, filepath.Base(path)) || slices.Contains(skippedExtensions, filepath.Ext(path))
-	}, func(dir string) bool {
+	enter := func(dir string) bool {
 		if _, err := os.Lstat(filepath.Join(dir, "group_vars")); err != nil {
 			return true
 		}
 		nested = append(nested, dir)
 		return false
-	})
+	}
+	files, err := inv.walk(inv.Dir, 0, isSkipped, enter)
 	if err != nil {
 		return err
 	}
@@ -103,18 +108,26 @@ func (inv *Inventory) readFolder() error {
 	needed := len(inv.Hosts) == 0
 	for _, path := range reserve {
 		if !needed {
-			inv.warnings.Warnf(diag.Position{File: path}, "", "not read: as in Ansible, the other files of the folder give the hosts; name this file to import it instead")
+			inv.warnings.Warnf(diag.Position{File: path}, "",
+				"not read: as in Ansible, the other files of the folder give the hosts; "+
+					"name this file to import it instead")
 		} else if err := inv.readFound(path); err != nil {
 			return err
 		}
 	}
 	if len(inv.Hosts) == 0 && len(nested) > 0 {
-		return errorAt(diag.Position{File: inv.Dir}, "this folder holds inventories and is not one itself; name one of them: %s", strings.Join(nested, ", "))
+		return errorAt(diag.Position{File: inv.Dir},
+			"this folder holds inventories and is not one itself; name one of them: %s", strings.Join(nested, ", "))
 	}
 	for _, dir := range nested {
-		inv.warnings.Warnf(diag.Position{File: dir}, "", "not read: it has its own group_vars, so it is another inventory")
+		inv.warnings.Warnf(diag.Position{File: dir}, "",
+			"not read: it has its own group_vars, so it is another inventory")
 	}
 	return nil
+}
+
+func isSkipped(path string) bool {
+	return slices.Contains(skippedNames, filepath.Base(path)) || slices.Contains(skippedExtensions, filepath.Ext(path))
 }
 
 // readFound reads a file that merely lies in the folder, where people also keep scripts and notes.

@@ -35,9 +35,11 @@ func (inv *Inventory) LoadVars(extra []string) error {
 	for i, argument := range extra {
 		vars, err := inv.extraVars(argument, diag.Position{File: "-e", Line: i + 1})
 		for _, v := range vars {
-			v.Extra, inv.extra[v.Name] = true, v
+			v.Extra = true
+			inv.extra[v.Name] = v
 		}
-		inv.Vars, errs = append(inv.Vars, vars...), append(errs, err)
+		inv.Vars = append(inv.Vars, vars...)
+		errs = append(errs, err)
 	}
 	inv.assignProfiles()
 	return errors.Join(errs...)
@@ -69,8 +71,10 @@ func (inv *Inventory) loadFolder(name, kind string, owner func(name string) (lay
 		if ext := filepath.Ext(name); slices.Contains(varsExtensions, ext) {
 			name = strings.TrimSuffix(name, ext)
 		}
-		first := name + varsExtensions[slices.IndexFunc(varsExtensions, func(ext string) bool { return exists[name+ext] })]
-		switch into, group := owner(name); {
+		i := slices.IndexFunc(varsExtensions, func(ext string) bool { return exists[name+ext] })
+		first := name + varsExtensions[i]
+		into, group := owner(name)
+		switch {
 		case into == nil:
 			inv.warnUnread(path, "no "+kind+" is named "+name)
 		case first != entry.Name():
@@ -106,9 +110,11 @@ func (inv *Inventory) loadVarsAt(path string, into layer, group *Group) error {
 	for _, file := range files {
 		vars, err := inv.readVarsFile(file)
 		for _, v := range vars {
-			v.Group, into[v.Name] = group, v
+			v.Group = group
+			into[v.Name] = v
 		}
-		inv.Vars, errs = append(inv.Vars, vars...), append(errs, err)
+		inv.Vars = append(inv.Vars, vars...)
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
@@ -120,7 +126,8 @@ func (inv *Inventory) readVarsFile(path string) ([]*Var, error) {
 	}
 	if strings.HasPrefix(text, vaultHeader) {
 		inv.Encrypted = append(inv.Encrypted, path)
-		inv.warnings.Warnf(diag.Position{File: path}, "", "not read: the file is encrypted; if it holds more than passwords, add -e @<(ansible-vault view FILE)")
+		inv.warnings.Warnf(diag.Position{File: path}, "",
+			"not read: the file is encrypted; if it holds more than passwords, add -e @<(ansible-vault view FILE)")
 		return nil, nil
 	}
 	return ParseVars(path, text)

@@ -48,7 +48,8 @@ func parseYAML(name, text string) (*yamlFile, []entry, error) {
 			return nil, nil, err
 		}
 		if top != nil && entries != nil {
-			return nil, nil, errorAt(entries[0].pos, "a second YAML document starts here, and Ansible reads only files with one; remove the ---")
+			return nil, nil, errorAt(entries[0].pos,
+				"a second YAML document starts here, and Ansible reads only files with one; remove the ---")
 		}
 		top = append(top, entries...)
 	}
@@ -199,7 +200,8 @@ func (f *yamlFile) value(n *yaml.Node, depth int) (any, error) {
 	case n.Tag == "!unsafe":
 		return python.Unsafe(n.Value), nil
 	case !strings.HasPrefix(n.Tag, "!!"):
-		return nil, errorAt(f.pos(n), "a value starts with a tag that Ansible does not know; quote a value that starts with !")
+		return nil, errorAt(f.pos(n),
+			"a value starts with a tag that Ansible does not know; quote a value that starts with !")
 	case n.Style != 0 && n.Tag == "!!str":
 		return n.Value, nil
 	}
@@ -209,8 +211,12 @@ func (f *yamlFile) value(n *yaml.Node, depth int) (any, error) {
 var (
 	plainWords = map[string]any{
 		"": nil, "~": nil, "null": nil, "Null": nil, "NULL": nil,
-		"true": true, "True": true, "TRUE": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-		"false": false, "False": false, "FALSE": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
+		"true": true, "True": true, "TRUE": true,
+		"yes": true, "Yes": true, "YES": true,
+		"on": true, "On": true, "ON": true,
+		"false": false, "False": false, "FALSE": false,
+		"no": false, "No": false, "NO": false,
+		"off": false, "Off": false, "OFF": false,
 	}
 	plainInt    = regexp.MustCompile(`^[-+]?(0b[01_]+|0[0-7_]*|[1-9][\d_]*|0x[\da-fA-F_]+)$`)
 	plainBase60 = regexp.MustCompile(`^[1-9]\d{0,5}(:[0-5]?\d){1,7}$`)

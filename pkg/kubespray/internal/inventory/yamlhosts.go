@@ -2,7 +2,8 @@ package inventory
 
 import "go.yaml.in/yaml/v3"
 
-const dynamicAdvice = "parbake runs nothing; save its hosts with `ansible-inventory -i FILE --list --yaml --export` and import that"
+const dynamicAdvice = "parbake runs nothing; " +
+	"save its hosts with `ansible-inventory -i FILE --list --yaml --export` and import that"
 
 // readYAML reads an inventory file in YAML or JSON.
 func (inv *Inventory) readYAML(file, text string) error {
@@ -31,7 +32,9 @@ func (inv *Inventory) yamlGroup(f *yamlFile, e entry, depth int) error {
 	group := inv.addGroup(e.key, e.pos)
 	for _, section := range sections {
 		if section.key != "hosts" && section.key != "children" && section.key != "vars" {
-			inv.warnings.Warnf(section.pos, "", "Ansible skips %s, because a group holds only hosts, children and vars; check its indentation under %s", section.key, e.key)
+			inv.warnings.Warnf(section.pos, "",
+				"Ansible skips %s, because a group holds only hosts, children and vars; check its indentation under %s",
+				section.key, e.key)
 			continue
 		}
 		entries, err := f.section(section, group, depth)

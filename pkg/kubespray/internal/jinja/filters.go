@@ -97,7 +97,8 @@ func (c call) textFilter(name string) (any, bool) {
 		return strings.Replace(text, old, replacement, integer(c.arg(2, "count", -1))), true
 	case "regex_replace":
 		text, pattern := c.text(c.input), c.regexp(asText(c.need(0)))
-		replacement := groupReference.ReplaceAllString(strings.ReplaceAll(c.text(c.arg(1, "replacement", "")), "$", "$$"), "$${$1$2}")
+		replacement := c.text(c.arg(1, "replacement", ""))
+		replacement = goTemplate(strings.ReplaceAll(replacement, "$", "$$"))
 		c.spendEach(len(text)+1, len(replacement)+1)
 		return pattern.ReplaceAllString(text, replacement), true
 	case "regex_search":
@@ -135,7 +136,8 @@ func (c call) regexp(pattern string) *regexp.Regexp {
 	}
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {
-		fail("its regular expression is not valid, or uses look-around or back-references, which are not supported here")
+		fail("its regular expression is not valid, " +
+			"or uses look-around or back-references, which are not supported here")
 	}
 	return compiled
 }
@@ -151,7 +153,13 @@ func (c call) regexSearch() any {
 	}
 	var groups []any
 	for _, reference := range c.args[1:] {
-		groups = append(groups, c.built(string(pattern.ExpandString(nil, groupReference.ReplaceAllString(asText(reference), "$${$1$2}"), text, match))))
+		group := pattern.ExpandString(nil, goTemplate(asText(reference)), text, match)
+		groups = append(groups, c.built(string(group)))
 	}
 	return groups
+}
+
+// goTemplate rewrites Python's references to the groups of a match, such as \1, as Go's.
+func goTemplate(replacement string) string {
+	return groupReference.ReplaceAllString(replacement, "$${$1$2}")
 }

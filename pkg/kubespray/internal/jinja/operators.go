@@ -179,7 +179,9 @@ var versionPart = regexp.MustCompile(`\d+|[a-zA-Z]+`)
 
 // compareVersions orders as Python's LooseVersion does.
 func compareVersions(a, b string) int {
-	return slices.CompareFunc(versionPart.FindAllString(a, -1), versionPart.FindAllString(b, -1), func(a, b string) int {
+	partsA := versionPart.FindAllString(a, -1)
+	partsB := versionPart.FindAllString(b, -1)
+	return slices.CompareFunc(partsA, partsB, func(a, b string) int {
 		x, errX := strconv.Atoi(a)
 		y, errY := strconv.Atoi(b)
 		if (errX == nil) != (errY == nil) {

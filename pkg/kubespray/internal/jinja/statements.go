@@ -176,7 +176,13 @@ func (p *parser) forStatement() statement {
 			}
 		}
 		for i, turn := range turns {
-			turn.locals["loop"] = python.DictOf("index", i+1, "index0", i, "first", i == 0, "last", i == len(turns)-1, "length", len(turns))
+			turn.locals["loop"] = python.DictOf(
+				"index", i+1,
+				"index0", i,
+				"first", i == 0,
+				"last", i == len(turns)-1,
+				"length", len(turns),
+			)
 			body(turn)
 		}
 		if len(turns) == 0 {

@@ -56,7 +56,8 @@ func (m *Mapper) Account() Account {
 	m.judgeSettings()
 	account := make(Account, len(m.inv.Vars))
 	for _, v := range m.judged {
-		if old, known := account[v.Def]; v.Def != nil && (!known || m.verdicts[v].Outcome < old.Outcome) {
+		old, known := account[v.Def]
+		if v.Def != nil && (!known || m.verdicts[v].Outcome < old.Outcome) {
 			account[v.Def] = m.verdicts[v]
 		}
 	}
@@ -73,7 +74,8 @@ func (m *Mapper) Account() Account {
 			hosts = append(hosts, n.Host)
 		}
 	}
-	winners, sorter := m.inv.Winners(hosts), triage.NewSorter()
+	winners := m.inv.Winners(hosts)
+	sorter := triage.NewSorter()
 	for _, def := range m.inv.Vars {
 		if _, known := account[def]; !known {
 			account[def] = m.leftover(def, winners[def], sorter)
@@ -97,7 +99,7 @@ func (a Account) credit(v *vars.Value, through string, visited map[*vars.Value]b
 }
 
 func (m *Mapper) judgeSettings() {
-	for _, s := range m.made {
+	for _, s := range m.created {
 		for _, v := range s.From {
 			switch {
 			case s.Refusal != "":
@@ -118,7 +120,8 @@ func (m *Mapper) leftover(def *inventory.Var, host *inventory.Host, sorter *tria
 	}
 	if taken := m.readings[def.Name]; taken != nil && taken.Def != def {
 		v, err := m.resolver.Get(host, def.Name)
-		switch verdict, judged := m.verdicts[taken]; {
+		verdict, judged := m.verdicts[taken]
+		switch {
 		case err == nil && vars.Alike(v.Data, taken.Data):
 			if judged {
 				return verdict
@@ -128,7 +131,8 @@ func (m *Mapper) leftover(def *inventory.Var, host *inventory.Host, sorter *tria
 		default:
 			return triage.Verdict{
 				Outcome: triage.Unsupported,
-				Note:    "a cluster file has one value for all nodes, and that of other hosts was taken; check that it suits these too",
+				Note: "a cluster file has one value for all nodes, and that of other hosts was taken; " +
+					"check that it suits these too",
 			}
 		}
 	}

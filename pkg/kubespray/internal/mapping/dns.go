@@ -89,11 +89,13 @@ func (m *Mapper) addressesIn(lists []*vars.Value) (servers []any, from []*vars.V
 			}
 			switch {
 			case !addr.IsValid():
-				m.unsupported(v, "an entry that is not a plain address was left out; put a resolver on port 53 in dns.nameservers")
+				m.unsupported(v, "an entry that is not a plain address was left out; "+
+					"put a resolver on port 53 in dns.nameservers")
 				continue
 			case slices.Contains(servers, any(addr.String())):
 			case len(servers) == most:
-				m.unsupported(v, "a resolver asks only %d servers, so the later ones were left out; choose yours in dns.nameservers", most)
+				m.unsupported(v, "a resolver asks only %d servers, so the later ones were left out; "+
+					"choose yours in dns.nameservers", most)
 				continue
 			default:
 				servers = append(servers, addr.String())
@@ -115,8 +117,10 @@ func (m *Mapper) resolverOptions(hasNameservers bool) {
 	}
 	const ours = 2
 	for _, name := range []string{"ndots", "dns_timeout", "dns_attempts"} {
-		v, key := m.get(name), "dns."+strings.TrimPrefix(name, "dns_")
-		switch value := m.number(v); {
+		v := m.get(name)
+		key := "dns." + strings.TrimPrefix(name, "dns_")
+		value := m.number(v)
+		switch {
 		case !inEffect:
 			m.notNeeded(v, resolverUntouched)
 		case hasNameservers || value == nil || value == ours:
@@ -141,7 +145,8 @@ func (m *Mapper) dnsModes() {
 		if servers := m.get("manual_dns_server"); m.words(servers) != nil {
 			m.set("kubernetes.kubelet.clusterDNS", m.words(servers), mode, servers)
 		} else {
-			m.unsupported(mode, "manual_dns_server is empty, so pods use CoreDNS; name your server in kubernetes.kubelet.clusterDNS")
+			m.unsupported(mode, "manual_dns_server is empty, so pods use CoreDNS; "+
+				"name your server in kubernetes.kubelet.clusterDNS")
 		}
 	case "none":
 		ownDNS = false
@@ -149,7 +154,8 @@ func (m *Mapper) dnsModes() {
 	default:
 		m.refuse(mode, mode.Data, "coredns, coredns_dual, manual or none")
 	}
-	switch text := m.text(onHost); {
+	text := m.text(onHost)
+	switch {
 	case text == "host_resolvconf" && ownDNS:
 		m.set("dns.clusterOnHost", true, onHost)
 	case text == "host_resolvconf":

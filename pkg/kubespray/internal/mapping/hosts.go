@@ -37,7 +37,11 @@ func (m *Mapper) hostSections() []*section {
 		{names: []string{"node_taints"}, onlyKubernetes: true, convert: m.taints},
 	}
 	if m.usesFlannel {
-		sections = append(sections, &section{names: []string{"flannel_interface", "flannel_interface_regexp"}, onlyKubernetes: true, convert: m.flannelLink})
+		sections = append(sections, &section{
+			names:          []string{"flannel_interface", "flannel_interface_regexp"},
+			onlyKubernetes: true,
+			convert:        m.flannelLink,
+		})
 	}
 	return slices.DeleteFunc(sections, func(s *section) bool { return !m.resolver.Defined(s.names...) })
 }
@@ -64,7 +68,8 @@ func (s *section) settingsOf(m *Mapper, n member) []*draft.Setting {
 func (m *Mapper) hostInput(n member, name string) *vars.Value {
 	if name == "http_proxy" || name == "https_proxy" {
 		if v, err := m.resolver.Get(n.Host, name); vars.IsWithheld(err) {
-			v.Secret, v.Data = true, python.Vault{}
+			v.Secret = true
+			v.Data = python.Vault{}
 			return v
 		}
 	}
@@ -118,7 +123,8 @@ func (m *Mapper) time(in inputs) (settings []*draft.Setting) {
 				hosts = append(hosts, words[0]) // options such as iburst follow
 			}
 		}
-		if m.judge(managed, triage.Carried, "as host.ntp"); hosts != nil {
+		m.judge(managed, triage.Carried, "as host.ntp")
+		if hosts != nil {
 			settings = append(settings, m.setting("host.ntp", hosts, servers))
 		}
 	} else {
@@ -134,11 +140,13 @@ func (m *Mapper) time(in inputs) (settings []*draft.Setting) {
 
 func (m *Mapper) proxy(in inputs) (settings []*draft.Setting) {
 	for i, key := range []string{"host.proxy.http", "host.proxy.https"} {
-		switch v := in[i]; {
+		v := in[i]
+		switch {
 		case isEmpty(v.Data):
 		case v.Secret || holdsSecret(v.Data):
 			name := envPrefix + strings.ToUpper(v.Name)
-			m.judge(v, triage.Carried, "as %s, but not its value, which may be secret: export %s before building", key, name)
+			m.judge(v, triage.Carried,
+				"as %s, but not its value, which may be secret: export %s before building", key, name)
 			settings = append(settings, m.setting(key, fromEnvironment(name), v))
 		case strings.Contains(m.text(v), "://"):
 			settings = append(settings, m.setting(key, m.text(v), v))
@@ -146,11 +154,13 @@ func (m *Mapper) proxy(in inputs) (settings []*draft.Setting) {
 			settings = append(settings, m.setting(key, "http://"+m.text(v), v))
 		}
 	}
-	if exempt := m.words(in[2], in[3]); settings != nil && exempt != nil {
-		return append(settings, m.setting("host.proxy.noProxy", exempt, in[2], in[3]))
+	noProxy, additional := in[2], in[3]
+	if exempt := m.words(noProxy, additional); settings != nil && exempt != nil {
+		return append(settings, m.setting("host.proxy.noProxy", exempt, noProxy, additional))
 	}
-	m.notNeeded(in[2], "there is no proxy, or nothing to exempt")
-	m.notNeeded(in[3], "there is no proxy, or nothing to exempt")
+	const why = "there is no proxy, or nothing to exempt"
+	m.notNeeded(noProxy, why)
+	m.notNeeded(additional, why)
 	return settings
 }
 
@@ -186,8 +196,10 @@ func (m *Mapper) kubernetesVersion(in inputs) []*draft.Setting {
 }
 
 func (m *Mapper) labels(in inputs) (settings []*draft.Setting) {
-	if _, isDict := structure(in[0].Data).(*python.Dict); !isDict && !isEmpty(in[0].Data) && !holdsSecret(in[0].Data) {
-		m.unsupported(in[0], "Kubespray ignores it too, as it is not a mapping; write the labels as name: value under labels")
+	_, isDict := structure(in[0].Data).(*python.Dict)
+	if !isDict && !isEmpty(in[0].Data) && !holdsSecret(in[0].Data) {
+		m.unsupported(in[0], "Kubespray ignores it too, as it is not a mapping; "+
+			"write the labels as name: value under labels")
 		return nil
 	}
 	for key, value := range m.dict(in[0]).All() {

@@ -12,14 +12,15 @@ import (
 func (m *Mapper) identity(os cluster.OS) {
 	m.set("version", cluster.FormatVersion)
 	name := m.get("cluster_name")
-	m.set("name", strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(m.text(name)), "_", "-"), "."), name)
+	spelled := strings.ReplaceAll(strings.ToLower(m.text(name)), "_", "-")
+	m.set("name", strings.TrimSuffix(spelled, "."), name)
 	if os != "" {
 		m.set("os", string(os))
 		return
 	}
 	for _, hint := range osHints {
 		// A hint is not worth refusing an inventory over, so an error just means no hint.
-		v, err := m.resolver.Get(m.lead, hint.variable)
+		v, err := m.resolver.Get(m.primary, hint.variable)
 		if v == nil || err != nil || !hint.pattern.MatchString(python.Str(v.Data)) {
 			continue
 		}

@@ -26,22 +26,22 @@ type Mapper struct {
 	resolver *vars.Resolver
 	members  []member
 	kubelets []*inventory.Host
-	lead     *inventory.Host // whose values count for the cluster: its first control-plane host
+	primary  *inventory.Host // whose values count for the cluster: its first control-plane host
 
 	usesFlannel, dualStack bool
-	// dispensable is set while reading what a cluster works without. A value
-	// that is out of reach is then reported, and does not stop the import.
-	dispensable bool
+	// readingOptional is set while reading what a cluster works without. A value
+	// that cannot be evaluated is then reported, and does not stop the import.
+	readingOptional bool
 
 	unset    map[string]*vars.Value
 	readings map[string]*vars.Value // the value taken for each cluster-wide variable
 	verdicts map[*vars.Value]triage.Verdict
 	judged   []*vars.Value // the keys of verdicts, in order
-	made     []made
+	created  []createdSetting
 }
 
-// made is a setting, and its key without the parts that the user named.
-type made struct {
+// createdSetting is a setting, and its key without the parts that the user named.
+type createdSetting struct {
 	*draft.Setting
 	section string
 }
@@ -49,8 +49,12 @@ type made struct {
 // Map drafts the cluster file of an inventory whose groups went through AddDerivedGroups.
 func Map(inv *inventory.Inventory, path string, os cluster.OS) *Mapper {
 	m := &Mapper{
-		Draft: draft.Draft{Pos: diag.Position{File: path}}, inv: inv, resolver: vars.NewResolver(inv),
-		unset: map[string]*vars.Value{}, readings: map[string]*vars.Value{}, verdicts: map[*vars.Value]triage.Verdict{},
+		Draft:    draft.Draft{Pos: diag.Position{File: path}},
+		inv:      inv,
+		resolver: vars.NewResolver(inv),
+		unset:    map[string]*vars.Value{},
+		readings: map[string]*vars.Value{},
+		verdicts: map[*vars.Value]triage.Verdict{},
 	}
 	if m.findMembers() {
 		m.identity(os)
@@ -59,7 +63,7 @@ func Map(inv *inventory.Inventory, path string, os cluster.OS) *Mapper {
 		m.flannel()
 		m.kubernetes()
 		m.nodes()
-		m.dispensable = true
+		m.readingOptional = true
 		m.tuning()
 		m.registries()
 	}
@@ -100,7 +104,7 @@ func (m *Mapper) unreadable(v *vars.Value, err error) {
 		return // a default that rests on something the user did not set
 	}
 	message := failed.Err.Error()
-	if m.dispensable && (vars.IsWithheld(err) || vars.IsUndefined(err)) {
+	if m.readingOptional && (vars.IsWithheld(err) || vars.IsUndefined(err)) {
 		m.unsupported(v, "%s; %s", message, m.remedy(failed.Def.Name))
 		return
 	}
@@ -119,17 +123,18 @@ func (m *Mapper) remedy(name string) string {
 }
 
 // get reads a variable of which a cluster has one value.
-func (m *Mapper) get(name string) *vars.Value { return m.getFrom(m.lead, name) }
+func (m *Mapper) get(name string) *vars.Value { return m.getFrom(m.primary, name) }
 
 func (m *Mapper) getFrom(host *inventory.Host, name string) *vars.Value {
 	if v := m.readings[name]; v != nil {
 		return v
 	}
 	v := m.on(host, name)
-	if v.PerHost && v.Def != nil && slices.ContainsFunc(m.kubelets, func(other *inventory.Host) bool {
+	differsOn := func(other *inventory.Host) bool {
 		w, err := m.resolver.Get(other, name)
 		return w != nil && w.Def == v.Def && (err != nil || !vars.Alike(v.Data, w.Data))
-	}) {
+	}
+	if v.PerHost && v.Def != nil && slices.ContainsFunc(m.kubelets, differsOn) {
 		m.unsupported(v, "its template differs from host to host, and a cluster file has one value for all; choose one")
 		v = m.fallback(name)
 	}
@@ -150,16 +155,19 @@ func (m *Mapper) setting(key string, value any, from ...*vars.Value) *draft.Sett
 			names = append(names, v.Name)
 		}
 	}
-	if s.Comment = strings.Join(names, ", "); names == nil && len(from) > 0 {
+	s.Comment = strings.Join(names, ", ")
+	if names == nil && len(from) > 0 {
 		s.Comment = from[0].Name + " (Kubespray's default)"
 	}
-	if !isReference(value) && (holdsSecret(value) || slices.ContainsFunc(from, func(v *vars.Value) bool { return v.Secret })) {
+	fromSecret := slices.ContainsFunc(from, func(v *vars.Value) bool { return v.Secret })
+	if !isReference(value) && (fromSecret || holdsSecret(value)) {
 		for _, v := range from {
-			m.unsupported(v, "it holds or is built from a password, token or vault value, which import never writes; set %s yourself", path)
+			m.unsupported(v, "it holds or is built from a password, token or vault value, which import never writes; "+
+				"set %s yourself", path)
 		}
 		return nil
 	}
-	m.made = append(m.made, made{s, path})
+	m.created = append(m.created, createdSetting{Setting: s, section: path})
 	return s
 }
 
@@ -191,17 +199,21 @@ func (m *Mapper) setUnless(ours any, key string, value any, v *vars.Value) {
 
 // refuse stops the import over a value. It quotes the value unless that may be secret.
 func (m *Mapper) refuse(v *vars.Value, value any, want string) {
-	at, shown := m.Draft.Pos, python.Kind(value)
+	at := m.Draft.Pos
 	if v.Def != nil {
 		at = v.Def.Pos
 	}
-	if _, encrypted := value.(python.Vault); encrypted && m.dispensable {
+	_, encrypted := value.(python.Vault)
+	switch {
+	case encrypted && m.readingOptional:
 		m.unsupported(v, "it is encrypted with ansible-vault; %s", m.remedy(v.Name))
 		return
-	} else if encrypted {
-		m.Refusals.Errorf(at, v.Name, "the value is needed, and it is encrypted with ansible-vault; %s", m.remedy(v.Name))
+	case encrypted:
+		m.Refusals.Errorf(at, v.Name,
+			"the value is needed, and it is encrypted with ansible-vault; %s", m.remedy(v.Name))
 		return
 	}
+	shown := python.Kind(value)
 	if text := python.Repr(value); !v.Secret && !holdsSecret(value) && len(text) < 80 {
 		shown = text
 	}

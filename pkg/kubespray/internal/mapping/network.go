@@ -9,37 +9,47 @@ import (
 )
 
 func (m *Mapper) network() {
-	pods, services, share := m.get("kube_pods_subnet"), m.get("kube_service_addresses"), m.get("kube_network_node_prefix")
+	pods := m.get("kube_pods_subnet")
 	if v4 := m.get("ipv4_stack"); m.flag(v4) {
 		m.setUnless("10.233.64.0/18", "network.pods", m.prefix(pods), pods)
 	} else {
 		m.unsupported(v4, "a cluster cannot be IPv6 only; it becomes dual stack, and every node needs an IPv4 address")
-		m.set("network.pods", m.prefix(pods), v4, pods).Question = "the inventory is IPv6 only, and a cluster needs IPv4 too; confirm this network"
+		s := m.set("network.pods", m.prefix(pods), v4, pods)
+		s.Question = "the inventory is IPv6 only, and a cluster needs IPv4 too; confirm this network"
 	}
+	services := m.get("kube_service_addresses")
 	m.setUnless("10.233.0.0/18", "network.services", m.prefix(services), services)
-	m.setUnless(24, "network.nodePrefix", m.number(share), share)
+	nodePrefix := m.get("kube_network_node_prefix")
+	m.setUnless(24, "network.nodePrefix", m.number(nodePrefix), nodePrefix)
 
 	v6 := m.get("ipv6_stack")
-	if m.dualStack = m.flag(v6); !m.dualStack {
+	m.dualStack = m.flag(v6)
+	if !m.dualStack {
 		return
 	}
 	// podsV6 is always written, since it is what turns dual stack on, and the
 	// node prefix because its default follows from podsV6.
-	pods, services, share = m.get("kube_pods_subnet_ipv6"), m.get("kube_service_addresses_ipv6"), m.get("kube_network_node_prefix_ipv6")
+	pods = m.get("kube_pods_subnet_ipv6")
 	m.set("network.podsV6", m.prefix(pods), pods)
+	services = m.get("kube_service_addresses_ipv6")
 	m.setUnless("fd85:ee78:d8a6:8607::1000/116", "network.servicesV6", m.prefix(services), services)
-	m.set("network.nodePrefixV6", m.number(share), share)
+	nodePrefix = m.get("kube_network_node_prefix_ipv6")
+	m.set("network.nodePrefixV6", m.number(nodePrefix), nodePrefix)
 	m.judge(v6, triage.Carried, "as network.podsV6")
 	m.judge(m.get("enable_dual_stack_networks"), triage.Carried, "as network.podsV6")
 }
 
-var otherPlugins = []string{"calico", "canal", "cilium", "cloud", "contiv", "custom_cni", "kube-ovn", "kube-router", "macvlan", "ovn4nfv", "weave"}
+var otherPlugins = []string{
+	"calico", "canal", "cilium", "cloud", "contiv", "custom_cni",
+	"kube-ovn", "kube-router", "macvlan", "ovn4nfv", "weave",
+}
 
 const pluginAdvice = "list its manifests in kubernetes.manifests, or remove flannel.mode to use flannel"
 
 func (m *Mapper) flannel() {
 	plugin := m.get("kube_network_plugin")
-	switch name := m.text(plugin); {
+	name := m.text(plugin)
+	switch {
 	case name == "flannel":
 		m.usesFlannel = true
 		m.judge(plugin, triage.Carried, "as flannel.mode, where cni is the default")
@@ -47,7 +57,8 @@ func (m *Mapper) flannel() {
 		return
 	case name == "none" || name == "cni":
 	case plugin.Def == nil:
-		m.note("kube_network_plugin is not set, which means %s, so flannel.mode is none. To get a pod network, %s.", name, pluginAdvice)
+		m.note("kube_network_plugin is not set, which means %s, so flannel.mode is none. To get a pod network, %s.",
+			name, pluginAdvice)
 	case slices.Contains(otherPlugins, name):
 		m.unsupported(plugin, "parbake does not install %s, so flannel.mode is none; %s", name, pluginAdvice)
 	default:
@@ -60,7 +71,9 @@ func (m *Mapper) flannelBackend() {
 	backend := m.get("flannel_backend_type")
 	m.setUnless("vxlan", "flannel.backend", m.text(backend), backend)
 	m.version("flannel.version", m.get("flannel_version"))
-	vni, port, direct := m.get("flannel_vxlan_vni"), m.get("flannel_vxlan_port"), m.get("flannel_vxlan_direct_routing")
+	vni := m.get("flannel_vxlan_vni")
+	port := m.get("flannel_vxlan_port")
+	direct := m.get("flannel_vxlan_direct_routing")
 	if m.text(backend) != "vxlan" {
 		for _, v := range []*vars.Value{vni, port, direct} {
 			m.notNeeded(v, "the backend is not vxlan")

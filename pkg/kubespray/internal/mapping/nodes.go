@@ -41,7 +41,7 @@ func newMember(host *inventory.Host) member {
 		n.roles = append(n.roles, string(cluster.RoleEtcd))
 	}
 	// Kubespray joins every host of k8s_cluster, whether or not it is in kube_node.
-	if in("kube_node") || n.inKubernetes && !in("kube_control_plane") {
+	if in("kube_node") || (n.inKubernetes && !in("kube_control_plane")) {
 		n.roles = append(n.roles, string(cluster.RoleWorker))
 	}
 	return n
@@ -58,27 +58,32 @@ func (m *Mapper) findMembers() bool {
 			continue
 		}
 		if slices.Contains([]string{"kube_control_plane", "kube_node", "kube-master", "kube-node"}, host.Name) {
-			m.Refusals.Errorf(host.Pos, "", "%s is a group, but is listed as a host; put it in a section whose name ends in :children", host.Name)
+			m.Refusals.Errorf(host.Pos, "", "%s is a group, but is listed as a host; "+
+				"put it in a section whose name ends in :children", host.Name)
 		}
-		if m.members = append(m.members, n); n.inKubernetes {
+		m.members = append(m.members, n)
+		if n.inKubernetes {
 			m.kubelets = append(m.kubelets, host)
 		}
 	}
 	switch {
 	case len(m.members) == 0:
-		m.Refusals.Errorf(m.Draft.Pos, "", "no host is in kube_control_plane, kube_node or etcd (or kube-master or kube-node); list the hosts under those groups")
+		m.Refusals.Errorf(m.Draft.Pos, "",
+			"no host is in kube_control_plane, kube_node or etcd (or kube-master or kube-node); "+
+				"list the hosts under those groups")
 		return false
 	case len(m.members) > cluster.MaxNodes:
-		m.Refusals.Errorf(m.members[cluster.MaxNodes].Pos, "", "the cluster has %d hosts, and the limit is %d; split it", len(m.members), cluster.MaxNodes)
+		m.Refusals.Errorf(m.members[cluster.MaxNodes].Pos, "",
+			"the cluster has %d hosts, and the limit is %d; split it", len(m.members), cluster.MaxNodes)
 		return false
 	case outside != nil:
-		m.note("Left out, being in none of the cluster's groups: %s.", few(outside))
+		m.note("Left out, being in none of the cluster's groups: %s.", abridged(outside))
 	}
-	m.lead = slices.Concat(m.inv.Members("kube_control_plane"), m.kubelets, []*inventory.Host{m.members[0].Host})[0]
+	m.primary = slices.Concat(m.inv.Members("kube_control_plane"), m.kubelets, []*inventory.Host{m.members[0].Host})[0]
 	return true
 }
 
-func few(names []string) string {
+func abridged(names []string) string {
 	const shown = 5
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
@@ -89,32 +94,37 @@ func few(names []string) string {
 const maxNodeSettings = 2_000_000
 
 func (m *Mapper) nodes() {
-	borrowed, sections, settings := m.borrowAddresses(), m.hostSections(), 0
+	substitutes := m.substituteAddresses()
+	sections := m.hostSections()
+	settings := 0
 	var adopted, without []string
 	for _, n := range m.members {
-		ip := cmp.Or(borrowed[n.Host], m.on(n.Host, "ip"))
+		ip := cmp.Or(substitutes[n.Host], m.on(n.Host, "ip"))
 		addr := m.address(ip)
 		if !addr.IsValid() && n.isPlainWorker() {
 			without = append(without, n.Name)
 		} else if ip.Name != "ip" {
 			adopted = append(adopted, n.Name)
 		}
-		node := &draft.Node{Pos: n.Pos, Bystander: !n.inKubernetes}
+		node := &draft.Node{Pos: n.Pos, EtcdOnly: !n.inKubernetes}
 		node.Identity = present(m.nodeName(n), roles(n), m.ipSetting(n, ip, addr), m.accessSetting(n, addr))
 		for _, s := range sections {
 			node.Settings = append(node.Settings, s.settingsOf(m, n)...)
 		}
-		if settings += len(node.Settings); settings > maxNodeSettings {
-			m.Refusals.Errorf(n.Pos, "", "the nodes have more than %d labels, sysctls and other settings between them", maxNodeSettings)
+		settings += len(node.Settings)
+		if settings > maxNodeSettings {
+			m.Refusals.Errorf(n.Pos, "",
+				"the nodes have more than %d labels, sysctls and other settings between them", maxNodeSettings)
 			return
 		}
 		m.Draft.Nodes = append(m.Draft.Nodes, node)
 	}
 	if adopted != nil {
-		m.note("With no ip, the address that Ansible connects to was taken: %s. Check that it is the machine's own.", few(adopted))
+		m.note("With no ip, the address that Ansible connects to was taken: %s. "+
+			"Check that it is the machine's own.", abridged(adopted))
 	}
 	if without != nil {
-		m.note("No address is known for %s. A worker needs none.", few(without))
+		m.note("No address is known for %s. A worker needs none.", abridged(without))
 	}
 }
 
@@ -138,10 +148,11 @@ func (m *Mapper) nodeName(n member) *draft.Setting {
 	return &draft.Setting{Key: []string{"name"}, Value: n.Name}
 }
 
-// borrowAddresses finds a variable to stand in for each missing ip. An address
+// substituteAddresses finds a variable to stand in for each missing ip. An address
 // that several hosts have is a forwarded port, and belongs to none of them.
-func (m *Mapper) borrowAddresses() map[*inventory.Host]*vars.Value {
-	borrowed, users := map[*inventory.Host]*vars.Value{}, map[string]int{}
+func (m *Mapper) substituteAddresses() map[*inventory.Host]*vars.Value {
+	substitutes := map[*inventory.Host]*vars.Value{}
+	users := map[string]int{}
 	for _, n := range m.members {
 		if ip, err := m.resolver.Get(n.Host, "ip"); ip != nil && (err != nil || !isEmpty(ip.Data)) {
 			text, _ := ip.Data.(string)
@@ -151,18 +162,18 @@ func (m *Mapper) borrowAddresses() map[*inventory.Host]*vars.Value {
 		for _, v := range m.connectionAddresses(n) {
 			text, _ := v.Data.(string)
 			if addr, err := netip.ParseAddr(text); err == nil && addr.IsGlobalUnicast() && !v.Secret {
-				borrowed[n.Host] = v
+				substitutes[n.Host] = v
 				users[text]++
 				break
 			}
 		}
 	}
-	for host, v := range borrowed {
+	for host, v := range substitutes {
 		if users[m.text(v)] > 1 {
-			delete(borrowed, host)
+			delete(substitutes, host)
 		}
 	}
-	return borrowed
+	return substitutes
 }
 
 // connectionAddresses lists the candidates for a missing ip, best first. One
@@ -183,12 +194,14 @@ func (m *Mapper) ipSetting(n member, ip *vars.Value, addr netip.Addr) *draft.Set
 	var addresses []any
 	var from []*vars.Value
 	if addr.IsValid() {
-		addresses, from = append(addresses, addr.String()), append(from, ip)
+		addresses = append(addresses, addr.String())
+		from = append(from, ip)
 	}
 	if m.dualStack {
 		ip6 := m.on(n.Host, "ip6")
 		if addr6 := m.address(ip6); addr6.IsValid() && addr6 != addr {
-			addresses, from = append(addresses, addr6.String()), append(from, ip6)
+			addresses = append(addresses, addr6.String())
+			from = append(from, ip6)
 		}
 		if access := m.on(n.Host, "access_ip6"); m.address(access) == m.address(ip6) {
 			m.notNeeded(access, "the same as the node's ip")

@@ -11,7 +11,9 @@ import (
 
 func (m *Mapper) registries() {
 	// Of two mirrors of one registry the later wins, so the oldest spelling goes first.
-	docker, older, mirrors := m.get("docker_registry_mirrors"), m.get("containerd_registries"), m.get("containerd_registries_mirrors")
+	docker := m.get("docker_registry_mirrors")
+	older := m.get("containerd_registries")
+	mirrors := m.get("containerd_registries_mirrors")
 	m.mirror("docker.io", items(docker.Data), docker)
 	for host, urls := range m.dict(older).All() {
 		m.mirror(host, items(urls), older)
@@ -21,11 +23,14 @@ func (m *Mapper) registries() {
 		var urls []any
 		for _, mirror := range items(list) {
 			url := m.field(mirrors, mirror, "host")
-			if insecure, _ := python.Bool(m.field(mirrors, mirror, "skip_verify")); insecure && !strings.HasPrefix(url, "http:") {
-				m.unsupported(mirrors, "the mirrors are carried over, but not skip_verify; name each one's authority in artifacts.registries.HOST.ca")
+			insecure, _ := python.Bool(m.field(mirrors, mirror, "skip_verify"))
+			if insecure && !strings.HasPrefix(url, "http:") {
+				m.unsupported(mirrors, "the mirrors are carried over, but not skip_verify; "+
+					"name each one's authority in artifacts.registries.HOST.ca")
 			}
 			if _, ok := m.dictIn(mirrors, mirror).Get("header"); ok {
-				m.unsupported(mirrors, "the mirrors are carried over, but not their headers; set username and password in artifacts.registries")
+				m.unsupported(mirrors, "the mirrors are carried over, but not their headers; "+
+					"set username and password in artifacts.registries")
 			}
 			urls = append(urls, url)
 		}
@@ -51,7 +56,7 @@ func (m *Mapper) mirror(host string, urls []any, v *vars.Value) {
 // registryLogins needs only the registries' names, so it reads the variable
 // unevaluated: its passwords are often lookups.
 func (m *Mapper) registryLogins() {
-	def := m.inv.Lookup(m.lead, "containerd_registry_auth")
+	def := m.inv.Lookup(m.primary, "containerd_registry_auth")
 	if def == nil {
 		return
 	}
@@ -63,12 +68,14 @@ func (m *Mapper) registryLogins() {
 			host, _ = value.(string)
 		}
 		if host == "" || strings.ContainsAny(host, "{@/") {
-			m.unsupported(v, "a registry is not named as a plain host; set its username and password in artifacts.registries")
+			m.unsupported(v, "a registry is not named as a plain host; "+
+				"set its username and password in artifacts.registries")
 			continue
 		}
 		prefix := envPrefix + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_", ":", "_").Replace(host))
 		m.set(under("artifacts.registries", host, "username"), fromEnvironment(prefix+"_USERNAME"), v)
 		m.set(under("artifacts.registries", host, "password"), fromEnvironment(prefix+"_PASSWORD"), v)
-		m.judge(v, triage.Carried, "as artifacts.registries, but not the logins: export the variables that the file names")
+		m.judge(v, triage.Carried,
+			"as artifacts.registries, but not the logins: export the variables that the file names")
 	}
 }

@@ -1,8 +1,10 @@
 package mapping
 
 import (
+	"regexp"
 	"strings"
 
+	"github.com/parbake/parbake/pkg/kubespray/internal/draft"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 	"github.com/parbake/parbake/pkg/kubespray/internal/vars"
 )
@@ -27,8 +29,8 @@ const (
 	asCommas
 )
 
-// knobs are variables that set one flag or field of a component.
-var knobs = []struct {
+// componentOptions are variables that set one flag or field of a component.
+var componentOptions = []struct {
 	variable, key string
 	form          form
 }{
@@ -37,8 +39,10 @@ var knobs = []struct {
 	{"kube_api_runtime_config", apiServer + ".runtime-config", asCommas},
 	{"kube_api_aggregator_routing", apiServer + ".enable-aggregator-routing", asFlag},
 	{"kube_apiserver_request_timeout", apiServer + ".request-timeout", asText},
-	{"kube_apiserver_pod_eviction_not_ready_timeout_seconds", apiServer + ".default-not-ready-toleration-seconds", asNumber},
-	{"kube_apiserver_pod_eviction_unreachable_timeout_seconds", apiServer + ".default-unreachable-toleration-seconds", asNumber},
+	{"kube_apiserver_pod_eviction_not_ready_timeout_seconds",
+		apiServer + ".default-not-ready-toleration-seconds", asNumber},
+	{"kube_apiserver_pod_eviction_unreachable_timeout_seconds",
+		apiServer + ".default-unreachable-toleration-seconds", asNumber},
 	{"kubelet_preferred_address_types", apiServer + ".kubelet-preferred-address-types", asCommas},
 	{"event_ttl_duration", apiServer + ".event-ttl", asText},
 	{"kube_oidc_url", apiServer + ".oidc-issuer-url", asText},
@@ -91,31 +95,34 @@ var knobs = []struct {
 
 // tuning carries over what the user changed in the components' own settings.
 func (m *Mapper) tuning() {
-	for _, knob := range knobs {
-		if !m.resolver.Defined(knob.variable) {
+	for _, option := range componentOptions {
+		if !m.resolver.Defined(option.variable) {
 			continue
 		}
 		var switches []*vars.Value
-		if strings.HasPrefix(knob.variable, "kube_oidc_") {
-			if switches = append(switches, m.get("kube_oidc_auth")); !m.flag(switches[0]) {
+		if strings.HasPrefix(option.variable, "kube_oidc_") {
+			auth := m.get("kube_oidc_auth")
+			if !m.flag(auth) {
 				continue
 			}
+			switches = append(switches, auth)
 		}
 		read := m.get
-		if strings.HasPrefix(knob.key, kubelet) {
+		if strings.HasPrefix(option.key, kubelet) {
 			read = m.ofKubelet
 		}
-		v := read(knob.variable)
-		if value := m.inForm(v, knob.form); isEmpty(value) || vars.IsDefault(v.Name, v.Data) {
+		v := read(option.variable)
+		if value := m.inForm(v, option.form); isEmpty(value) || vars.IsDefault(v.Name, v.Data) {
 			m.notNeeded(v, "turned off or empty")
 		} else {
-			m.set(knob.key, value, append([]*vars.Value{v}, switches...)...).Optional = true
+			m.set(option.key, value, append([]*vars.Value{v}, switches...)...).Optional = true
 		}
 	}
 	m.passOn(apiServer, m.get("kube_kubeadm_apiserver_extra_args"))
 	m.passOn(controller, m.get("kube_kubeadm_controller_extra_args"))
 	m.passOn(scheduler, m.get("kube_kubeadm_scheduler_extra_args"))
 	m.passOn(kubelet, m.ofKubelet("kubelet_config_extra_args"))
+	m.dropIncompleteFlags()
 }
 
 func (m *Mapper) inForm(v *vars.Value, f form) any {
@@ -154,9 +161,38 @@ func (m *Mapper) passOn(key string, v *vars.Value) {
 		case isSecretEntry(name, value):
 			m.unsupported(v, "an entry that may hold a password or token was left out; add it to %s yourself", key)
 		case strings.HasPrefix(text, "/") && key != kubelet:
-			m.unsupported(v, "an entry that names a file on the node was left out; write the file with butane, then add the flag to %s", key)
+			m.unsupported(v, "an entry that names a file on the node was left out; "+
+				"write the file with butane, then add the flag to %s", key)
 		default:
 			m.set(under(key, strings.TrimLeft(name, "-")), value, v).Optional = true
+		}
+	}
+}
+
+// needsFile matches the admission plugins and authorizers that cannot start without a configuration file.
+var needsFile = regexp.MustCompile(`\b(EventRateLimit|ImagePolicyWebhook|Webhook|ABAC)\b`)
+
+// dropIncompleteFlags leaves out the API server's flags that depend on one that was not carried over.
+func (m *Mapper) dropIncompleteFlags() {
+	var flags []*draft.Setting
+	given := map[string]bool{}
+	for _, s := range m.Draft.Settings {
+		if name, ok := strings.CutPrefix(strings.Join(s.Key, "."), apiServer+"."); ok {
+			flags = append(flags, s)
+			given[name] = !isEmpty(s.Value)
+		}
+	}
+	oidcComplete := given["oidc-issuer-url"] && given["oidc-client-id"]
+	for _, s := range flags {
+		name := s.Key[len(s.Key)-1]
+		plugin := needsFile.FindString(python.Str(s.Value))
+		switch {
+		case strings.HasPrefix(name, "oidc-") && !oidcComplete:
+			s.Refusal = "the API server takes no oidc flag without both oidc-issuer-url and oidc-client-id; " +
+				"add them together"
+		case plugin != "" && (name == "enable-admission-plugins" || name == "authorization-mode"):
+			s.Refusal = "the API server does not start " + plugin + " without its configuration file; " +
+				"write the file with butane, then add both flags"
 		}
 	}
 }

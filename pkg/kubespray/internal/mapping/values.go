@@ -93,7 +93,8 @@ func (m *Mapper) words(from ...*vars.Value) []any {
 			}
 			for word := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
 				if !seen[word] {
-					seen[word], words = true, append(words, word)
+					seen[word] = true
+					words = append(words, word)
 				}
 			}
 		}

@@ -46,7 +46,8 @@ func (s *Sorter) Sort(name string, value any, read func(name string) string) Ver
 		return Verdict{NotNeeded, "an earlier Kubespray's default"}
 	}
 	if _, done := s.fitting[name]; !done {
-		s.fitting[name] = slices.DeleteFunc(slices.Clone(rules()), func(r rule) bool { return !r.names.MatchString(name) })
+		misses := func(r rule) bool { return !r.names.MatchString(name) }
+		s.fitting[name] = slices.DeleteFunc(slices.Clone(rules()), misses)
 	}
 	advice := ""
 	for _, r := range s.fitting[name] {
@@ -61,7 +62,7 @@ func (s *Sorter) Sort(name string, value any, read func(name string) string) Ver
 		}
 	}
 	_, known := vars.Default(name)
-	if on, isBool := python.Bool(value); !known && (isBool && !on && isSwitch.MatchString(name) || !isBool && !python.Truthy(value)) {
+	if !known && isOffOrEmpty(name, value) {
 		return Verdict{NotNeeded, "turned off or empty"}
 	}
 	switch {
@@ -71,12 +72,20 @@ func (s *Sorter) Sort(name string, value any, read func(name string) string) Ver
 	case vars.IsSecret(name):
 		return Verdict{NotNeeded, "a password or token, which import never writes"}
 	default:
-		advice = "not a variable that import knows; if your own playbooks use it, do their work with butane or kubernetes.manifests"
+		advice = "not a variable that import knows; " +
+			"if your own playbooks use it, do their work with butane or kubernetes.manifests"
 	}
 	return Verdict{Unsupported, advice}
 }
 
 var isSwitch = regexp.MustCompile(`(^|_)(enabled?|deploy|auth|upgrade)(_|$)|^(peer_with|dynamic)_`)
+
+func isOffOrEmpty(name string, value any) bool {
+	if on, isBool := python.Bool(value); isBool {
+		return !on && isSwitch.MatchString(name)
+	}
+	return !python.Truthy(value)
+}
 
 // rule says what holds for the variables whose names match.
 type rule struct {
@@ -87,10 +96,11 @@ type rule struct {
 
 // pattern joins alternatives that are separated by white space, in which * stands for anything.
 func pattern(names string) *regexp.Regexp {
-	return regexp.MustCompile("^(" + strings.ReplaceAll(strings.Join(strings.Fields(names), "|"), "*", ".*") + ")$")
+	alternatives := strings.Join(strings.Fields(names), "|")
+	return regexp.MustCompile("^(" + strings.ReplaceAll(alternatives, "*", ".*") + ")$")
 }
 
-func needless(why, names string) rule {
+func notNeeded(why, names string) rule {
 	return rule{Verdict: Verdict{NotNeeded, why}, names: pattern(names)}
 }
 
@@ -107,9 +117,12 @@ func (r rule) when(variable string, values ...string) rule {
 func (r rule) whenOn(variable string) rule { return r.when(variable, "true") }
 
 func addon(names, enabledBy string) rule {
-	return unsupported("parbake installs no add-ons; list their manifests in kubernetes.manifests, or install them with Helm afterwards", names+" "+enabledBy).whenOn(enabledBy)
+	const advice = "parbake installs no add-ons; " +
+		"list their manifests in kubernetes.manifests, or install them with Helm afterwards"
+	return unsupported(advice, names+" "+enabledBy).whenOn(enabledBy)
 }
 
 func plugin(names string, plugins ...string) rule {
-	return unsupported("it configures a network plugin that parbake does not install; set it in that plugin's manifests", names).when("kube_network_plugin", plugins...)
+	const advice = "it configures a network plugin that parbake does not install; set it in that plugin's manifests"
+	return unsupported(advice, names).when("kube_network_plugin", plugins...)
 }

@@ -19,7 +19,8 @@ func (e *FactError) Error() string {
 
 var (
 	factName       = regexp.MustCompile(`^(ansible_|fallback_ip)`)
-	connectionName = regexp.MustCompile(`^ansible_(ssh_\w+|become\w*|user|port|password|connection|python_interpreter|private_key_file)$`)
+	connectionName = regexp.MustCompile(
+		`^ansible_(ssh_\w+|become\w*|user|port|password|connection|python_interpreter|private_key_file)$`)
 )
 
 // hostNames is what a template can name: the variables of the host that it is

@@ -190,7 +190,9 @@ func (e *evaluation) render(value any) (_ any, err error) {
 }
 
 var (
-	secretName   = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|(^|[_./-])(pass|pwd|psk|creds|apikey)($|[_.-])|(api|private|access|certificate|encryption)[_-]?key`)
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential` +
+		`|(^|[_./-])(pass|pwd|psk|creds|apikey)($|[_.-])` +
+		`|(api|private|access|certificate|encryption)[_-]?key`)
 	harmlessName = regexp.MustCompile(`(?i)(file|dir|path|webhook|ttl|expiration|enabled|provider-config)$`)
 )
 
