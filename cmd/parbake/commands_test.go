@@ -16,14 +16,25 @@ var regenerate = flag.Bool("regenerate", false, "write docs/commands.md")
 
 //go:generate go test . -run TestCommandReferenceIsCurrent -regenerate
 
+const commandsIntroduction = "<!-- Generated from the commands' help. " +
+	"To change it, edit that and run: go generate ./cmd/parbake -->\n\n" +
+	"# Commands\n\n" +
+	"NODE is the name of a node or a pool. Results go to stdout; progress and problems go to stderr.\n" +
+	"The exit code is 0 on success, 1 if the input is refused or the work fails, " +
+	"and 2 for wrong usage, such as a flag with an empty value. " +
+	"`diff` has codes of its own.\n\n" +
+	"Every command takes:\n\n"
+
+const completionSection = "\n## parbake completion\n\n" +
+	"Prints the completion script of a shell. The packages install these.\n\n" +
+	"```text\nparbake completion {bash | zsh | fish | powershell}\n```\n"
+
 func TestCommandReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
 	root := newRootCommand(&app{})
 	root.InitDefaultCompletionCmd()
-	want := bytes.NewBufferString("<!-- Generated from the commands' help. To change it, edit that and run: go generate ./cmd/parbake -->\n\n# Commands\n\n" +
-		"NODE is the name of a node or a pool. Results go to stdout; progress and problems go to stderr.\n" +
-		"The exit code is 0 on success, 1 if the input is refused or the work fails, and 2 for wrong usage, such as a flag with an empty value. `diff` has codes of its own.\n\n" +
-		"Every command takes:\n\n```text\n" + root.PersistentFlags().FlagUsages() + "```\n")
+	want := bytes.NewBufferString(commandsIntroduction)
+	want.WriteString("```text\n" + root.PersistentFlags().FlagUsages() + "```\n")
 	describe(want, root.Commands())
 	if *regenerate {
 		if err := os.WriteFile(path, want.Bytes(), 0o644); err != nil {
@@ -41,7 +52,7 @@ func describe(page *bytes.Buffer, commands []*cobra.Command) {
 	for _, cmd := range commands {
 		switch {
 		case cmd.Name() == "completion":
-			page.WriteString("\n## parbake completion\n\nPrints the completion script of a shell. The packages install these.\n\n```text\nparbake completion {bash | zsh | fish | powershell}\n```\n")
+			page.WriteString(completionSection)
 		case cmd.HasSubCommands():
 			describe(page, cmd.Commands())
 		default:
@@ -54,7 +65,8 @@ func describe(page *bytes.Buffer, commands []*cobra.Command) {
 			usage := strings.TrimSpace(cmd.UseLine() + "\n\n" + cmd.LocalFlags().FlagUsages())
 			fmt.Fprintf(page, "\n## %s\n\n%s\n```text\n%s\n```\n", cmd.CommandPath(), about, usage)
 			if cmd.Example != "" {
-				fmt.Fprintf(page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
+				example := strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n")
+				fmt.Fprintf(page, "\n```sh\n%s\n```\n", example)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/workflow/fleetdiff"
+	"github.com/parbake/parbake/internal/workflow/review"
 )
 
 // The exit codes of diff, which are those of diff(1).
@@ -19,81 +19,81 @@ const (
 	exitTrouble   = 2
 )
 
-type diffOptions struct {
-	revision, color string
-	reveal          bool
+type diffFlags struct {
+	review.DiffOptions
+	color string
 }
 
 func newDiffCommand(a *app) *cobra.Command {
-	var options diffOptions
+	var f diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff {OLD NEW | --git REV FILE}",
 		Short: "Show what a change does, and which nodes to re-image",
-		Long: "Compares decoded files and units, groups the nodes that change alike, and ends with the order in which to re-image them\n" +
-			"and with whatever a running cluster would not survive. Each side is a cluster file, a build folder, an Ignition config or an image.\n" +
+		Long: "Compares decoded files and units, groups the nodes that change alike, " +
+			"and ends with the order in which to re-image them\n" +
+			"and with whatever a running cluster would not survive. " +
+			"Each side is a cluster file, a build folder, an Ignition config or an image.\n" +
 			"It needs no secrets, and writes nothing. --format markdown suits a pull request.\n\n" +
 			"It exits with 0 if the sides are the same, 1 if they differ, and 2 if there is trouble.",
-		Example:     "  parbake diff --git main cluster.yaml\n  parbake diff out cluster.yaml\n  parbake diff out/w1.ign out/w2.ign",
+		Example: `  parbake diff --git main cluster.yaml
+  parbake diff out cluster.yaml
+  parbake diff out/w1.ign out/w2.ign`,
 		Annotations: map[string]string{"formats": "markdown"},
-		Args: func(cmd *cobra.Command, args []string) error {
-			if !slices.Contains([]string{"auto", "always", "never"}, options.color) {
-				return errors.New("--color is auto, always or never")
-			}
-			if cmd.Flags().Changed("git") != (len(args) == 1) || len(args) == 0 || len(args) > 2 {
-				return errors.New("give OLD and NEW, or --git REV and one FILE")
-			}
-			return nil
-		},
+		Args:        f.check,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			same, err := a.diff(cmd.Context(), args, options)
-			if _, told := errors.AsType[exitError](err); err != nil && !told {
-				a.fail(err)
-			}
-			switch {
-			case err != nil:
-				return exitError(exitTrouble)
-			case !same:
-				return exitError(exitDifferent)
-			}
-			return nil
+			same, err := a.diff(cmd.Context(), args, f)
+			return a.diffExit(same, err)
 		},
 	}
-	cmd.Flags().StringVar(&options.revision, "git", "", "compare FILE with itself at the git revision `REV`, with its snippets, manifests and lock")
-	cmd.Flags().StringVar(&options.color, "color", "auto", "`WHEN` to use colour: auto, always or never")
-	revealFlag(cmd, &options.reveal)
+	cmd.Flags().StringVar(&f.Revision, "git", "",
+		"compare FILE with itself at the git revision `REV`, with its snippets, manifests and lock")
+	cmd.Flags().StringVar(&f.color, "color", "auto", "`WHEN` to use colour: auto, always or never")
+	revealFlag(cmd, &f.Reveal)
 	a.secretsFlag(cmd)
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, args []string, options diffOptions) (same bool, err error) {
-	d := &diffSides{app: a, before: &operand{path: args[0], old: true}, after: &operand{path: args[len(args)-1]}}
-	if len(args) == 1 {
-		cleanUp, err := d.before.checkOut(ctx, options.revision)
-		if err != nil {
-			return false, err
-		}
-		defer cleanUp()
+func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
+	if !slices.Contains([]string{"auto", "always", "never"}, f.color) {
+		return errors.New("--color is auto, always or never")
 	}
-	placeholders, err := d.open(ctx, options.reveal)
+	operands := 2
+	if cmd.Flags().Changed("git") {
+		operands = 1
+	}
+	if len(args) != operands {
+		return errors.New("give OLD and NEW, or --git REV and one FILE")
+	}
+	return nil
+}
+
+func (a *app) diff(ctx context.Context, args []string, f diffFlags) (same bool, err error) {
+	options := f.DiffOptions
+	options.Old = args[0]
+	options.New = args[len(args)-1]
+	options.Secrets = a.secretsPath
+	options.Stdin = a.stdin
+	options.Report = a.report
+	options.Note = a.note
+	options.Progress = a.nodeProgress("Comparing")
+	report, err := review.Diff(ctx, options)
 	if err != nil {
 		return false, err
 	}
-	progress := new(steps)
-	report, err := fleetdiff.Compare(ctx, d.before.side, d.after.side, fleetdiff.Options{
-		Reveal: options.reveal, SkipSecrets: placeholders && d.isMixed(),
-		Progress: func(nodes int) func() {
-			progress = a.startProgress("Comparing", nodes)
-			return progress.step
-		},
-	})
-	progress.end()
-	if err := cmp.Or(d.reportProblems(), err); err != nil {
-		return false, err
+	return report.Same(), a.printDiff(report, f.color)
+}
+
+func (a *app) diffExit(same bool, err error) error {
+	if err != nil {
+		if _, explained := errors.AsType[exitError](err); !explained {
+			a.fail(err)
+		}
+		return exitError(exitTrouble)
 	}
-	if placeholders && d.isMixed() {
-		a.notef("No secrets file is at hand, so files that hold keys or certificates were not compared.")
+	if !same {
+		return exitError(exitDifferent)
 	}
-	return report.Same(), a.printDiff(report, options.color)
+	return nil
 }
 
 func (a *app) printDiff(report *fleetdiff.Report, color string) (err error) {
@@ -103,8 +103,14 @@ func (a *app) printDiff(report *fleetdiff.Report, color string) (err error) {
 	case "markdown":
 		_, err = io.WriteString(a.stdout, report.Markdown())
 	default:
-		suitsColor := isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		_, err = io.WriteString(a.stdout, report.Text(color == "always" || color == "auto" && suitsColor))
+		_, err = io.WriteString(a.stdout, report.Text(a.usesColor(color)))
 	}
 	return err
+}
+
+func (a *app) usesColor(when string) bool {
+	if when != "auto" {
+		return when == "always"
+	}
+	return isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,9 +26,9 @@ type previewed struct {
 
 func previewAll(t *testing.T, c *cluster.Cluster) map[string]previewed {
 	t.Helper()
-	compiler, err := (&app{stderr: io.Discard}).preview(c, false)
-	if err != nil {
-		t.Fatal(err)
+	compiler, problems := compile.New(c, nil)
+	if compiler == nil {
+		t.Fatal(problems)
 	}
 	nodes := map[string]previewed{}
 	var decoder inspect.Decoder
@@ -76,9 +75,9 @@ func isKey(t *testing.T, key string) bool {
 }
 
 func TestEveryOutputHasAnExplanation(t *testing.T) {
-	names, _ := fs.Glob(profiles.Files, "*")
+	files, _ := fs.Glob(profiles.Files, "*")
 	keys := map[string]bool{}
-	for _, profile := range names {
+	for _, profile := range files {
 		c, problems := cluster.Load("../../profiles/" + profile)
 		if c == nil {
 			t.Fatal(problems)
@@ -123,11 +122,13 @@ func TestExplanationsNameEverySetting(t *testing.T) {
 	for _, suite := range suites {
 		before := previewAll(t, withSetting(t, suite.Cluster, "version", 1))
 		for _, key := range slices.Sorted(maps.Keys(suite.Changes)) {
-			changed, silent := false, map[string]bool{}
+			changed := false
+			silent := map[string]bool{}
 			for name, node := range previewAll(t, withSetting(t, suite.Cluster, key, suite.Changes[key])) {
 				for _, pair := range inspect.Compare(before[name].decoded, node.decoded) {
+					changed = true
 					e, _ := node.compiled.Explain(pair.New.Name)
-					if changed = true; pair.Old.Name == pair.New.Name && !slices.ContainsFunc(e.Settings, func(named string) bool { return covers(named, key) }) {
+					if pair.Old.Name == pair.New.Name && !names(e, key) {
 						silent[pair.New.Name] = true
 					}
 				}
@@ -142,9 +143,12 @@ func TestExplanationsNameEverySetting(t *testing.T) {
 	}
 }
 
-func covers(named, key string) bool {
+// names reports whether an explanation names a key, a section that holds it, or a key within it.
+func names(e compile.Explanation, key string) bool {
 	key = strings.TrimPrefix(key, "node.")
-	return strings.HasPrefix(key+".", named+".") || strings.HasPrefix(named, key+".")
+	return slices.ContainsFunc(e.Settings, func(named string) bool {
+		return strings.HasPrefix(key+".", named+".") || strings.HasPrefix(named, key+".")
+	})
 }
 
 // withSetting loads a cluster file with one key set. A key that starts with "node." is set on the last node.

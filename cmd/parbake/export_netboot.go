@@ -1,23 +1,23 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/netboot/export"
-	"github.com/parbake/parbake/internal/workflow/netboot/plan"
-	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/internal/workflow/report"
 )
 
 func newExportIPXECommand(a *app) *cobra.Command {
 	return newBootExportCommand(a, export.IPXE, &cobra.Command{
 		Use:   "ipxe FILE -o DIR --url URL",
 		Short: "Write a network boot tree for any web server",
-		Long: "Writes boot.ipxe, a script and a config for each node, the same for PXELINUX and GRUB, and dnsmasq.conf.\n" +
+		Long: "Writes boot.ipxe, a script and a config for each node, " +
+			"the same for PXELINUX and GRUB, and dnsmasq.conf.\n" +
 			"The OS files come from the cache of parbake fetch, unless artifacts.mirror names another server.",
 	})
 }
@@ -40,7 +40,7 @@ type bootExportOptions struct {
 func newBootExportCommand(a *app, format export.Format, cmd *cobra.Command) *cobra.Command {
 	options := bootExportOptions{format: format}
 	cmd.Args = cobra.ExactArgs(1)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.exportBoot(args[0], options) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.exportBoot(cmd.Context(), args[0], options) }
 	cmd.Flags().StringVarP(&options.output, "output", "o", "", "write the files to `DIR`")
 	options.addFlags(a, cmd, "the `URL` at which machines will reach the files")
 	cobra.CheckErr(cmd.MarkFlagRequired("output"))
@@ -48,7 +48,7 @@ func newBootExportCommand(a *app, format export.Format, cmd *cobra.Command) *cob
 	return cmd
 }
 
-func (a *app) exportBoot(file string, options bootExportOptions) error {
+func (a *app) exportBoot(ctx context.Context, file string, options bootExportOptions) error {
 	url, err := options.parseURL()
 	if err != nil {
 		return err
@@ -57,29 +57,31 @@ func (a *app) exportBoot(file string, options bootExportOptions) error {
 	if err != nil {
 		return err
 	}
-	c, nodes, err := a.loadNodes(file, options.nodes)
+	p, err := a.open(file)
 	if err != nil {
 		return err
 	}
-	p, err := a.planBoot(c, plan.Options{Nodes: nodes, ExposeControlPlane: options.exposeControlPlane, EveryPool: true})
+	options.plan.EveryPool = true
+	boot, err := a.planBoot(ctx, p, options.plan)
 	if err != nil {
 		return err
-	}
-	var untouched []*cluster.Node
-	if len(options.nodes) > 0 {
-		untouched = slices.DeleteFunc(slices.Clone(c.Nodes), func(n *cluster.Node) bool { return slices.Contains(nodes, n) })
 	}
 	e, problems := export.New(export.Options{
-		Format: options.format, Cluster: c, Targets: p.Targets, Untouched: untouched, URL: url, Cache: cache,
+		Format:    options.format,
+		Cluster:   p.Cluster(),
+		Targets:   boot.Targets,
+		Untouched: boot.Untouched,
+		URL:       url,
+		Cache:     cache,
 	})
 	if err := a.report(problems); err != nil {
 		return err
 	}
-	removed, err := e.Write(options.output, a.inputsOf(c))
+	removed, err := e.Write(options.output, p.Inputs())
 	if err != nil {
 		return err
 	}
-	return a.printBootExport(options.output, e, p.Notes, removed)
+	return a.printBootExport(options.output, e, boot.Notes, removed)
 }
 
 func (a *app) printBootExport(dir string, e *export.Export, leftOut, removed []string) error {
@@ -96,10 +98,9 @@ func (a *app) printBootExport(dir string, e *export.Export, leftOut, removed []s
 		result.Nodes = append(result.Nodes, t.Name)
 	}
 	if a.format == "text" {
-		fmt.Fprintf(a.stdout, "Wrote %s to %s; send machines to %s\n", count(len(result.Nodes), "config"), dir, result.URL)
-		for _, name := range removed {
-			fmt.Fprintf(a.stdout, "Removed %s\n", filepath.Join(dir, name))
-		}
+		configs := report.Count(len(result.Nodes), "config")
+		fmt.Fprintf(a.stdout, "Wrote %s to %s; send machines to %s\n", configs, dir, result.URL)
+		a.printRemoved(dir, removed)
 	}
 	return a.resultAsJSON(result)
 }

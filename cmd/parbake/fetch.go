@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/url"
@@ -13,18 +14,20 @@ import (
 
 	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/osrelease"
-	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 )
 
+type fetchFlags struct {
+	cache            artifact.Cache
+	kinds            []string
+	from, signingKey string
+	retries          int
+	latest           bool
+	listImages       bool
+}
+
 func newFetchCommand(a *app) *cobra.Command {
-	var (
-		fetcher          artifact.Fetcher
-		want             artifact.Wanted
-		kinds            []string
-		from, signingKey string
-		onlyImages       bool
-	)
+	var f fetchFlags
 	cmd := &cobra.Command{
 		Use:   "fetch FILE",
 		Short: "Download and verify what the nodes need, and pin it in the lock",
@@ -37,76 +40,79 @@ It obeys HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and resumes what was interrupted.
   parbake fetch cluster.yaml --os-image pxe --cache /srv/mirror
   parbake fetch cluster.yaml --list-images`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if want.OSKinds, err = parseOSKinds(kinds); err != nil {
-				return err
-			}
-			if want.Latest && kinds == nil {
-				return usagef("--latest goes with --os-image")
-			}
-			if fetcher.Mirror, err = parseMirror(from); err != nil {
-				return err
-			}
-			c, err := a.load(args[0])
-			if err != nil {
-				return err
-			}
-			if onlyImages {
-				return a.listImages(c)
-			}
-			if signingKey != "" {
-				if fetcher.FlatcarKey, err = os.ReadFile(signingKey); err != nil {
-					return err
-				}
-			}
-			if fetcher.Cache, err = cacheOrDefault(fetcher.Cache); err != nil {
-				return err
-			}
-			fetcher.Note = func(message string) { a.notef("%s", message) }
-			fetcher.Progress = func(name string, offset, size int64) io.WriteCloser {
-				return a.progress("Downloading "+path.Base(name), offset, size)
-			}
-			want.Downloads = compile.NeedsOf(c).Downloads
-			fetched, err := fetcher.Cluster(cmd.Context(), c, want)
-			if err != nil {
-				return err
-			}
-			if c.Lock.Changed() {
-				if err := c.Lock.Save(); err != nil {
-					return err
-				}
-				a.notef("Updated %s: commit it, and build again so that the nodes verify what they download.", c.Lock.Path)
-			}
-			if a.format == "text" {
-				printFetched(a.stdout, c, fetcher.Cache, fetched)
-			}
-			return a.resultAsJSON(map[string]any{"cache": fetcher.Cache, "files": fetched, "images": append([]string{}, compile.NeedsOf(c).Images...)})
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.fetch(cmd.Context(), args[0], f) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&fetcher.Cache), "cache", "", "fill the folder `DIR` (default: parbake in the user's cache folder)")
-	flags.StringSliceVar(&kinds, "os-image", nil, "also fetch this `KIND` of OS image: "+osKindList())
-	flags.BoolVar(&want.Latest, "latest", false, "move OS releases that the lock pins to the newest of their channels")
-	flags.StringVar(&from, "from", "", "download from the mirror at this `URL` instead of the publishers")
-	flags.StringVar(&signingKey, "signing-key", "", "verify Flatcar images with the OpenPGP key in this `FILE` instead of Flatcar's")
-	flags.IntVar(&fetcher.Retries, "retries", 5, "repeat a request that fails up to `N` times")
-	flags.BoolVar(&onlyImages, "list-images", false, "only print the container images that the cluster pulls, one a line")
+	flags.StringVar((*string)(&f.cache), "cache", "",
+		"fill the folder `DIR` (default: parbake in the user's cache folder)")
+	flags.StringSliceVar(&f.kinds, "os-image", nil, "also fetch this `KIND` of OS image: "+osKindList())
+	flags.BoolVar(&f.latest, "latest", false, "move OS releases that the lock pins to the newest of their channels")
+	flags.StringVar(&f.from, "from", "", "download from the mirror at this `URL` instead of the publishers")
+	flags.StringVar(&f.signingKey, "signing-key", "",
+		"verify Flatcar images with the OpenPGP key in this `FILE` instead of Flatcar's")
+	flags.IntVar(&f.retries, "retries", 5, "repeat a request that fails up to `N` times")
+	flags.BoolVar(&f.listImages, "list-images", false,
+		"only print the container images that the cluster pulls, one a line")
 	return cmd
 }
 
-func (a *app) listImages(c *cluster.Cluster) error {
-	images := append([]string{}, compile.NeedsOf(c).Images...)
-	if a.format == "text" && len(images) > 0 {
-		fmt.Fprintln(a.stdout, strings.Join(images, "\n"))
+func (a *app) fetch(ctx context.Context, file string, f fetchFlags) error {
+	kinds, err := parseOSKinds(f.kinds)
+	if err != nil {
+		return err
 	}
-	return a.resultAsJSON(map[string]any{"images": images})
+	if f.latest && len(kinds) == 0 {
+		return usagef("--latest goes with --os-image")
+	}
+	mirror, err := parseMirror(f.from)
+	if err != nil {
+		return err
+	}
+	p, err := a.open(file)
+	if err != nil {
+		return err
+	}
+	c := p.Cluster()
+	needs := compile.NeedsOf(c)
+	if f.listImages {
+		return a.printImages(needs.Images)
+	}
+
+	fetcher, err := a.newFetcher(f, mirror)
+	if err != nil {
+		return err
+	}
+	want := artifact.Wanted{Downloads: needs.Downloads, OSKinds: kinds, Latest: f.latest}
+	fetched, err := fetcher.Cluster(ctx, c, want)
+	if err != nil {
+		return err
+	}
+	if c.Lock.Changed() {
+		if err := c.Lock.Save(); err != nil {
+			return err
+		}
+		a.notef("Updated %s: commit it, and build again so that the nodes verify what they download.", c.Lock.Path)
+	}
+	return a.printFetched(fetcher.Cache, fetched, needs.Images)
 }
 
-func cacheOrDefault(cache artifact.Cache) (artifact.Cache, error) {
-	if cache != "" {
-		return cache, nil
+func (a *app) newFetcher(f fetchFlags, mirror *url.URL) (*artifact.Fetcher, error) {
+	fetcher := &artifact.Fetcher{
+		Mirror:  mirror,
+		Retries: f.retries,
+		Note:    a.note,
+		Progress: func(name string, offset, size int64) io.WriteCloser {
+			return a.byteProgress("Downloading "+path.Base(name), offset, size)
+		},
 	}
-	return artifact.DefaultCache()
+	var err error
+	if f.signingKey != "" {
+		if fetcher.FlatcarKey, err = os.ReadFile(f.signingKey); err != nil {
+			return nil, err
+		}
+	}
+	fetcher.Cache, err = cacheOrDefault(f.cache)
+	return fetcher, err
 }
 
 func osKindList() string {
@@ -146,12 +152,29 @@ var proofLabels = map[artifact.Proof]string{
 	artifact.ProofNone:      "pinned on first use",
 }
 
-func printFetched(w io.Writer, c *cluster.Cluster, cache artifact.Cache, fetched []artifact.Fetched) {
-	fmt.Fprintf(w, "In %s:\n", cache)
+func (a *app) printFetched(cache artifact.Cache, fetched []artifact.Fetched, images []string) error {
+	if a.format == "json" {
+		return a.resultAsJSON(map[string]any{"cache": cache, "files": fetched, "images": orEmpty(images)})
+	}
+	fmt.Fprintf(a.stdout, "In %s:\n", cache)
 	for _, file := range fetched {
-		fmt.Fprintf(w, "  %-19s  %s\n", proofLabels[file.Proof], file.Path)
+		fmt.Fprintf(a.stdout, "  %-19s  %s\n", proofLabels[file.Proof], file.Path)
 	}
-	if images := compile.NeedsOf(c).Images; len(images) > 0 {
-		fmt.Fprintf(w, "Container images, which nodes pull from their registries:\n  %s\n", strings.Join(images, "\n  "))
+	if len(images) > 0 {
+		fmt.Fprintln(a.stdout, "Container images, which nodes pull from their registries:")
 	}
+	for _, image := range images {
+		fmt.Fprintf(a.stdout, "  %s\n", image)
+	}
+	return nil
+}
+
+func (a *app) printImages(images []string) error {
+	if a.format == "json" {
+		return a.resultAsJSON(map[string]any{"images": orEmpty(images)})
+	}
+	for _, image := range images {
+		fmt.Fprintln(a.stdout, image)
+	}
+	return nil
 }

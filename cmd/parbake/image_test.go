@@ -41,20 +41,22 @@ func TestImageScripts(t *testing.T) {
 func publishers(dir string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, makeUp := strings.CutPrefix(r.URL.Path, "/any")
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil || !makeUp {
+		_, err := os.Stat(filepath.Join(dir, name))
+		base := path.Base(name)
+		switch {
+		case err == nil || !makeUp:
 			http.ServeFile(w, r, filepath.Join(dir, name))
-		} else if file, ok := strings.CutSuffix(path.Base(name), ".sha256"); ok {
-			fmt.Fprintf(w, "%x", sha256.Sum256([]byte(file)))
-		} else if path.Base(name) == "SHA256SUMS" {
+		case strings.HasSuffix(base, ".sha256"):
+			fmt.Fprintf(w, "%x", sha256.Sum256([]byte(strings.TrimSuffix(base, ".sha256"))))
+		case base == "SHA256SUMS":
 			for _, arch := range []string{"amd64", "arm64"} {
 				file := fmt.Sprintf("etcd-%s-linux-%s.tar.gz", path.Base(path.Dir(name)), arch)
 				fmt.Fprintf(w, "%x  %s\n", sha256.Sum256([]byte(file)), file)
 			}
-		} else {
-			if strings.HasPrefix(path.Base(name), "flanneld") {
-				fmt.Fprint(w, "\x7fELF") // it has no checksum, so it must look like a program
-			}
-			fmt.Fprint(w, path.Base(name))
+		case strings.HasPrefix(base, "flanneld"):
+			fmt.Fprint(w, "\x7fELF"+base) // it has no checksum, so it must look like a program
+		default:
+			fmt.Fprint(w, base)
 		}
 	}
 }

@@ -1,54 +1,48 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/pkg/compile"
-	"github.com/parbake/parbake/pkg/secrets"
+	"github.com/parbake/parbake/internal/part/output"
 )
 
 func newKubeconfigCommand(a *app) *cobra.Command {
-	var output string
+	var path string
 	cmd := &cobra.Command{
 		Use:   "kubeconfig FILE",
 		Short: "Print an administrator's kubeconfig",
-		Long:  "Makes a kubeconfig from the secrets file, without contacting the cluster. It has one context for each control-plane node.",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			c, err := a.load(args[0])
-			if err != nil {
-				return err
-			}
-			inputs := a.inputsOf(c)
-			if output != "" {
-				// Before a first run makes the secrets.
-				if err := inputs.Check(output); err != nil {
-					return err
-				}
-			}
-			switch {
-			case !c.RunsKubeadm():
-			case a.secretsPath == "" && secrets.Missing(c):
-				_, err = a.compilerAfter(c, nil)
-			default:
-				// An administrator need not have the {env} and {file} values of a build.
-				_, err = a.useSecrets(c)
-			}
-			if err != nil {
-				return err
-			}
-			kubeconfig, err := compile.Kubeconfig(c, a.bundle)
-			if err != nil {
-				return err
-			}
-			if output != "" {
-				return inputs.WriteFile(output, kubeconfig, 0o600)
-			}
-			_, err = a.stdout.Write(kubeconfig)
-			return err
-		},
+		Long: "Makes a kubeconfig from the secrets file, without contacting the cluster. " +
+			"It has one context for each control-plane node.",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.kubeconfig(cmd.Context(), args[0], path) },
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write it to `PATH`, readable only by you")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write it to `PATH`, readable only by you")
 	a.secretsFlag(cmd)
 	return cmd
+}
+
+// kubeconfig writes to path, or to stdout if that is empty.
+func (a *app) kubeconfig(ctx context.Context, file, path string) error {
+	p, err := a.open(file)
+	if err != nil {
+		return err
+	}
+	inputs := output.Inputs(p.Inputs())
+	// This comes before a first use makes the secrets.
+	if path != "" {
+		if err := inputs.Check(path); err != nil {
+			return err
+		}
+	}
+	kubeconfig, err := p.Kubeconfig(ctx)
+	if err != nil {
+		return err
+	}
+	if path != "" {
+		return inputs.WriteFile(path, kubeconfig, 0o600)
+	}
+	_, err = a.stdout.Write(kubeconfig)
+	return err
 }

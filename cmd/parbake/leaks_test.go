@@ -21,7 +21,9 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		show      = "show cluster.yaml cp1 --all"
 		importing = "import kubespray hosts.ini -o -"
 	)
-	password := func(text string) string { return "artifacts: {registries: {r.example: {username: u, " + text + " }}}" }
+	password := func(text string) string {
+		return "artifacts: {registries: {r.example: {username: u, " + text + " }}}"
+	}
 	etcdKey := func(text string) string {
 		return `etcd: {external: {endpoints: "https://e", ca: {onNode: /a}, cert: {onNode: /b}, key: ` + text + "}}"
 	}
@@ -46,7 +48,8 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		},
 		"snippet's URL": {command: validate, cluster: "butane: https://u:" + secret + "@b/a", says: "cannot read"},
 		"manifest's URL": {
-			command: validate, cluster: kubernetes(`manifests: "https://m/a?token=` + secret + `"`), says: "cannot read",
+			command: validate, cluster: kubernetes(`manifests: "https://m/a?token=` + secret + `"`),
+			says: "cannot read",
 		},
 		"endpoint": {command: validate, cluster: kubernetes(`endpoint: "u:` + secret + `@lb"`), says: "HOST:PORT"},
 		"flag": {
@@ -63,7 +66,7 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		"snippet's type": {command: validate, snippet: file("contents: " + secret), says: "cannot unmarshal"},
 		"snippet's tag":  {command: validate, snippet: file("mode: !!int " + secret), says: "cannot decode"},
 		"snippet's key":  {command: validate, snippet: file("contents: {inline:" + secret + "}"), says: "after a colon"},
-		"command line":   {command: "validate cluster.yaml --format https://u:" + secret + "@a", says: "is not one of"},
+		"command line":   {command: validate + " --format https://u:" + secret + "@a", says: "is not one of"},
 		"imported header": {
 			command: importing, vars: "kubelet_config_extra_args: {staticPodURLHeader: {X-Key: [" + secret + "]}}",
 			says: "left out",
@@ -92,7 +95,8 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 				var out bytes.Buffer
 				a := &app{stdout: &out, stderr: &out}
 				a.run(t.Context(), strings.Fields("--format "+format+" "+test.command))
-				if printed := out.String(); strings.Contains(printed, secret) || !strings.Contains(printed, test.says) {
+				printed := out.String()
+				if strings.Contains(printed, secret) || !strings.Contains(printed, test.says) {
 					t.Errorf("as %s, want %q and no secret:\n%s", format, test.says, printed)
 				}
 			}

@@ -97,7 +97,8 @@ func TestASignalEndsTheWaitThatAServerAskedFor(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	cmd := exec.CommandContext(t.Context(), "parbake", "fetch", "cluster.yaml", "--cache", "cache", "--from", server.URL)
+	args := strings.Fields("fetch cluster.yaml --cache cache --from " + server.URL)
+	cmd := exec.CommandContext(t.Context(), "parbake", args...)
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
 		t.Fatal(err)

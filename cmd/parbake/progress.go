@@ -8,11 +8,11 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
-// progress returns a writer that draws a bar as bytes pass, from offset to size.
+// byteProgress returns a writer that draws a bar as bytes pass, from offset to size.
 // Anywhere but on a terminal, one line says what has begun.
-func (a *app) progress(label string, offset, size int64) io.WriteCloser {
+func (a *app) byteProgress(label string, offset, size int64) io.WriteCloser {
 	if !a.drawsProgress() || size == 0 {
-		a.notef("%s", label)
+		a.note(label)
 		return progressBar{}
 	}
 	bar := progressbar.NewOptions64(size,
@@ -49,33 +49,27 @@ func (a *app) drawsProgress() bool {
 	return isTerminal(a.stderr) && a.format != "json"
 }
 
-// steps counts finished nodes on a terminal, once the work has taken long enough to wonder about.
-type steps struct {
-	bar  *progressbar.ProgressBar
-	from time.Time
-	done atomic.Int64
-}
-
-func (a *app) startProgress(label string, total int) *steps {
-	return &steps{from: time.Now().Add(time.Second / 2), bar: progressbar.NewOptions(total,
-		progressbar.OptionSetVisibility(a.drawsProgress()),
-		progressbar.OptionSetWriter(a.stderr),
-		progressbar.OptionSetDescription(label),
-		progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionClearOnFinish(),
-	)}
-}
-
-func (s *steps) step() {
-	if done := s.done.Add(1); time.Now().After(s.from) {
-		_ = s.bar.Set64(done)
-	}
-}
-
-// end clears the bar. The zero value, for work that never began, has none.
-func (s *steps) end() {
-	if s.bar != nil {
-		_ = s.bar.Finish()
+// nodeProgress counts finished nodes on a terminal, once the work has taken long enough to wonder about.
+func (a *app) nodeProgress(label string) func(nodes int) (step, end func()) {
+	return func(nodes int) (step, end func()) {
+		if !a.drawsProgress() {
+			return func() {}, func() {}
+		}
+		bar := progressbar.NewOptions(nodes,
+			progressbar.OptionSetWriter(a.stderr),
+			progressbar.OptionSetDescription(label),
+			progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+		)
+		showFrom := time.Now().Add(time.Second / 2)
+		var done atomic.Int64
+		step = func() {
+			finished := done.Add(1)
+			if time.Now().After(showFrom) {
+				_ = bar.Set64(finished)
+			}
+		}
+		return step, func() { _ = bar.Finish() }
 	}
 }

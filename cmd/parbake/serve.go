@@ -5,21 +5,16 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/workflow/netboot"
-	"github.com/parbake/parbake/internal/workflow/netboot/plan"
 	"github.com/parbake/parbake/internal/workflow/netboot/server"
-	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
 type serveOptions struct {
 	netbootOptions
 	server          server.Options
-	adoptInto       string
 	tlsCert, tlsKey string
 }
 
@@ -28,20 +23,25 @@ func newServeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve FILE --listen ADDR",
 		Short: "Boot and install machines over the network",
-		Long: "Serves iPXE scripts, configs and the cache of parbake fetch, and shows how far each machine has come.\n" +
+		Long: "Serves iPXE scripts, configs and the cache of parbake fetch, " +
+			"and shows how far each machine has come.\n" +
 			"Machines are known by their mac. Any other goes on to its next boot device.\n" +
-			"PXE has no authentication: whoever is on the boot network can fetch the config of a node that is served.",
+			"PXE has no authentication: " +
+			"whoever is on the boot network can fetch the config of a node that is served.",
 		Example: "  parbake serve cluster.yaml --listen 192.0.2.2:8080 --proxy-dhcp eth0 --state state",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.serve(cmd.Context(), args[0], options) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.server.Listen, "listen", "", "serve HTTP at `ADDR`, written HOST:PORT")
-	flags.StringVar(&options.server.Interface, "proxy-dhcp", "", "also answer PXE firmware on `INTERFACE`, beside the site's DHCP server")
+	flags.StringVar(&options.server.Interface, "proxy-dhcp", "",
+		"also answer PXE firmware on `INTERFACE`, beside the site's DHCP server")
 	flags.StringVar(&options.server.IPXEDir, "ipxe-dir", "", "take iPXE from `DIR` (default: the system's package)")
 	flags.StringVar(&options.server.StateDir, "state", "", "remember installed machines in `DIR`")
-	flags.StringArrayVar(&options.server.Reinstall, "reinstall", nil, "erase and install this `NODE`, pool or MAC again (repeatable)")
-	flags.StringVar(&options.adoptInto, "adopt-into", "", "make every unknown machine that boots a member of `POOL`")
+	flags.StringArrayVar(&options.server.Reinstall, "reinstall", nil,
+		"erase and install this `NODE`, pool or MAC again (repeatable)")
+	flags.StringVar(&options.plan.AdoptInto, "adopt-into", "",
+		"make every unknown machine that boots a member of `POOL`")
 	flags.StringVar(&options.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in `FILE`")
 	flags.StringVar(&options.tlsKey, "tls-key", "", "the key of that certificate, in `FILE`")
 	options.addFlags(a, cmd, "the `URL` at which machines reach the server (default: from --listen)")
@@ -55,26 +55,29 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 	if err != nil {
 		return err
 	}
-	c, err := a.load(file)
+	p, err := a.open(file)
 	if err != nil {
 		return err
 	}
-	chosen, err := a.chooseServed(c, options)
+	boot, err := a.planBoot(ctx, p, options.plan)
 	if err != nil {
 		return err
 	}
-	p, err := a.planBoot(c, chosen)
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(p.Targets, (*netboot.Target).Installs); i >= 0 && settings.StateDir == "" {
-		return usagef("%s has an installDisk, so add --state DIR: a server that forgets an install would erase the disk again", p.Targets[i].Name)
+	for _, t := range boot.Targets {
+		if t.Installs() && settings.StateDir == "" {
+			return usagef("%s has an installDisk, so add --state DIR: "+
+				"a server that forgets an install would erase the disk again", t.Name)
+		}
 	}
 
+	c := p.Cluster()
 	display := newBootDisplay(a, c)
-	settings.Cluster, settings.Targets, settings.LeftOut = c, p.Targets, p.LeftOut
+	settings.Cluster = c
+	settings.Targets = boot.Targets
+	settings.LeftOut = boot.LeftOut
 	settings.Private = []string{settings.StateDir, c.SecretsPath(), a.secretsPath, options.tlsKey}
-	settings.Report, settings.ErrorLog = display.event, display.errorLog()
+	settings.Report = display.event
+	settings.ErrorLog = display.errorLog()
 	settings.Warn = func(message string) error {
 		return a.report(diag.List{{Severity: diag.Warning, Message: message}})
 	}
@@ -82,7 +85,7 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 	if err != nil {
 		return err
 	}
-	display.start(s.URL(), settings.Interface, p)
+	display.start(s.URL(), settings.Interface, boot)
 	err = s.Run(ctx)
 	display.summary(s.Summary())
 	return err
@@ -92,11 +95,13 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 func (o serveOptions) settings() (settings server.Options, err error) {
 	settings = o.server
 	host, _, err := net.SplitHostPort(settings.Listen)
+	onEveryAddress := host == "" || net.ParseIP(host).IsUnspecified()
 	switch {
 	case err != nil:
 		return settings, usagef("--listen %q is not HOST:PORT, such as 192.0.2.2:8080", settings.Listen)
-	case (host == "" || net.ParseIP(host).IsUnspecified()) && o.url == "" && settings.Interface == "":
-		return settings, usagef("--listen %s does not say where machines reach this host; name an address, or add --url", settings.Listen)
+	case onEveryAddress && o.url == "" && settings.Interface == "":
+		return settings, usagef("--listen %s does not say where machines reach this host; "+
+			"name an address, or add --url", settings.Listen)
 	case settings.IPXEDir != "" && settings.Interface == "":
 		return settings, usagef("--ipxe-dir needs --proxy-dhcp")
 	case len(settings.Reinstall) > 0 && settings.StateDir == "":
@@ -116,21 +121,4 @@ func (o serveOptions) settings() (settings server.Options, err error) {
 	}
 	settings.Cache, err = cacheOrDefault(o.cache)
 	return settings, err
-}
-
-func (a *app) chooseServed(c *cluster.Cluster, options serveOptions) (chosen plan.Options, err error) {
-	chosen.ExposeControlPlane = options.exposeControlPlane
-	if chosen.Nodes, err = a.selectNodes(c, options.nodes); err != nil || options.adoptInto == "" {
-		return chosen, err
-	}
-	if chosen.AdoptInto, err = a.node(c, options.adoptInto); err != nil {
-		return chosen, err
-	}
-	if !chosen.AdoptInto.Pool {
-		return chosen, fmt.Errorf("--adopt-into needs a pool, and %s is a node", chosen.AdoptInto.Name)
-	}
-	if !slices.Contains(chosen.Nodes, chosen.AdoptInto) {
-		chosen.Nodes = append(chosen.Nodes, chosen.AdoptInto)
-	}
-	return chosen, nil
 }

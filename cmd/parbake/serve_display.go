@@ -12,6 +12,7 @@ import (
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/netboot/plan"
 	"github.com/parbake/parbake/internal/workflow/netboot/roster"
+	"github.com/parbake/parbake/internal/workflow/report"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -46,7 +47,8 @@ func (d bootDisplay) start(url netboot.URL, iface string, p *plan.Plan) {
 	for _, t := range p.Targets {
 		switch {
 		case t.AdoptsUpTo > 0 && t.Installs():
-			d.notef("note: unknown machines join pool %s, up to %d, and their %s is erased", t.Name, t.AdoptsUpTo, t.InstallDisk)
+			d.notef("note: unknown machines join pool %s, up to %d, and their %s is erased",
+				t.Name, t.AdoptsUpTo, t.InstallDisk)
 		case t.AdoptsUpTo > 0:
 			d.notef("note: unknown machines join pool %s, up to %d", t.Name, t.AdoptsUpTo)
 		}
@@ -55,7 +57,7 @@ func (d bootDisplay) start(url netboot.URL, iface string, p *plan.Plan) {
 	if iface != "" {
 		how = "Answering PXE on " + iface + "."
 	}
-	d.notef("Serving %s at %s\n%s Stop with Ctrl-C.", count(len(p.Targets), "config"), entry, how)
+	d.notef("Serving %s at %s\n%s Stop with Ctrl-C.", report.Count(len(p.Targets), "config"), entry, how)
 }
 
 func (d bootDisplay) event(e roster.Event) {
@@ -73,7 +75,8 @@ func (d bootDisplay) row(e roster.Event) string {
 	}
 	// Further lines are indented, so that none passes for an event.
 	detail := strings.ReplaceAll(e.Detail, "\n", "\n    ")
-	return strings.TrimRight(fmt.Sprintf("%-*s  %s  %-15s  %-9s  %s", d.nameWidth, cmp.Or(e.Node, "-"), e.MAC, ip, e.Step, detail), " ")
+	row := fmt.Sprintf("%-*s  %s  %-15s  %-9s  %s", d.nameWidth, cmp.Or(e.Node, "-"), e.MAC, ip, e.Step, detail)
+	return strings.TrimRight(row, " ")
 }
 
 func (d bootDisplay) summary(last []roster.Event) {

@@ -37,9 +37,14 @@ type serving struct {
 func startServe(t *testing.T, flags ...string) serving {
 	dir := t.TempDir()
 	const release = "cache/stable.release.flatcar-linux.net/amd64-usr/current/flatcar_production_"
-	for name, contents := range map[string]string{"cluster.yaml": servedCluster, release + "pxe.vmlinuz": "", release + "pxe_image.cpio.gz": ""} {
+	for name, contents := range map[string]string{
+		"cluster.yaml":                servedCluster,
+		release + "pxe.vmlinuz":       "",
+		release + "pxe_image.cpio.gz": "",
+	} {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(contents), 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(contents), 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -54,7 +59,11 @@ func startServe(t *testing.T, flags ...string) serving {
 		args := []string{"serve", dir + "/cluster.yaml", "--listen", "127.0.0.1:0", "--cache", dir + "/cache"}
 		exit <- (&app{stdout: log, stderr: log}).run(ctx, append(args, flags...))
 	}()
-	return serving{t, log.Name(), func() int { cancel(); return <-exit }}
+	stop := func() int {
+		cancel()
+		return <-exit
+	}
+	return serving{t: t, log: log.Name(), stop: stop}
 }
 
 // await returns the last group of a pattern, once the output matches it.
@@ -107,7 +116,8 @@ func TestServeShowsEachMachine(t *testing.T) {
 	if code := s.stop(); code != 0 {
 		t.Errorf("exit code %d", code)
 	}
-	s.await(`Stopped.*\n  w1 .* config\n  spot  52:54:00:00:00:98 .* script\n.*\n  - \{name: node-000099, mac: "52:54:00:00:00:99"\}\n`)
+	s.await(`Stopped.*\n  w1 .* config\n  spot  52:54:00:00:00:98 .* script\n` +
+		`.*\n  - \{name: node-000099, mac: "52:54:00:00:00:99"\}\n`)
 	if log := s.await(`(?s).*`); strings.Contains(log, config[2]) {
 		t.Errorf("the log shows a config URL:\n%s", log)
 	}
@@ -119,5 +129,6 @@ func TestServeSpeaksJSON(t *testing.T) {
 	url := s.await(`^\{"url":"(\S+)/boot.ipxe","notes":.*"problems":.*cp1 holds etcd data.*\}\n`)
 	s.get(url+"/mac/52-54-00-00-00-11.ipxe", "cp1, running from memory")
 	s.get(url+"/mac/52-54-00-00-00-99.ipxe", "is not in the cluster file")
-	s.await(`\n\{"time":"\S+","node":"cp1","mac":"52:54:00:00:00:11","ip":"127.0.0.1","step":"script"\}\n.*"step":"unknown"`)
+	s.await(`\n\{"time":"\S+","node":"cp1","mac":"52:54:00:00:00:11","ip":"127.0.0.1","step":"script"\}\n` +
+		`.*"step":"unknown"`)
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/review"
+	"github.com/parbake/parbake/pkg/project"
 )
 
 type showOptions struct{ all, graph, reveal bool }
@@ -19,11 +21,15 @@ func newShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show FILE NODE [PATH]",
 		Short: "List a node's files and units, or print one",
-		Long: "Lists what a node's config holds, or prints one file or unit. PATH may be the end of a path, such as kubelet.service.\n" +
-			"An Ignition config or a baked image can stand in place of FILE NODE. Secrets are hidden, and none is needed or created.",
-		Example: "  parbake show cluster.yaml w1\n  parbake show cluster.yaml w1 /etc/hostname\n  parbake show w1.iso --all",
-		Args:    cobra.RangeArgs(1, 3),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args, options) },
+		Long: "Lists what a node's config holds, or prints one file or unit. " +
+			"PATH may be the end of a path, such as kubelet.service.\n" +
+			"An Ignition config or a baked image can stand in place of FILE NODE. " +
+			"Secrets are hidden, and none is needed or created.",
+		Example: `  parbake show cluster.yaml w1
+  parbake show cluster.yaml w1 /etc/hostname
+  parbake show w1.iso --all`,
+		Args: cobra.RangeArgs(1, 3),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.show(cmd.Context(), args, options) },
 	}
 	cmd.Flags().BoolVar(&options.all, "all", false, "print the contents of everything")
 	cmd.Flags().BoolVar(&options.graph, "graph", false, "draw the order of the units as a Mermaid flowchart")
@@ -49,7 +55,7 @@ func (a *app) show(ctx context.Context, args []string, options showOptions) erro
 	}
 	switch {
 	case len(rest) == 1:
-		entry, err := findEntry(config, rest[0])
+		entry, err := review.FindEntry(config, rest[0])
 		if err != nil {
 			return err
 		}
@@ -65,30 +71,29 @@ func (a *app) show(ctx context.Context, args []string, options showOptions) erro
 
 // configToShow decodes the config that the first one or two arguments name, and returns the others.
 func (a *app) configToShow(ctx context.Context, args []string, reveal bool) (inspect.Config, []string, error) {
-	in, err := readInput(ctx, args[0])
+	file, err := review.Read(ctx, args[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	if in.isConfig {
-		config, err := inspect.Decode(in.data)
+	if file.IsConfig {
+		config, err := inspect.Decode(file.Data)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", in.path, err)
+			return nil, nil, fmt.Errorf("%s: %w", file.Path, err)
 		}
 		return config, args[1:], nil
 	}
-	c, err := a.parse(in)
+	p, err := project.Parse(file.Path, file.Data, a.projectOptions())
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(args) == 1 {
-		return nil, nil, usagef("say which node of %s to show, such as %s", c.Path, c.Nodes[0].Name)
+		return nil, nil, usagef("say which node of %s to show, such as %s", file.Path, p.Cluster().Nodes[0].Name)
 	}
-	n, err := a.node(c, args[1])
+	node, err := review.CompileNode(p, args[1], review.NodeOptions{Reveal: reveal, Report: a.report})
 	if err != nil {
 		return nil, nil, err
 	}
-	_, config, err := a.previewNode(c, n, reveal)
-	return config, args[2:], err
+	return node.Config, args[2:], nil
 }
 
 func (a *app) showGraph(config inspect.Config) error {

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/project"
 )
 
 func newUpgradeCommand(a *app) *cobra.Command {
@@ -14,35 +15,42 @@ func newUpgradeCommand(a *app) *cobra.Command {
 		Use:   "upgrade FILE",
 		Short: "Move the versions in the lock on to this release's defaults",
 		Long: "Changes only the lock: build and re-image to bring the versions to the nodes.\n" +
-			"Versions that FILE names stay as they are, nothing moves back, and Kubernetes and etcd move one minor at a time.",
+			"Versions that FILE names stay as they are, nothing moves back, " +
+			"and Kubernetes and etcd move one minor at a time.",
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			// Advice about the versions that are being left would only mislead.
-			c, problems := cluster.Load(args[0])
-			if problems.HasErrors() {
-				return a.report(problems)
-			}
-			steps, problems := c.Upgrade()
-			if err := a.report(problems); err != nil {
-				return err
-			}
-			if len(steps) > 0 && !dryRun {
-				if err := c.Lock.Save(); err != nil {
-					return err
-				}
-			}
-			if a.format == "json" {
-				return a.resultAsJSON(map[string]any{"upgrades": append([]cluster.Upgrade{}, steps...)})
-			}
-			for _, step := range steps {
-				fmt.Fprintf(a.stdout, "%s: %s -> %s\n", step.Component, step.From, step.To)
-			}
-			if len(steps) == 0 {
-				fmt.Fprintln(a.stdout, "No pinned version is older than this release's default.")
-			}
-			return nil
-		},
+		RunE: func(_ *cobra.Command, args []string) error { return a.upgrade(args[0], dryRun) },
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would move")
 	return cmd
+}
+
+func (a *app) upgrade(file string, dryRun bool) error {
+	// It is opened with nobody to report to: advice about the versions that are being left would only mislead.
+	p, err := project.Open(file, project.Options{})
+	if refused, ok := errors.AsType[*project.Error](err); ok {
+		return a.report(refused.Problems)
+	}
+	if err != nil {
+		return err
+	}
+	c := p.Cluster()
+	steps, problems := c.Upgrade()
+	if err := a.report(problems); err != nil {
+		return err
+	}
+	if len(steps) > 0 && !dryRun {
+		if err := c.Lock.Save(); err != nil {
+			return err
+		}
+	}
+	if a.format == "json" {
+		return a.resultAsJSON(map[string]any{"upgrades": orEmpty(steps)})
+	}
+	for _, step := range steps {
+		fmt.Fprintf(a.stdout, "%s: %s -> %s\n", step.Component, step.From, step.To)
+	}
+	if len(steps) == 0 {
+		fmt.Fprintln(a.stdout, "No pinned version is older than this release's default.")
+	}
+	return nil
 }

@@ -24,6 +24,17 @@ type Input struct {
 // Inputs are the files that no output may replace. They need not exist yet.
 type Inputs []Input
 
+// Argument is the input that a command line names, if it names any. "-" is standard input.
+func Argument(path, role string) Inputs {
+	switch path {
+	case "":
+		return nil
+	case "-":
+		path = "/dev/stdin" // which the shell may have opened on a file
+	}
+	return Inputs{{Path: path, Role: role}}
+}
+
 // FilesUnder returns path and, if it is a folder, all that it holds. What cannot be listed is left out.
 func FilesUnder(path string) []string {
 	var files []string

@@ -31,11 +31,9 @@ var (
 	unit string
 )
 
-// Options say what to install, and whom to tell. The hosts of the URLs are
+// Options say where to install from, and whom to tell. The hosts of the URLs are
 // reached without host.proxy.
 type Options struct {
-	// Ignition is the config of the installed node.
-	Ignition []byte
 	// Mirror replaces artifacts.mirror as the source of Flatcar's disk image.
 	// Fedora CoreOS installs from what its live system holds.
 	Mirror string
@@ -47,50 +45,57 @@ type Options struct {
 	ExtraCA []byte
 }
 
-// Config returns the Ignition config of the live system that installs n.
-func Config(compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, opts Options) ([]byte, diag.List) {
+// Config returns the Ignition config of the live system that installs n, with the config of the installed node.
+func Config(
+	compiler *compile.Compiler, c *cluster.Cluster, n *cluster.Node, installed []byte, opts Options,
+) ([]byte, diag.List) {
 	var problems diag.List
 	if n.InstallDisk == "" {
-		problems.Errorf(n.Source("name"), "installDisk", "%s has no disk to install to; set one, such as installDisk: /dev/sda", n.Name)
+		problems.Errorf(n.Source("name"), "installDisk",
+			"%s has no disk to install to; set one, such as installDisk: /dev/sda", n.Name)
 		return nil, problems
 	}
 	live, problems := compiler.Installer(n)
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	config, err := withInstallStep(live.Ignition, c, n, opts)
+	config, err := withInstallStep(live, c, n, installed, opts)
 	if err != nil {
 		problems.Errorf(n.Source("name"), "install", "installer of %s: %v", n.Name, err)
 	}
 	return config, problems
 }
 
-func withInstallStep(live []byte, c *cluster.Cluster, n *cluster.Node, opts Options) ([]byte, error) {
+func withInstallStep(
+	live *compile.Config, c *cluster.Cluster, n *cluster.Node, installed []byte, opts Options,
+) ([]byte, error) {
 	var site types.Config
-	if err := json.Unmarshal(live, &site); err != nil {
+	if err := json.Unmarshal(live.Ignition, &site); err != nil {
 		return nil, err
 	}
-	direct, err := directHosts(live, c, n, opts)
+	direct, err := directHosts(live.Ignition, c, n, opts)
 	if err != nil {
 		return nil, err
 	}
+	step := installStep(installed, settings(c, n, opts, direct), opts)
 	// The live config ends with install.butane, which has the last word here too.
-	return json.Marshal(v3_4.Merge(installStep(settings(c, n, opts, direct), opts), site))
+	return json.Marshal(v3_4.Merge(step, site))
 }
 
-func installStep(settings []byte, opts Options) types.Config {
+func installStep(installed, settings []byte, opts Options) types.Config {
 	files := []types.File{
 		file("install.sh", 0o644, script),
-		file("node.ign", 0o600, opts.Ignition),
+		file("node.ign", 0o600, installed),
 		file("settings.env", 0o600, settings), // a URL may hold a token
 	}
 	if opts.ExtraCA != nil {
 		files = append(files, file("ca.pem", 0o644, opts.ExtraCA))
 	}
+	service := types.Unit{Name: "parbake-install.service", Enabled: new(true), Contents: &unit}
 	return types.Config{
 		Ignition: types.Ignition{Version: types.MaxVersion.String()},
 		Storage:  types.Storage{Files: files},
-		Systemd:  types.Systemd{Units: []types.Unit{{Name: "parbake-install.service", Enabled: new(true), Contents: &unit}}},
+		Systemd:  types.Systemd{Units: []types.Unit{service}},
 	}
 }
 

@@ -41,17 +41,19 @@ func (e Export) addBuildFiles(files map[string][]byte) error {
 	if err != nil {
 		return err
 	}
+	authorizedKey := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public)))
 	file := func(path string, mode int, text string) types.File {
+		contents := types.Resource{Source: new("data:," + dataurl.EscapeString(text))}
 		return types.File{
 			Node:          types.Node{Path: path, Overwrite: new(true)},
-			FileEmbedded1: types.FileEmbedded1{Mode: &mode, Contents: types.Resource{Source: new("data:," + dataurl.EscapeString(text))}},
+			FileEmbedded1: types.FileEmbedded1{Mode: &mode, Contents: contents},
 		}
 	}
 	config, err := json.Marshal(types.Config{
 		Ignition: types.Ignition{Version: types.MaxVersion.String()},
 		Passwd: types.Passwd{Users: []types.PasswdUser{{
 			Name:              buildUser,
-			SSHAuthorizedKeys: []types.SSHAuthorizedKey{types.SSHAuthorizedKey(strings.TrimSpace(string(ssh.MarshalAuthorizedKey(public))))},
+			SSHAuthorizedKeys: []types.SSHAuthorizedKey{types.SSHAuthorizedKey(authorizedKey)},
 		}}},
 		Storage: types.Storage{Files: []types.File{
 			file("/etc/sudoers.d/"+buildUser, 0o440, buildUser+" ALL=(ALL) NOPASSWD: ALL\n"),

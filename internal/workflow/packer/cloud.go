@@ -10,24 +10,42 @@ type CloudImage struct {
 
 // Cloud returns the node's stock image. A field is empty where there is none.
 func (n Node) Cloud() CloudImage {
-	version := cmp.Or(n.Version, "*")
-	c := CloudImage{AWSArchitecture: "x86_64"}
-	if n.OS == "flatcar" {
-		c.AWSOwner, c.AWSName = "075585003325", "Flatcar-"+n.Channel+"-"+version+"-*"
-		c.GCPProject, c.GCPFamily = "kinvolk-public", "flatcar-"+n.Channel
-	} else {
-		// A name does not hold the stream, but the version's third part stands for it.
-		if n.Version == "" {
-			version = "*.*." + map[string]string{"next": "1", "testing": "2", "stable": "3"}[n.Channel] + ".*"
-		}
-		c.AWSOwner, c.AWSName = "125523088429", "fedora-coreos-"+version+"-*"
-		c.GCPProject, c.GCPFamily = "fedora-coreos-cloud", "fedora-coreos-"+n.Channel
+	image := n.fcosImage()
+	if n.IsFlatcar() {
+		image = n.flatcarImage()
+	}
+	image.AWSArchitecture = "x86_64"
+	if n.Arch == "arm64" {
+		image.AWSArchitecture = "arm64"
+	}
+	return image
+}
+
+func (n Node) flatcarImage() CloudImage {
+	image := CloudImage{
+		AWSOwner: "075585003325",
+		AWSName:  "Flatcar-" + n.Channel + "-" + cmp.Or(n.Version, "*") + "-*",
+	}
+	if n.Arch != "arm64" {
+		image.GCPProject = "kinvolk-public"
+		image.GCPFamily = "flatcar-" + n.Channel
+	}
+	return image
+}
+
+// fcosStreams holds the third part of each stream's versions, which is all that tells the stream in an image's name.
+var fcosStreams = map[string]string{"next": "1", "testing": "2", "stable": "3"}
+
+func (n Node) fcosImage() CloudImage {
+	version := cmp.Or(n.Version, "*.*."+fcosStreams[n.Channel]+".*")
+	image := CloudImage{
+		AWSOwner:   "125523088429",
+		AWSName:    "fedora-coreos-" + version + "-*",
+		GCPProject: "fedora-coreos-cloud",
+		GCPFamily:  "fedora-coreos-" + n.Channel,
 	}
 	if n.Arch == "arm64" {
-		c.AWSArchitecture = "arm64"
-		if c.GCPFamily += "-arm64"; n.OS == "flatcar" {
-			c.GCPProject, c.GCPFamily = "", ""
-		}
+		image.GCPFamily += "-arm64"
 	}
-	return c
+	return image
 }

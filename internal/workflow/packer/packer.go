@@ -6,8 +6,6 @@ import (
 	"crypto/ecdsa"
 	"embed"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"text/template"
@@ -40,13 +38,16 @@ type Export struct {
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": quote}).ParseFS(templateFiles, "templates/*"))
+var templates = template.Must(
+	template.New("").Funcs(template.FuncMap{"quote": quote}).ParseFS(templateFiles, "templates/*"),
+)
 
 // Files returns the contents of the export, by relative path. The QEMU build has
 // a folder of its own, because Packer loads a whole folder and the one at the
 // top must work with no plugin.
 func (e Export) Files() (map[string][]byte, error) {
-	files, outputs := map[string][]byte{}, map[string]string{"bake.pkr.hcl": "bake.tmpl", "cloud.pkr.hcl": "cloud.tmpl"}
+	files := map[string][]byte{}
+	outputs := map[string]string{"bake.pkr.hcl": "bake.tmpl", "cloud.pkr.hcl": "cloud.tmpl"}
 	for _, n := range e.Nodes {
 		files["configs/"+n.Name+".ign"] = n.Ignition
 	}
@@ -70,7 +71,7 @@ func (e Export) Files() (map[string][]byte, error) {
 func (e Export) Boots() bool { return slices.ContainsFunc(e.Nodes, Node.Boots) }
 
 // Boots reports whether the node's image can be booted and then re-armed.
-func (n Node) Boots() bool { return n.OS == "flatcar" }
+func (n Node) Boots() bool { return n.IsFlatcar() }
 
 // Label is the node's name as an HCL identifier. No DNS name has an underscore,
 // so no two nodes get the same one.
@@ -89,12 +90,4 @@ func quote(text string) (string, error) {
 		return "", fmt.Errorf("%q holds {{, which Packer would read as a template", text)
 	}
 	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()), nil
-}
-
-// Mode returns the permissions of one of the Files. Configs and keys are private.
-func Mode(name string) fs.FileMode {
-	if ext := path.Ext(name); ext == ".ign" || ext == ".pem" {
-		return 0o600
-	}
-	return 0o644
 }

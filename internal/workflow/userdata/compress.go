@@ -36,7 +36,8 @@ func expand(config []byte) ([]byte, error) {
 			return nil, fmt.Errorf("%v: %w", file["path"], err)
 		}
 		if utf8.Valid(data) {
-			contents["source"], contents["compression"] = "data:,"+dataurl.Escape(data), ""
+			contents["source"] = "data:," + dataurl.Escape(data)
+			contents["compression"] = ""
 		}
 	}
 	return marshal(doc), nil

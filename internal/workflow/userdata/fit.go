@@ -44,7 +44,8 @@ func (p Platform) Fit(config []byte, location string) ([]byte, Form, error) {
 				"source":      "data:;base64," + base64.StdEncoding.EncodeToString(compress(candidate)),
 			})
 		}
-		if candidate = p.encode(candidate); len(candidate) < len(data) {
+		candidate = p.encode(candidate)
+		if len(candidate) < len(data) {
 			data = candidate
 		}
 	}
@@ -52,7 +53,9 @@ func (p Platform) Fit(config []byte, location string) ([]byte, Form, error) {
 		return data, Compressed, nil
 	}
 	if location == "" {
-		return nil, "", fmt.Errorf("the config takes %d bytes compressed, and %s accepts %d; its largest files are %s; trim them, or publish the config and pass --url",
+		return nil, "", fmt.Errorf("the config takes %d bytes compressed, and %s accepts %d; "+
+			"its largest files are %s; "+
+			"trim them, or publish the config and pass --url",
 			len(data), p.Name, p.Limit, largest(config))
 	}
 	data = p.encode(replaceWith(map[string]any{
@@ -60,7 +63,8 @@ func (p Platform) Fit(config []byte, location string) ([]byte, Form, error) {
 		"verification": map[string]string{"hash": fmt.Sprintf("sha512-%x", sha512.Sum512(config))},
 	}))
 	if !p.accepts(data) {
-		return nil, "", fmt.Errorf("even a pointer to the URL takes %d bytes, and %s accepts %d", len(data), p.Name, p.Limit)
+		return nil, "", fmt.Errorf("even a pointer to the URL takes %d bytes, and %s accepts %d",
+			len(data), p.Name, p.Limit)
 	}
 	return data, Pointer, nil
 }

@@ -24,9 +24,13 @@ func configOf(files map[string]string) []byte {
 	var list []any
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		source := "data:;base64," + base64.StdEncoding.EncodeToString(compress([]byte(files[name])))
-		list = append(list, map[string]any{"path": name, "mode": 0o600, "contents": map[string]any{"compression": "gzip", "source": source}})
+		contents := map[string]any{"compression": "gzip", "source": source}
+		list = append(list, map[string]any{"path": name, "mode": 0o600, "contents": contents})
 	}
-	return marshal(map[string]any{"ignition": map[string]any{"version": "3.4.0"}, "storage": map[string]any{"files": list}})
+	return marshal(map[string]any{
+		"ignition": map[string]any{"version": "3.4.0"},
+		"storage":  map[string]any{"files": list},
+	})
 }
 
 func noise(size int) string {
@@ -66,7 +70,14 @@ func TestWhatFitsIsLeftAlone(t *testing.T) {
 
 func TestLimitsToTheByte(t *testing.T) {
 	config := configOf(map[string]string{"/a": "b"})
-	for name, limit := range map[string]int{"aws": 16384, "azure": 65535, "gcp": 262144, "openstack": 49149, "digitalocean": 65536, "hetzner": 32768} {
+	for name, limit := range map[string]int{
+		"aws":          16384,
+		"azure":        65535,
+		"gcp":          262144,
+		"openstack":    49149,
+		"digitalocean": 65536,
+		"hetzner":      32768,
+	} {
 		for size, want := range map[int]Form{limit: Plain, limit + 1: Compressed} {
 			padded := append(bytes.Repeat([]byte(" "), size-len(config)), config...)
 			if _, form, err := platformNamed(name).Fit(padded, ""); form != want {
@@ -89,7 +100,8 @@ func TestCompressionKeepsEveryFile(t *testing.T) {
 	}
 	got := map[string]string{}
 	for _, f := range parse(t, contentsOf(t, parse(t, data).Ignition.Config.Replace)).Storage.Files {
-		if got[f.Path] = string(contentsOf(t, f.Contents)); *f.Mode != 0o600 {
+		got[f.Path] = string(contentsOf(t, f.Contents))
+		if *f.Mode != 0o600 {
 			t.Errorf("%s has mode %o", f.Path, *f.Mode)
 		}
 	}
@@ -101,7 +113,8 @@ func TestCompressionKeepsEveryFile(t *testing.T) {
 func TestTooLarge(t *testing.T) {
 	config := configOf(map[string]string{"/small": "a", "/etc/big": noise(30000)})
 	_, _, err := platformNamed("aws").Fit(config, "")
-	if want := "aws accepts 16384; its largest files are /etc/big (40"; err == nil || !strings.Contains(err.Error(), want) {
+	const want = "aws accepts 16384; its largest files are /etc/big (40"
+	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v", err)
 	}
 
@@ -117,7 +130,12 @@ func TestTooLarge(t *testing.T) {
 }
 
 func TestParseURL(t *testing.T) {
-	for url, ok := range map[string]bool{"https://a/b": true, "s3://bucket/b": true, "a/b": false, "ftp://a/b": false} {
+	for url, ok := range map[string]bool{
+		"https://a/b":   true,
+		"s3://bucket/b": true,
+		"a/b":           false,
+		"ftp://a/b":     false,
+	} {
 		if _, err := ParseURL(url); (err == nil) != ok {
 			t.Errorf("%s: %v", url, err)
 		}

@@ -3,123 +3,149 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/initrd"
 	"github.com/parbake/parbake/internal/workflow/installer"
+	"github.com/parbake/parbake/internal/workflow/medium"
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
+	"github.com/parbake/parbake/pkg/project"
 )
-
-// Options choose the nodes.
-type Options struct {
-	Nodes []*cluster.Node
-	// ExposeControlPlane admits configs that hold the key of an authority.
-	ExposeControlPlane bool
-	// EveryPool admits pools that list no MAC, for a site that sends machines to them itself.
-	EveryPool bool
-	// AdoptInto is the pool, one of Nodes, that takes unknown machines.
-	AdoptInto *cluster.Node
-}
 
 // A Plan is what will be served or exported.
 type Plan struct {
 	Targets []*netboot.Target
-	// LeftOut holds every other MAC of the cluster file, with its node.
+	// Untouched holds the nodes that the options did not ask for.
+	Untouched []*cluster.Node
+	// LeftOut holds every MAC of the cluster file that is no target's, with its node.
 	LeftOut map[netboot.MAC]string
 	// Notes say why nodes were left out. Leaving them out is no fault, so these are not warnings.
 	Notes []string
+	// Problems are for the caller to report. If none is an error, the plan has a target.
+	Problems diag.List
 }
 
 type planner struct {
-	Options
 	Plan
+	options  Options
+	chosen   choice
 	cluster  *cluster.Cluster
 	compiler *compile.Compiler
-	problems diag.List
 }
 
-// New compiles the nodes. If it reports no error, the plan has a target.
-func New(c *cluster.Cluster, compiler *compile.Compiler, opts Options) (*Plan, diag.List) {
-	p := &planner{Options: opts, cluster: c, compiler: compiler}
-	var nameless []string
-	for _, n := range opts.Nodes {
-		if len(n.MAC) > 0 || n == opts.AdoptInto || n.Pool && opts.EveryPool {
+// New compiles the nodes of a project that boot from the network.
+func New(ctx context.Context, from *project.Project, opts Options) (*Plan, error) {
+	chosen, err := choose(from, opts)
+	if err != nil {
+		return nil, err
+	}
+	compiler, err := from.Compiler(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := from.Cluster()
+	p := &planner{options: opts, chosen: chosen, cluster: c, compiler: compiler}
+	var withoutMAC []string
+	for _, n := range chosen.nodes {
+		if p.hasMachines(n) {
 			p.add(n)
 		} else {
-			nameless = append(nameless, n.Name)
+			withoutMAC = append(withoutMAC, n.Name)
 		}
 	}
-	if len(nameless) > 0 {
-		p.Notes = append(p.Notes, "left out for want of a mac: "+someOf(nameless))
+	if len(withoutMAC) > 0 {
+		p.Notes = append(p.Notes, "left out for want of a mac: "+someOf(withoutMAC))
 	}
 	if slices.ContainsFunc(p.Targets, func(t *netboot.Target) bool { return !t.Installs() }) {
 		p.Notes = append(p.Notes, netboot.MemoryNote)
 	}
-	if len(p.Targets) == 0 && !p.problems.HasErrors() {
-		p.problems.Errorf(diag.Position{File: c.Path}, "", "no node is left to boot from the network")
+	if len(p.Targets) == 0 && !p.Problems.HasErrors() {
+		p.Problems.Errorf(diag.Position{File: c.Path}, "", "no node is left to boot from the network")
 	}
+	p.Untouched = chosen.others(c)
 	p.LeftOut = otherMACs(c, p.Targets)
-	return &p.Plan, p.problems
+	return &p.Plan, nil
+}
+
+// hasMachines reports whether any machine that boots could be sent to the node.
+func (p *planner) hasMachines(n *cluster.Node) bool {
+	return len(n.MAC) > 0 || n == p.chosen.adoptInto || n.Pool && p.options.EveryPool
 }
 
 func (p *planner) add(n *cluster.Node) {
-	// A live system has no boot loader for Ignition to edit, so its arguments go on the line.
-	compileNode, key, arguments := p.compiler.Live, "host.kernelArguments", n.Host.KernelArguments
+	m := medium.Live
 	if n.InstallDisk != "" {
-		compileNode, key, arguments = p.compiler.Compile, "install.kernelArguments", n.Install.KernelArguments
+		m = medium.Installer
 	}
-	config, problems := compileNode(n)
-	if p.problems = append(p.problems, problems...); problems.HasErrors() {
+	boot, problems := m.Compile(p.compiler, p.cluster, n)
+	p.Problems = append(p.Problems, problems...)
+	if boot == nil {
 		return
 	}
-	if config.HoldsAuthorityKey && !p.ExposeControlPlane {
-		p.Notes = append(p.Notes, fmt.Sprintf(
-			"%s is left out: its config holds a CA key, which anyone on the boot network could fetch; --expose-control-plane allows that", n.Name))
+	if boot.HoldsAuthorityKey && !p.options.ExposeControlPlane {
+		p.Notes = append(p.Notes, n.Name+" is left out: "+
+			"its config holds a CA key, which anyone on the boot network could fetch; "+
+			"--expose-control-plane allows that")
 		return
 	}
 
 	t := &netboot.Target{
-		Name: n.Name, OS: string(n.OS), Arch: string(n.Arch), MACs: netboot.MACs(n), Pool: n.Pool,
-		Files: p.files(n), Arguments: arguments, InstallDisk: n.InstallDisk,
-		Ignition: p.ignition(n, config.Ignition),
+		Name:             n.Name,
+		OS:               string(n.OS),
+		Arch:             string(n.Arch),
+		MACs:             netboot.MACs(n),
+		Pool:             n.Pool,
+		Files:            p.files(n),
+		Arguments:        boot.KernelArguments,
+		InstallDisk:      n.InstallDisk,
+		OfflineInitramfs: p.initramfsIsOffline(n, boot),
+		Ignition:         p.ignition(boot),
 		ConfigInitrd: func(ignition []byte) ([]byte, error) {
 			return initrd.Gzip(configInInitrd[n.OS], ignition)
 		},
 	}
-	if n.OS == cluster.Flatcar {
-		// Its initramfs reads ip= and makes no bond or VLAN: parse-ip-for-networkd.sh in flatcar/bootengine.
-		asked := slices.ContainsFunc(arguments, makesLink)
-		t.OfflineInitramfs = asked || n.Link.Bond != nil || n.Link.VLAN != 0
-		if asked {
-			p.problems.Notef(n.Source(key), key, "Flatcar's initramfs ignores bond= and vlan=, and needs no network, "+
-				"since the config comes as an initrd; remove them and their ip=, and set link instead")
-		}
-	}
-	if n == p.AdoptInto {
+	if n == p.chosen.adoptInto {
 		t.AdoptsUpTo = n.MaxNodes
 	}
-	if n.InstallDisk == "" && n.Has(cluster.RoleEtcd) {
-		p.problems.Warnf(n.Source("name"), "", "%s holds etcd data and would run from memory, so a reboot loses that data; set installDisk", n.Name)
-	}
+	p.Problems = append(p.Problems, boot.Warnings()...)
 	p.Targets = append(p.Targets, t)
+}
+
+// initramfsIsOffline reports whether the node needs a link that its initramfs cannot make. That of
+// Flatcar reads ip= and makes no bond or VLAN: parse-ip-for-networkd.sh in flatcar/bootengine.
+func (p *planner) initramfsIsOffline(n *cluster.Node, boot *medium.Boot) bool {
+	if n.OS != cluster.Flatcar {
+		return false
+	}
+	if slices.ContainsFunc(boot.KernelArguments, makesLink) {
+		p.Problems.Notef(n.Source(boot.ArgumentsKey), boot.ArgumentsKey,
+			"Flatcar's initramfs ignores bond= and vlan=, and needs no network, since the config comes as an initrd; "+
+				"remove them and their ip=, and set link instead")
+		return true
+	}
+	return n.Link.Bond != nil || n.Link.VLAN != 0
 }
 
 func makesLink(argument string) bool {
 	return strings.HasPrefix(argument, "bond=") || strings.HasPrefix(argument, "vlan=")
 }
 
-var configInInitrd = map[cluster.OS]string{cluster.Flatcar: initrd.FlatcarConfig, cluster.FedoraCoreOS: initrd.FCOSConfig}
+var configInInitrd = map[cluster.OS]string{
+	cluster.Flatcar:      initrd.FlatcarConfig,
+	cluster.FedoraCoreOS: initrd.FCOSConfig,
+}
 
 func (p *planner) files(n *cluster.Node) (files netboot.Files) {
 	published, err := osrelease.FilesOf(p.cluster, n, osrelease.PXE)
 	if err != nil {
-		p.problems.Errorf(n.Source("os"), "os", "%v", err)
+		p.Problems.Errorf(n.Source("os"), "os", "%v", err)
 	}
 	for _, f := range published {
 		switch f.Role {
@@ -137,20 +163,17 @@ func (p *planner) files(n *cluster.Node) (files netboot.Files) {
 	return files
 }
 
-func (p *planner) ignition(n *cluster.Node, config []byte) func(netboot.Installer) ([]byte, error) {
-	if n.InstallDisk == "" {
-		return func(netboot.Installer) ([]byte, error) { return config, nil }
-	}
-	wrap := func(to netboot.Installer) ([]byte, diag.List) {
-		return installer.Config(p.compiler, p.cluster, n, installer.Options{
-			Ignition: config, Mirror: string(to.Mirror), DoneURL: to.DoneURL, FailedURL: to.FailedURL, ExtraCA: to.CA,
-		})
-	}
-	// A fault in install.butane is reported now, and not when a machine asks.
-	_, problems := wrap(netboot.Installer{})
-	p.problems = append(p.problems, problems...)
+func (p *planner) ignition(boot *medium.Boot) func(netboot.Installer) ([]byte, error) {
+	// A fault in install.butane is reported here, and not when a machine asks.
+	_, problems := boot.Ignition(installer.Options{})
+	p.Problems = append(p.Problems, problems...)
 	return func(to netboot.Installer) ([]byte, error) {
-		ignition, problems := wrap(to)
+		ignition, problems := boot.Ignition(installer.Options{
+			Mirror:    string(to.Mirror),
+			DoneURL:   to.DoneURL,
+			FailedURL: to.FailedURL,
+			ExtraCA:   to.CA,
+		})
 		return ignition, problems.Err()
 	}
 }

@@ -1,0 +1,143 @@
+// Package bake puts configs into copies of one stock image. It refuses all that it can before
+// it unpacks the image, which may take a minute, and refuses a batch as a whole.
+package bake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/workflow/report"
+	"github.com/parbake/parbake/pkg/diag"
+	"github.com/parbake/parbake/pkg/image"
+)
+
+// A Baker bakes one stock image. All its functions must be set.
+type Baker struct {
+	// Stock is the path of the image, which is never changed.
+	Stock string
+	// Out is a file, or a folder if it ends in a slash, is one already, or takes several nodes.
+	Out string
+	// Install makes an ISO or initrd install its node, instead of running it from memory.
+	Install bool
+	Options image.Options
+
+	Report report.Func
+	// Note hears what an image will do that the user may not expect.
+	Note func(message string)
+	// Progress is as in image.OpenOptions.
+	Progress func(size int64) io.WriteCloser
+	// Wrote hears of each image as soon as it is written.
+	Wrote func(Result)
+}
+
+// Result describes a baked image.
+type Result struct {
+	Path string `json:"path"`
+	// Config is the name of the node, or of the config file.
+	Config string `json:"config"`
+	image.Result
+}
+
+// A job is one image to write.
+type job struct {
+	name    string // of the node, or of the config file
+	config  []byte
+	options image.Options
+	out     string
+}
+
+// A batch is the images of one call.
+type batch struct {
+	// inputs are the files, beside the stock image, that no image may replace.
+	inputs output.Inputs
+	// several is set if the user has named more than one node.
+	several bool
+	// jobs is called once the kind of the stock image is known.
+	jobs func(image.Info) ([]job, error)
+}
+
+func (b *Baker) run(ctx context.Context, batch batch) error {
+	out := destination{
+		path:     b.Out,
+		isFolder: batch.several || namesFolder(b.Out),
+		inputs:   slices.Concat(output.Argument(b.Stock, "the input image"), batch.inputs),
+	}
+	if !out.isFolder {
+		if err := out.inputs.Check(out.path); err != nil {
+			return err
+		}
+	}
+	stock, err := b.openStock(ctx)
+	if err != nil {
+		return err
+	}
+	defer stock.Close()
+
+	jobs, err := batch.jobs(stock.Info)
+	if err != nil {
+		return err
+	}
+	for i := range jobs {
+		if err := out.place(&jobs[i], stock.Info); err != nil {
+			return err
+		}
+		if err := b.check(ctx, stock, jobs[i]); err != nil {
+			return err
+		}
+	}
+	if err := out.prepare(jobs); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		if err := b.write(ctx, stock, j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Baker) openStock(ctx context.Context) (*image.Image, error) {
+	// Unpacking xz takes 64 MiB, which should not come on top of other garbage, or stay.
+	debug.FreeOSMemory()
+	defer debug.FreeOSMemory()
+	// The default temporary folder is often in memory, and too small for a disk.
+	return image.Open(ctx, b.Stock, image.OpenOptions{TempDir: nearestFolder(b.Out), Progress: b.Progress})
+}
+
+func (b *Baker) check(ctx context.Context, stock *image.Image, j job) error {
+	warnings, err := stock.Check(ctx, j.config, j.options)
+	if errors.Is(err, image.ErrHasConfig) {
+		return fmt.Errorf("%w; pass --force to replace it", err)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot bake %s: %w", j.name, err)
+	}
+	return b.Report(j.problems(warnings, nil))
+}
+
+func (b *Baker) write(ctx context.Context, stock *image.Image, j job) error {
+	result, err := stock.Bake(ctx, j.out, j.config, j.options)
+	if err != nil {
+		return err
+	}
+	if err := b.Report(j.problems(result.Warnings, result.Notes)); err != nil {
+		return err
+	}
+	b.Wrote(Result{Path: j.out, Config: j.name, Result: result})
+	return nil
+}
+
+func (j job) problems(warnings, notes []string) (problems diag.List) {
+	for _, warning := range warnings {
+		problems.Warnf(diag.Position{File: j.out}, "", "%s", warning)
+	}
+	for _, note := range notes {
+		problems.Notef(diag.Position{File: j.out}, "", "%s", note)
+	}
+	return problems
+}

@@ -1,0 +1,70 @@
+// Package build compiles a project's nodes into an output folder, which changes in one step or not at all.
+package build
+
+import (
+	"context"
+	"slices"
+
+	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/workflow/outdir"
+	"github.com/parbake/parbake/internal/workflow/report"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/project"
+)
+
+// Options say which nodes go where.
+type Options struct {
+	Dir string
+	// Nodes names the nodes and pools. With none, the run is for all of them.
+	Nodes []string
+	// Inputs are the files, beside the project's own, that no output may replace.
+	Inputs output.Inputs
+	Report report.Func
+}
+
+// A Run is an open output folder, and the nodes to compile into it.
+type Run struct {
+	Project  *project.Project
+	Nodes    []*cluster.Node
+	Compiler *compile.Compiler
+	Dir      string
+	Out      *outdir.Writer
+	Report   report.Func
+
+	// chosen holds the names of Nodes, and is nil in a run for all of them.
+	chosen map[string]bool
+}
+
+// Start opens the folder and the project's compiler. The nodes and the folder come first, so that a
+// mistake in either creates no secrets. Always call Close.
+func Start(ctx context.Context, p *project.Project, opts Options) (*Run, error) {
+	nodes, err := p.Nodes(opts.Nodes...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := outdir.Open(opts.Dir, slices.Concat(p.Inputs(), opts.Inputs)...)
+	if err != nil {
+		return nil, err
+	}
+	compiler, err := p.Compiler(ctx)
+	if err != nil {
+		_ = out.Close() // the first error is the one to tell
+		return nil, err
+	}
+	r := &Run{Project: p, Nodes: nodes, Compiler: compiler, Dir: opts.Dir, Out: out, Report: opts.Report}
+	if len(opts.Nodes) > 0 {
+		r.chosen = map[string]bool{}
+		for _, n := range nodes {
+			r.chosen[n.Name] = true
+		}
+	}
+	return r, nil
+}
+
+// Replaces reports whether a node's files from an earlier run must go, unless this one writes them again.
+// A run for all nodes also removes the files of those that have left the cluster.
+func (r *Run) Replaces(node string) bool { return r.chosen == nil || r.chosen[node] }
+
+// Close drops whatever was not committed.
+func (r *Run) Close() error { return r.Out.Close() }

@@ -1,0 +1,52 @@
+package build
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+)
+
+// ConfigOptions adjust WriteConfigs.
+type ConfigOptions struct {
+	// Butane also writes each config as NODE.bu.
+	Butane bool
+	// Progress is as in project.Options, and must be set.
+	Progress func(nodes int) (step, end func())
+}
+
+// WriteConfigs writes NODE.ign for each node, and returns the files of earlier runs that it removed.
+func (r *Run) WriteConfigs(ctx context.Context, opts ConfigOptions) (removed []string, err error) {
+	step, end := opts.Progress(len(r.Nodes))
+	problems, err := r.Compiler.Each(ctx, r.Nodes, func(n *cluster.Node, config *compile.Config) error {
+		step()
+		return r.writeConfig(n.Name, config, opts.Butane)
+	})
+	end()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Report(problems); err != nil {
+		return nil, err
+	}
+	return r.Out.Commit(func(name string) bool {
+		// A .bu left from an earlier build would not match its node's new config.
+		return r.Replaces(strings.TrimSuffix(name, filepath.Ext(name)))
+	})
+}
+
+func (r *Run) writeConfig(name string, config *compile.Config, butane bool) error {
+	if err := r.Out.Write(name+".ign", config.Ignition, 0o600); err != nil {
+		return err
+	}
+	if !butane {
+		return nil
+	}
+	source, err := config.Butane()
+	if err != nil {
+		return err
+	}
+	return r.Out.Write(name+".bu", source, 0o600)
+}

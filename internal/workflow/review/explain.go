@@ -1,0 +1,63 @@
+package review
+
+import (
+	"strings"
+
+	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Explanation says why an entry of a config exists, and which lines shaped it.
+type Explanation struct {
+	Name     string          `json:"name"`
+	Why      string          `json:"why"`
+	Settings []Setting       `json:"settings"`
+	Snippets []diag.Position `json:"snippets,omitempty"`
+	// Attributes are the entry's kind, mode and owner, without its secrets.
+	Attributes string `json:"-"`
+}
+
+// Setting is a key of the cluster file, with its place.
+type Setting struct {
+	Key string `json:"key"`
+	// Default is set if the cluster file does not have the key. The position is then that of the lock's pin, if any.
+	Default bool `json:"default"`
+	diag.Position
+}
+
+// Explain explains the entry that name means to FindEntry.
+func (n *Node) Explain(name string) (Explanation, error) {
+	entry, err := FindEntry(n.Config, name)
+	if err != nil {
+		return Explanation{}, err
+	}
+	found, ok := n.compiled.Explain(entry.Name)
+	if !ok {
+		// The compiler makes no disks or file systems, and of Ignition's own settings only the version.
+		found.Why = "A Butane snippet adds it."
+		found.Settings = []string{"butane"}
+		if entry.Kind == inspect.Ignition {
+			found.Why = "Tells Ignition the spec of the config. Anything else in it comes from a Butane snippet."
+		}
+	}
+	e := Explanation{
+		Name:       entry.Name,
+		Why:        found.Why,
+		Settings:   []Setting{},
+		Snippets:   found.Snippets,
+		Attributes: entry.Redacted().Brief().Attributes(),
+	}
+	for _, key := range found.Settings {
+		e.Settings = append(e.Settings, n.locate(key))
+	}
+	return e, nil
+}
+
+func (n *Node) locate(key string) Setting {
+	s := Setting{Key: key, Position: n.node.Source(key)}
+	s.Default = s.Line == 0
+	if component, ok := strings.CutSuffix(key, ".version"); ok && s.Default {
+		s.Position = n.cluster.Lock.Source("versions." + component)
+	}
+	return s
+}

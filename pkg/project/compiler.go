@@ -1,0 +1,92 @@
+package project
+
+import (
+	"context"
+	"slices"
+
+	"github.com/parbake/parbake/internal/workflow/report"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Compiler returns a compiler of configs that will boot, for work on many nodes at once. On a cluster's first use it
+// creates the secrets and the lock, but only once every node has passed its checks. It warns if the lock does not
+// pin all that the nodes download.
+//
+// The compiler returns its problems to its caller, whatever the options say.
+func (p *Project) Compiler(ctx context.Context) (*compile.Compiler, error) {
+	if p.compiler != nil {
+		return p.compiler, nil
+	}
+	var err error
+	p.compiler, err = p.prepare(ctx, p.unpinned())
+	return p.compiler, err
+}
+
+// prepare brings the secrets and the lock up to date, and returns a compiler that uses them.
+// The advice is reported before either is written, so that in strict mode it stops that.
+func (p *Project) prepare(ctx context.Context, advice diag.List) (*compile.Compiler, error) {
+	firstUse := p.isFirstUse()
+	if firstUse {
+		if err := p.createSecrets(ctx, advice); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.useSecrets(); err != nil {
+		return nil, err
+	}
+	compiler, problems := compile.New(p.cluster, p.bundle)
+	savesLock := p.lockNeedsSaving()
+	// On first use, every node has just been checked.
+	if compiler != nil && savesLock && !firstUse {
+		found, err := p.check(ctx, compiler)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, found...)
+	}
+	if err := p.report(slices.Concat(problems, advice)); err != nil {
+		return nil, err
+	}
+	if savesLock {
+		if err := p.saveLock(); err != nil {
+			return nil, err
+		}
+	}
+	return compiler, nil
+}
+
+func (p *Project) lockNeedsSaving() bool {
+	lock := p.cluster.Lock
+	return lock.Changed() && (lock.Exists() || p.options.Secrets.isDefault())
+}
+
+func (p *Project) saveLock() error {
+	lock := p.cluster.Lock
+	verb := "Updated"
+	if !lock.Exists() {
+		verb = "Created"
+	}
+	if err := lock.Save(); err != nil {
+		return err
+	}
+	p.wrotef("%s %s: commit it with the cluster file.", verb, lock.Path)
+	return nil
+}
+
+// unpinned warns, once, if nodes would run downloads whose digests the lock does not hold.
+func (p *Project) unpinned() (problems diag.List) {
+	c := p.cluster
+	missing := 0
+	for _, download := range compile.NeedsOf(c).Downloads {
+		if c.Lock.Digests[download.Path] == "" {
+			missing++
+		}
+	}
+	if missing > 0 {
+		problems.Warnf(diag.Position{File: c.Path}, "",
+			"the lock pins no digest for %s, so nodes cannot verify what they run; pin with: parbake fetch %s",
+			report.Count(missing, "download"), c.Path)
+	}
+	return problems
+}
