@@ -2,13 +2,13 @@ package compile_test
 
 import (
 	"bytes"
-	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +17,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/coreos/ignition/v2/config/v3_4"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
@@ -32,7 +33,10 @@ func folder(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, text := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -79,7 +83,6 @@ func TestEveryProfileIsValidIgnitionAndButane(t *testing.T) {
 			t.Parallel()
 			c := load(t, "../../profiles/"+name)
 			configs := compileAll(t, c, secrets.Generate(c, time.Now()))
-			// The last node comes from a template, unless it is the first of its kind.
 			for _, n := range []*cluster.Node{c.Nodes[0], c.Nodes[len(c.Nodes)-1]} {
 				config := configs[n.Name]
 				if _, report, err := v3_4.Parse(config.Ignition); err != nil || len(report.Entries) > 0 {
@@ -89,7 +92,8 @@ func TestEveryProfileIsValidIgnitionAndButane(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if again, err := butane.Strict(source); err != nil || !bytes.Equal(again, bytes.TrimSpace(config.Ignition)) {
+				again, err := butane.Strict(source)
+				if err != nil || !bytes.Equal(again, bytes.TrimSpace(config.Ignition)) {
 					t.Errorf("%s: Butane gives another config (%v)", n.Name, err)
 				}
 			}
@@ -97,8 +101,10 @@ func TestEveryProfileIsValidIgnitionAndButane(t *testing.T) {
 	}
 }
 
-// The golden files show in a review what a change does to a node. Scripts are left
-// out, since they reach the node as they stand in the source tree.
+var digest = regexp.MustCompile(`"digest": "sha256:[0-9a-f]{64}"`)
+
+// The golden files show in a review what a change does to a node. Scripts are left out, since
+// they reach the node as they stand in the source tree, and so is the digest that covers them.
 func TestGolden(t *testing.T) {
 	for _, name := range []string{"docker", "kubernetes"} {
 		c := load(t, "../../fixtures/golden/"+name+".yaml")
@@ -109,7 +115,8 @@ func TestGolden(t *testing.T) {
 					entries[i].Contents = "(script)\n"
 				}
 			}
-			got, path := entries.String(), fmt.Sprintf("../../fixtures/golden/%s.%s.txt", name, node)
+			got := digest.ReplaceAllString(entries.String(), `"digest": "(digest)"`)
+			path := fmt.Sprintf("../../fixtures/golden/%s.%s.txt", name, node)
 			if *update {
 				if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
 					t.Fatal(err)
@@ -137,16 +144,22 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 	c := load(t, folder(t, map[string]string{"cluster.yaml": fleet}))
 	bundle := secrets.Generate(c, time.Now())
 	want := compileAll(t, c, bundle)
+	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(fleet) }
 	for name, text := range map[string]string{
 		"the same":       fleet,
-		"CRLF":           strings.ReplaceAll(fleet, "\n", "\r\n"),
+		"CRLF":           replace("\n", "\r\n"),
 		"BOM":            "\ufeff" + fleet,
 		"document marks": "---\n\n" + fleet + "---\n",
-		"letter case":    strings.NewReplacer("aa:00", "AA:00", "flatcar", "Flatcar", "cp1", "CP1", "control-plane", "Control-Plane").Replace(fleet),
-		"quotes":         strings.NewReplacer("1.36", `"v1.36"`, "1500", `"1500"`, "version: 1\n", "version: '1'\n").Replace(fleet),
-		"anchors":        "x-link: &link {link: {mtu: 1500}}\n" + strings.ReplaceAll(fleet, "link: {mtu: 1500}", "<<: *link"),
-		"lists of one":   strings.NewReplacer("[control-plane]", "control-plane", "192.0.2.21", "[192.0.2.21]").Replace(fleet),
-		"one more node":  strings.Replace(fleet, "nodes:\n", "nodes:\n  - {name: w0, ip: 192.0.2.20, labels: {rack: a}}\n", 1),
+		"letter case": replace(
+			"aa:00", "AA:00",
+			"flatcar", "Flatcar",
+			"cp1", "CP1",
+			"control-plane", "Control-Plane",
+		),
+		"quotes":        replace("1.36", `"v1.36"`, "1500", `"1500"`, "version: 1\n", "version: '1'\n"),
+		"anchors":       "x-link: &link {link: {mtu: 1500}}\n" + replace("link: {mtu: 1500}", "<<: *link"),
+		"lists of one":  replace("[control-plane]", "control-plane", "192.0.2.21", "[192.0.2.21]"),
+		"one more node": replace("nodes:\n", "nodes:\n  - {name: w0, ip: 192.0.2.20, labels: {rack: a}}\n"),
 	} {
 		got := compileAll(t, load(t, folder(t, map[string]string{"cluster.yaml": text})), bundle)
 		for node := range want {
@@ -161,11 +174,11 @@ func TestEachNodeHoldsOnlyItsOwnSecrets(t *testing.T) {
 	c := load(t, folder(t, map[string]string{"cluster.yaml": fleet}))
 	bundle := secrets.Generate(c, time.Now())
 	_, token := bundle.BootstrapToken("spot", 1)
+	marks := []string{"PRIVATE KEY", "client-key-data", token, bundle.EncryptionKeys()[0].Secret}
 	for node, config := range compileAll(t, c, bundle) {
 		var holders []string
 		for _, entry := range decode(t, config) {
-			if strings.Contains(entry.Contents, "PRIVATE KEY") || strings.Contains(entry.Contents, "client-key-data") ||
-				strings.Contains(entry.Contents, token) || strings.Contains(entry.Contents, bundle.EncryptionKeys()[0].Secret) {
+			if slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(entry.Contents, mark) }) {
 				holders = append(holders, filepath.Base(entry.Name))
 				if entry.Mode != "0600" {
 					t.Errorf("%s on %s has mode %s", entry.Name, node, entry.Mode)
@@ -217,13 +230,24 @@ func TestLiveAndInstallerConfigs(t *testing.T) {
 	disk, _ := compiler.Compile(c.Nodes[0])
 	live, _ := compiler.Live(c.Nodes[0])
 	installer, _ := compiler.Installer(c.Nodes[0])
+	type has struct{ kernelArguments, keys, installersFile, record bool }
 	for name, test := range map[string]struct {
 		config *compile.Config
-		want   string
-	}{"disk": {disk, "true true false"}, "live": {live, "false true false"}, "installer": {installer, "false false true"}} {
+		want   has
+	}{
+		"disk":      {disk, has{kernelArguments: true, keys: true, record: true}},
+		"live":      {live, has{keys: true, record: true}},
+		"installer": {installer, has{installersFile: true}},
+	} {
 		text := decode(t, test.config).String()
-		if got := fmt.Sprint(strings.Contains(text, "kernelArguments"), strings.Contains(text, "PRIVATE KEY"), strings.Contains(text, "only-the-installer")); got != test.want {
-			t.Errorf("%s has kernel arguments, keys, the installer's file: %s, want %s", name, got, test.want)
+		got := has{
+			kernelArguments: strings.Contains(text, "kernelArguments"),
+			keys:            strings.Contains(text, "PRIVATE KEY"),
+			installersFile:  strings.Contains(text, "only-the-installer"),
+			record:          strings.Contains(text, record.Path),
+		}
+		if got != test.want {
+			t.Errorf("%s has %+v, want %+v", name, got, test.want)
 		}
 	}
 }

@@ -3,6 +3,8 @@ package compile
 import (
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/pkg/compile/internal/assemble"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
@@ -24,6 +26,12 @@ type Config struct {
 // Butane returns the config as one Butane file, which translates to the same Ignition.
 func (c *Config) Butane() ([]byte, error) { return butane.Source(c.Ignition, c.plan.OS) }
 
+// NoProxy returns the node's no_proxy variable, which is empty if it has no proxy.
+func (c *Config) NoProxy() string { return strings.Join(c.plan.NoProxy, ",") }
+
+// Effect is one of api, live, restart, reboot and reimage.
+type Effect = record.Effect
+
 // Explanation says why a file or unit exists.
 type Explanation struct {
 	Why string
@@ -31,23 +39,17 @@ type Explanation struct {
 	Settings []string
 	// Snippets are the entries of the user's Butane files that wrote or changed it, in order.
 	Snippets []diag.Position
+	// Effect is the least that a change to it takes on a running node. It is empty for what has no path.
+	Effect Effect
 }
 
 // Explain explains an absolute path, with units and drop-ins under /etc/systemd/system,
 // or one of the names user:NAME, group:NAME and kernelArguments.
 func (c *Config) Explain(path string) (Explanation, bool) {
 	var e Explanation
-	switch {
-	case path == "user:core" && len(c.plan.SSHKeys) > 0:
-		e = Explanation{Why: "Lets the holders of these keys log in.", Settings: []string{"sshKeys"}}
-	case (path == "user:kube" || path == "group:kube-cert") && c.plan.KubeAccount:
-		e = Explanation{Why: "Owns Kubernetes' directories, as on a Kubespray node.", Settings: []string{"os", "roles"}}
-	case path == "kernelArguments" && len(c.plan.KernelArguments) > 0:
-		e = Explanation{Why: "Ignition adds these to the boot loader, and reboots once.", Settings: []string{"host.kernelArguments"}}
-	}
 	for _, item := range c.plan.Items {
 		if item.Path == path {
-			e.Why, e.Settings = item.Why, item.Settings
+			e = Explanation{Why: item.Why, Settings: item.Settings, Effect: item.Effect}
 			break
 		}
 		if item.Kind == plan.DropIn && strings.HasPrefix(item.Path, path+".d/") {
@@ -61,6 +63,9 @@ func (c *Config) Explain(path string) (Explanation, bool) {
 	}
 	if e.Why == "" && len(e.Snippets) > 0 {
 		e.Why = "A Butane snippet adds it."
+		if strings.HasPrefix(path, "/") {
+			e.Effect = assemble.SnippetEffect
+		}
 	}
 	return e, e.Why != ""
 }

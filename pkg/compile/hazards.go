@@ -1,8 +1,13 @@
 package compile
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
 // Facts are the values that decide how a change can be rolled out, by their names in /etc/parbake/node.json.
@@ -18,7 +23,60 @@ type Hazard struct {
 }
 
 // FactsOf returns all that the nodes of a cluster must agree on. The authorities are those that its lock names.
-func FactsOf(*cluster.Cluster) Facts { return nil }
+func FactsOf(c *cluster.Cluster) Facts {
+	facts := Facts{}
+	for _, invariant := range invariants() {
+		if value := invariant.Of(c); value != "" {
+			facts[invariant.Fact] = value
+		}
+	}
+	for name, fingerprint := range c.Lock.Authorities {
+		facts[record.Authority(name)] = fingerprint
+	}
+	return facts
+}
 
 // Hazards compares the facts of two clusters, or of one node before and after. A fact that one side lacks is no hazard.
-func Hazards(_, _ Facts) []Hazard { return nil }
+func Hazards(before, after Facts) (hazards []Hazard) {
+	for _, invariant := range slices.Concat(invariants(), authoritiesIn(before)) {
+		from, to := before[invariant.Fact], after[invariant.Fact]
+		if from == "" || to == "" || from == to {
+			continue
+		}
+		if invariant.Allows != nil && invariant.Allows(from, to) {
+			continue
+		}
+		hazards = append(hazards, Hazard{
+			Fact:    invariant.Fact,
+			Topic:   invariant.Topic,
+			Old:     from,
+			New:     to,
+			Message: invariant.Breaks,
+		})
+	}
+	return hazards
+}
+
+func invariants() (all []*plan.Invariant) {
+	for _, concern := range concerns {
+		all = append(all, concern.Invariants...)
+	}
+	return all
+}
+
+func authoritiesIn(facts Facts) (all []*plan.Invariant) {
+	for _, fact := range slices.Sorted(maps.Keys(facts)) {
+		if fact.IsAuthority() {
+			all = append(all, &plan.Invariant{
+				Fact:   fact,
+				Topic:  "a certificate authority",
+				Breaks: "old and new nodes do not trust each other; restore the secrets file and the lock",
+				Allows: sameFingerprint,
+			})
+		}
+	}
+	return all
+}
+
+// sameFingerprint allows for a record, which holds only the start of what the lock holds.
+func sameFingerprint(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }

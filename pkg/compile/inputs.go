@@ -33,28 +33,20 @@ func Inputs(c *cluster.Cluster) []Input {
 	}
 	add("a certificate, key or password that the cluster file names", c.ValueFiles()...)
 	add("a manifest", controlplane.ManifestFiles(c)...)
-	for _, file := range snippetFiles(c) {
+	seen := map[string]bool{}
+	for _, r := range references(c) {
+		file := c.Resolve(r.written)
+		if seen[file] {
+			continue
+		}
+		seen[file] = true
 		add("a snippet", file)
 		for _, local := range localsOf(file) {
-			add("a file that "+file+" includes", output.FilesUnder(filepath.Join(filepath.Dir(c.Path), local))...)
+			included := output.FilesUnder(filepath.Join(filepath.Dir(c.Path), local))
+			add("a file that "+file+" includes", included...)
 		}
 	}
 	return inputs
-}
-
-func snippetFiles(c *cluster.Cluster) (files []string) {
-	seen := map[string]bool{}
-	for _, n := range c.Nodes {
-		for _, list := range [][]string{n.Butane, n.Install.Butane} {
-			for _, file := range list {
-				if !seen[file] {
-					seen[file] = true
-					files = append(files, c.Resolve(file))
-				}
-			}
-		}
-	}
-	return files
 }
 
 func localsOf(file string) []string {

@@ -12,7 +12,8 @@ import (
 // kubernetes.endpoint, or else the first control-plane node; each such node also has its own.
 func Kubeconfig(c *cluster.Cluster, bundle *secrets.Bundle) ([]byte, error) {
 	if !c.RunsKubeadm() {
-		return nil, fmt.Errorf("%s forms no Kubernetes cluster: that needs flannel.mode cni or none, and kubernetes.bootstrap kubeadm", c.Path)
+		return nil, fmt.Errorf("%s forms no Kubernetes cluster: "+
+			"that needs flannel.mode cni or none, and kubernetes.bootstrap kubeadm", c.Path)
 	}
 	return controlplane.AdminKubeconfig(c, bundle), nil
 }

@@ -21,32 +21,55 @@ type snippetKey struct {
 	file string
 }
 
-func readSnippets(c *cluster.Cluster) (snippetSet, diag.List) {
-	set := snippetSet{}
-	var problems diag.List
-	read := func(n *cluster.Node, setting string, files []string) {
+// A reference is the first place at which the cluster file names a snippet for one system.
+type reference struct {
+	snippetKey
+	written string
+	node    *cluster.Node
+	setting string
+	index   int
+}
+
+func references(c *cluster.Cluster) (all []reference) {
+	seen := map[snippetKey]bool{}
+	add := func(n *cluster.Node, setting string, files []string) {
 		for i, file := range files {
-			key := snippetKey{n.OS, filepath.Clean(file)}
-			if _, done := set[key]; done {
-				continue
+			if key := (snippetKey{n.OS, filepath.Clean(file)}); !seen[key] {
+				seen[key] = true
+				all = append(all, reference{snippetKey: key, written: file, node: n, setting: setting, index: i})
 			}
-			text, err := yamldoc.ReadFile(c.Resolve(file))
-			var found diag.List
-			if err != nil {
-				set[key] = nil
-				found.Errorf(n.Source(setting+"."+strconv.Itoa(i)), setting,
-					"cannot read %s: %v (paths are relative to the cluster file)", redact.Message(file), err)
-			} else {
-				set[key], found = snippet.Parse(c.Resolve(file), text, platform.Of(n.OS), filepath.Dir(c.Path))
-			}
-			problems = append(problems, found...)
 		}
 	}
 	for _, n := range c.Nodes {
-		read(n, "butane", n.Butane)
-		read(n, "install.butane", n.Install.Butane)
+		add(n, "butane", n.Butane)
+		add(n, "install.butane", n.Install.Butane)
 	}
-	return set, problems
+	return all
+}
+
+func readSnippets(c *cluster.Cluster) (snippetSet, diag.List) {
+	wanted := references(c)
+	snippets := make([]*snippet.Snippet, len(wanted))
+	problems := make([]diag.List, len(wanted))
+	forAll(len(wanted), func(i int) { snippets[i], problems[i] = wanted[i].read(c) })
+
+	set := snippetSet{}
+	for i, r := range wanted {
+		set[r.snippetKey] = snippets[i]
+	}
+	return set, slices.Concat(problems...)
+}
+
+func (r reference) read(c *cluster.Cluster) (*snippet.Snippet, diag.List) {
+	path := c.Resolve(r.written)
+	text, err := yamldoc.ReadFile(path)
+	if err != nil {
+		var problems diag.List
+		problems.Errorf(r.node.Source(r.setting+"."+strconv.Itoa(r.index)), r.setting,
+			"cannot read %s: %v (paths are relative to the cluster file)", redact.Message(r.written), err)
+		return nil, problems
+	}
+	return snippet.Parse(path, text, platform.Of(r.os), filepath.Dir(c.Path))
 }
 
 // of returns a node's snippets. One that is listed twice counts at its last place, so that nothing is appended twice.
@@ -54,7 +77,8 @@ func (set snippetSet) of(os cluster.OS, files []string) []*snippet.Snippet {
 	var snippets []*snippet.Snippet
 	for _, file := range files {
 		if s := set[snippetKey{os, filepath.Clean(file)}]; s != nil {
-			snippets = append(slices.DeleteFunc(snippets, func(earlier *snippet.Snippet) bool { return earlier == s }), s)
+			snippets = slices.DeleteFunc(snippets, func(earlier *snippet.Snippet) bool { return earlier == s })
+			snippets = append(snippets, s)
 		}
 	}
 	return snippets

@@ -1,7 +1,7 @@
 package platform
 
 import (
-	"path"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -11,39 +11,56 @@ var vanishing = []string{"/run", "/tmp", "/proc", "/sys", "/dev"}
 
 // commonUnits are shipped by both systems.
 var commonUnits = []string{
-	"docker.service", "docker.socket", "containerd.service", "sshd.service", "sshd@.service", "auditd.service", "dbus.service", "dbus.socket",
-	"iscsi.service", "iscsid.service", "iscsid.socket", "iscsi-init.service", "iscsiuio.service", "iscsiuio.socket", "multipathd.service", "multipathd.socket",
-	"rpcbind.service", "rpcbind.socket", "rpc-statd.service", "nfs-client.target", "nfs-server.service", "nfs-mountd.service", "lvm2-monitor.service",
-	"fstrim.service", "fstrim.timer", "logrotate.service", "logrotate.timer", "wg-quick@.service", "polkit.service",
-	"getty@.service", "serial-getty@.service", "console-getty.service", "debug-shell.service", "remote-fs.target", "remote-cryptsetup.target",
-	"machines.target", "swap.target", "ctrl-alt-del.target", "reboot.target", "tmp.mount",
+	"docker.service", "docker.socket", "containerd.service",
+	"sshd.service", "sshd@.service", "auditd.service", "dbus.service", "dbus.socket", "polkit.service",
+	"iscsi.service", "iscsid.service", "iscsid.socket", "iscsi-init.service", "iscsiuio.service", "iscsiuio.socket",
+	"multipathd.service", "multipathd.socket", "lvm2-monitor.service",
+	"rpcbind.service", "rpcbind.socket", "rpc-statd.service",
+	"nfs-client.target", "nfs-server.service", "nfs-mountd.service",
+	"fstrim.service", "fstrim.timer", "logrotate.service", "logrotate.timer", "wg-quick@.service",
+	"getty@.service", "serial-getty@.service", "console-getty.service", "debug-shell.service",
+	"remote-fs.target", "remote-cryptsetup.target", "machines.target", "swap.target",
+	"ctrl-alt-del.target", "reboot.target", "tmp.mount",
+}
+
+// Parents yields the directories above a clean absolute path, from the nearest up, without the root.
+func Parents(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
+			if !yield(path[:end]) {
+				return
+			}
+		}
+	}
 }
 
 // RealPath follows the system's shipped symlinks in all of a path but its last part, as Ignition does.
-func (f *Facts) RealPath(p string) string {
-	for dir := path.Dir(p); len(dir) > 1; dir = path.Dir(dir) {
+func (f *Facts) RealPath(path string) string {
+	for dir := range Parents(path) {
 		if target, ok := f.Aliases[dir]; ok {
-			return target + p[len(dir):]
+			return target + path[len(dir):]
 		}
 	}
-	return p
+	return path
 }
 
-// VanishingTree returns the tree that would hide a path once the system is up, or "".
-func (f *Facts) VanishingTree(p string) string { return treeOf(f.RealPath(p), vanishing) }
+// VanishingTree returns the tree that would hide a real path once the system is up, or "".
+func VanishingTree(realPath string) string { return treeOf(realPath, vanishing) }
 
-// ReadOnlyTree returns the tree that keeps a path from being written, or "".
-func (f *Facts) ReadOnlyTree(p string) string {
-	p = f.RealPath(p)
-	if tree := treeOf(p, f.ReadOnly); tree != "" || f.WritableRoot || treeOf(p, []string{"/etc", "/var"}) != "" {
+// ReadOnlyTree returns the tree that keeps a real path from being written, or "".
+func (f *Facts) ReadOnlyTree(realPath string) string {
+	if tree := treeOf(realPath, f.ReadOnly); tree != "" {
 		return tree
+	}
+	if f.WritableRoot || treeOf(realPath, []string{"/etc", "/var"}) != "" {
+		return ""
 	}
 	return "/"
 }
 
-func treeOf(p string, trees []string) string {
+func treeOf(path string, trees []string) string {
 	for _, tree := range trees {
-		if p == tree || strings.HasPrefix(p, tree+"/") {
+		if rest, ok := strings.CutPrefix(path, tree); ok && (rest == "" || rest[0] == '/') {
 			return tree
 		}
 	}

@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // Effect is the least that it takes to bring a change to a running node.
 type Effect string
 
@@ -16,3 +18,12 @@ const (
 	// Reimage is a change that only a first boot can make, such as the node's name.
 	Reimage Effect = "reimage"
 )
+
+// Harsher returns the effect that covers both.
+func Harsher(a, b Effect) Effect {
+	mildestFirst := []Effect{API, Live, Restart, Reboot, Reimage}
+	if slices.Index(mildestFirst, a) < slices.Index(mildestFirst, b) {
+		return b
+	}
+	return a
+}

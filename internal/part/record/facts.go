@@ -1,5 +1,7 @@
 package record
 
+import "strings"
+
 // Facts are the values that decide how a change can be rolled out. A node has only those that its config uses.
 // A list is sorted, with commas between its members.
 type Facts map[Fact]string
@@ -35,7 +37,12 @@ const (
 
 // Authority is the fact that holds the start of the fingerprint of an authority's key: sha256: and 12 digits.
 // Renewing the authority's certificate keeps it. A config made without the secrets lacks it.
-func Authority(name string) Fact { return Fact("authority." + name) }
+func Authority(name string) Fact { return Fact(authorityPrefix + name) }
+
+// IsAuthority reports whether the fact is one that Authority names.
+func (f Fact) IsAuthority() bool { return strings.HasPrefix(string(f), authorityPrefix) }
+
+const authorityPrefix = "authority."
 
 // What one node is.
 const (

@@ -2,6 +2,7 @@ package butane
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -80,13 +81,17 @@ func inlineText(resource map[string]any) {
 	}
 }
 
-// readingOrder puts what names an entry first, and its long contents last.
+// rank puts what names an entry first, and its long contents last.
+var rank = map[string]int{
+	"variant":  -3,
+	"version":  -2,
+	"path":     -1,
+	"name":     -1,
+	"contents": 1,
+	"append":   2,
+	"dropins":  2,
+}
+
 func readingOrder(a, b string) int {
-	rank := func(key string) int {
-		return map[string]int{"variant": -3, "version": -2, "path": -1, "name": -1, "contents": 1, "append": 2, "dropins": 2}[key]
-	}
-	if difference := rank(a) - rank(b); difference != 0 {
-		return difference
-	}
-	return strings.Compare(a, b)
+	return cmp.Or(cmp.Compare(rank[a], rank[b]), strings.Compare(a, b))
 }

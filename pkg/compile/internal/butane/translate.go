@@ -3,6 +3,7 @@
 package butane
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -31,47 +32,81 @@ type variant struct {
 }
 
 var variants = map[string]variant{
-	"flatcar": {[]string{"1.0.0", "1.1.0"}, flatcar.ToIgn3_4Bytes, reflect.TypeFor[flatcar.Config]()},
-	"fcos":    {[]string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0"}, fcos.ToIgn3_4Bytes, reflect.TypeFor[fcos.Config]()},
+	"flatcar": {
+		versions:  []string{"1.0.0", "1.1.0"},
+		translate: flatcar.ToIgn3_4Bytes,
+		shape:     reflect.TypeFor[flatcar.Config](),
+	},
+	"fcos": {
+		versions:  []string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0"},
+		translate: fcos.ToIgn3_4Bytes,
+		shape:     reflect.TypeFor[fcos.Config](),
+	},
 }
 
 // Translate turns a snippet into Ignition. One with no variant is read as the system's
 // own. Butane's warnings are errors, as under --strict: each is a mistake that boots.
 func Translate(doc *yamldoc.Value, text []byte, system *platform.Facts, filesDir string) (types.Config, diag.List) {
-	var problems diag.List
 	own := variants[system.ButaneVariant]
 	translate := own.translate
-	if named, version := doc.Field("variant"), doc.Field("version"); named.IsSet() || version.IsSet() {
-		translate = config.TranslateBytes
-		if !named.IsSet() || named.Text != system.ButaneVariant {
-			problems.Errorf(doc.Nearest("variant").Pos(), "variant", "this snippet is merged into a %s node; write \"variant: %s\", or remove variant and version so that it suits both systems",
-				system.Title, system.ButaneVariant)
-		} else if !version.IsSet() || !slices.Contains(own.versions, version.Text) {
-			problems.Errorf(doc.Nearest("version").Pos(), "version", "parbake writes Ignition spec 3.4.0, the newest that Flatcar LTS and Matchbox read; write \"version: %s\"", system.ButaneVersion)
+	if doc.Field("variant").IsSet() || doc.Field("version").IsSet() {
+		if problems := checkVariant(doc, system); problems.HasErrors() {
+			return types.Config{}, problems
 		}
-	}
-	if problems.HasErrors() {
-		return types.Config{}, problems
+		translate = config.TranslateBytes
 	}
 
-	ignition, found, err := translate(text, common.TranslateBytesOptions{TranslateOptions: common.TranslateOptions{FilesDir: filesDir}})
-	for _, entry := range found.Entries {
-		// A decimal mode, for one, draws a second remark on its sticky bit.
-		if p := problemOf(entry, doc, own.shape); !slices.ContainsFunc(problems, func(earlier diag.Problem) bool { return earlier.Position == p.Position }) {
-			problems = append(problems, p)
-		}
-	}
+	var options common.TranslateBytesOptions
+	options.FilesDir = filesDir
+	ignition, found, err := translate(text, options)
+	problems := problemsOf(found, doc, own.shape)
 	if _, explained := errors.AsType[common.ErrUnmarshal](err); err != nil && (explained || len(problems) == 0) {
 		problems = append(problems, yamldoc.SyntaxProblems(doc.Pos().File, text, err)...)
 	}
 	if problems.HasErrors() {
 		return types.Config{}, problems
 	}
-	translated, _, err := v3_4.ParseCompatibleVersion(ignition)
+	translated, err := asNewestSpec(ignition)
 	if err != nil {
 		problems.Errorf(doc.Pos(), "", "Ignition refuses this snippet: %v", err)
 	}
 	return translated, problems
+}
+
+func checkVariant(doc *yamldoc.Value, system *platform.Facts) (problems diag.List) {
+	named, version := doc.Field("variant"), doc.Field("version")
+	if !named.IsSet() || named.Text != system.ButaneVariant {
+		problems.Errorf(doc.Nearest("variant").Pos(), "variant", "this snippet is merged into a %s node; "+
+			`write "variant: %s", or remove variant and version so that it suits both systems`,
+			system.Title, system.ButaneVariant)
+	} else if !version.IsSet() || !slices.Contains(variants[system.ButaneVariant].versions, version.Text) {
+		problems.Errorf(doc.Nearest("version").Pos(), "version",
+			"parbake writes Ignition spec 3.4.0, the newest that Flatcar LTS and Matchbox read; "+
+				`write "version: %s"`, system.ButaneVersion)
+	}
+	return problems
+}
+
+// asNewestSpec reads Butane's output. Butane has run the validator of its spec, so only an older one needs more.
+func asNewestSpec(ignition []byte) (types.Config, error) {
+	var config types.Config
+	if err := json.Unmarshal(ignition, &config); err == nil && config.Ignition.Version == types.MaxVersion.String() {
+		return config, nil
+	}
+	config, _, err := v3_4.ParseCompatibleVersion(ignition)
+	return config, err
+}
+
+// problemsOf keeps one problem for each place. A decimal mode, for one, draws a second remark on its sticky bit.
+func problemsOf(found report.Report, doc *yamldoc.Value, shape reflect.Type) (problems diag.List) {
+	seen := map[diag.Position]bool{}
+	for _, entry := range found.Entries {
+		if p := problemOf(entry, doc, shape); !seen[p.Position] {
+			seen[p.Position] = true
+			problems = append(problems, p)
+		}
+	}
+	return problems
 }
 
 func problemOf(entry report.Entry, doc *yamldoc.Value, shape reflect.Type) diag.Problem {

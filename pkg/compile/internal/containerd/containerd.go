@@ -50,52 +50,40 @@ func Add(p *plan.Plan) {
 		return
 	}
 	logins := addRegistries(p)
-	pause := catalog.ForMinor(p.Node.Kubernetes.Version.Minor).PauseImage()
+	pause := p.Image(catalog.ForMinor(p.Node.Kubernetes.Version.Minor).PauseImage())
 	text := fmt.Sprintf(config, pause, p.Node.Host.SELinux == cluster.SELinuxEnforcing, hostsDir)
-	file := p.File(configPath, text+logins).
-		Because("Makes containerd the kubelet's runtime. Your own settings go in /etc/containerd/conf.d.", "kubernetes.version", "host.selinux", "artifacts.registries")
-	if logins != "" {
-		file.WithMode(0o600)
-	}
+	p.File(configPath, text+logins).
+		PrivateIf(logins != "").
+		Because("Makes containerd the kubelet's runtime. Your own settings go in /etc/containerd/conf.d.",
+			"kubernetes.version", "host.selinux", "artifacts.registries").
+		OnChange(plan.Restart)
 	if variable := p.OS.ContainerdConfigVariable; variable != "" {
-		p.DropIn("containerd.service", "10-parbake-config.conf", "[Service]\nEnvironment="+variable+"="+configPath+"\n").
-			Because("The system's containerd reads a file under /usr unless it is told otherwise.", "os")
+		dropIn := "[Service]\nEnvironment=" + variable + "=" + configPath + "\n"
+		p.DropIn("containerd.service", "10-parbake-config.conf", dropIn).
+			Because("The system's containerd reads a file under /usr unless it is told otherwise.", "os").
+			OnChange(plan.Restart)
 	}
-	p.File("/etc/crictl.yaml", "runtime-endpoint: "+kube.RuntimeEndpoint+"\n").Because("Tells crictl where containerd listens.", "roles")
+	p.File("/etc/crictl.yaml", "runtime-endpoint: "+kube.RuntimeEndpoint+"\n").
+		Because("Tells crictl where containerd listens.", "roles").
+		OnChange(plan.Live)
 }
 
-// addRegistries writes each registry's mirror and authority, and returns the part of the config that holds passwords.
+const login = `
+[plugins."io.containerd.grpc.v1.cri".registry.configs.%q.auth]
+username = %q
+password = %q
+`
+
+// addRegistries writes each registry's mirror and CA, and returns the part of the config that holds passwords.
 func addRegistries(p *plan.Plan) string {
 	registries := p.Cluster.Artifacts.Registries
 	logins := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(registries)) {
-		registry, setting, dir := registries[name], "artifacts.registries."+name, hostsDir+"/"+name
-		server := "https://" + name
-		if name == "docker.io" {
-			server = "https://registry-1.docker.io"
-		}
-		// The loader has checked that this parses.
-		source, _ := url.Parse(cmp.Or(registry.Mirror, server))
-
-		hosts := "server = " + strconv.Quote(server) + "\n"
-		if registry.Mirror != "" {
-			hosts += fmt.Sprintf("\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n", strings.TrimRight(registry.Mirror, "/"))
-			// A path with /v2/ in it, as Harbor's projects have, is the whole root of the API.
-			if strings.HasPrefix(source.Path, "/v2/") {
-				hosts += "override_path = true\n"
-			}
-		}
-		if registry.CA.IsSet() {
-			hosts += "ca = " + strconv.Quote(dir+"/ca.crt") + "\n"
-			ca := p.File(dir+"/ca.crt", p.Values.PEM(registry.CA)).Because("The authority that containerd trusts for this registry.", setting+".ca")
-			if registry.CA.IsDeferred() {
-				ca.WithMode(0o600)
-			}
-		}
-		p.File(dir+"/hosts.toml", hosts).Because("Where containerd pulls this registry's images from.", setting)
+		registry := registries[name]
+		host := addRegistry(p, name, registry)
 		if registry.Username.IsSet() {
-			logins[source.Host] = fmt.Sprintf("\n[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.%q.auth]\nusername = %q\npassword = %q\n",
-				source.Host, p.Values.Secret(registry.Username), p.Values.Secret(registry.Password))
+			username, password := p.Values.Secret(registry.Username), p.Values.Secret(registry.Password)
+			logins[host] = fmt.Sprintf(login, host, username, password)
 		}
 	}
 	var text string
@@ -103,4 +91,37 @@ func addRegistries(p *plan.Plan) string {
 		text += logins[host]
 	}
 	return text
+}
+
+// addRegistry writes the files that containerd reads at each pull, and returns the host that it will ask.
+func addRegistry(p *plan.Plan, name string, registry cluster.Registry) string {
+	setting := "artifacts.registries." + name
+	dir := hostsDir + "/" + name
+	server := "https://" + name
+	if name == "docker.io" {
+		server = "https://registry-1.docker.io"
+	}
+	// The loader has checked that this parses.
+	source, _ := url.Parse(cmp.Or(registry.Mirror, server))
+
+	hosts := "server = " + strconv.Quote(server) + "\n"
+	if registry.Mirror != "" {
+		hosts += fmt.Sprintf("\n[host.%q]\n", strings.TrimRight(registry.Mirror, "/"))
+		hosts += `capabilities = ["pull", "resolve"]` + "\n"
+		// A path with /v2/ in it, as Harbor's projects have, is the whole root of the API.
+		if strings.HasPrefix(source.Path, "/v2/") {
+			hosts += "override_path = true\n"
+		}
+	}
+	if registry.CA.IsSet() {
+		hosts += "ca = " + strconv.Quote(dir+"/ca.crt") + "\n"
+		p.File(dir+"/ca.crt", p.Values.PEM(registry.CA)).
+			PrivateIf(registry.CA.IsDeferred()).
+			Because("The CA that containerd trusts for this registry.", setting+".ca").
+			OnChange(plan.Live)
+	}
+	p.File(dir+"/hosts.toml", hosts).
+		Because("Where containerd pulls this registry's images from.", setting).
+		OnChange(plan.Live)
+	return source.Host
 }

@@ -7,10 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
-	"github.com/parbake/parbake/pkg/compile/internal/needs"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -22,46 +23,64 @@ const (
 )
 
 // addAddons writes what belongs to the cluster and to no node, and the unit that applies it.
-func addAddons(p *plan.Plan, kubeadmConfig string) {
+func addAddons(p *plan.Plan, client etcd.Files) {
+	version := p.Cluster.Kubernetes.Version
+	p.AddonImage(catalog.KubernetesImage("kube-proxy", version))
+	p.AddonImage(catalog.ForMinor(version.Minor).CoreDNSImage())
+
 	first := len(p.Items)
 	addFlannel(p)
 	p.File(ownDir+"/rbac.yaml", sources.Text(p, "rbac.yaml")).
-		Because("Gives administrators their rights, and lets pools' machines ask for certificates and renew them.", "kubernetes.bootstrap")
+		Because("Gives administrators their rights, and lets pools' machines ask for certificates and renew them.",
+			"kubernetes.bootstrap").
+		OnChange(plan.API)
 	tokens := addTokens(p)
 	for i, manifest := range p.Fleet.Manifests {
-		file := p.File(fmt.Sprintf("%s/%04d-%s", userDir, i, manifest.Name), manifest.Contents).Because("One of your manifests.", "kubernetes.manifests")
-		if manifest.HoldsSecret {
-			file.WithMode(0o600)
-		}
+		p.File(fmt.Sprintf("%s/%04d-%s", userDir, i, manifest.Name), manifest.Contents).
+			PrivateIf(manifest.HoldsSecret).
+			Because("One of your manifests.", "kubernetes.manifests").
+			OnChange(plan.API)
 	}
-	parts := []string{kubeadmConfig}
+	applied := []string{sharedConfig(p, sharedSettings{version, client})}
 	for _, item := range p.Items[first:] {
-		parts = append(parts, item.Path, item.Contents)
+		applied = append(applied, item.Path, item.Contents)
 	}
+	addRevision(p, digest(applied...), tokens)
 
+	p.File("/etc/parbake/addons.jq", sources.Text(p, "addons.jq")).
+		Because("Decides whether this image's add-ons are newer than the cluster's, and which tokens stay valid.",
+			"roles").
+		OnChange(plan.Live)
+	p.File(addonsDir+"/kubelet-client.yaml", sources.Text(p, "kubelet-client.yaml")).
+		Because("Lets the API server call kubelets, for logs, exec and port-forward. "+
+			"Every control-plane node applies it.", "roles").
+		OnChange(plan.API)
+	addService(p, "parbake-addons",
+		"Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, "+
+			"until it succeeds.")
+}
+
+func addRevision(p *plan.Plan, revision string, tokens []string) {
+	version := p.Cluster.Kubernetes.Version
 	var peers []string
 	for _, n := range p.Cluster.ControlPlane() {
-		if n.Kubernetes.Version == p.Cluster.Kubernetes.Version {
+		if n.Kubernetes.Version == version {
 			peers = append(peers, n.Name)
 		}
 	}
 	// A canary leaves the add-ons alone: kube-proxy must not be newer than any API server.
-	canary := p.Node.Kubernetes.Version != p.Cluster.Kubernetes.Version
-	p.File("/etc/parbake/addons.env", plan.Env(
-		"REVISION", digest(parts...),
+	canary := p.Node.Kubernetes.Version != version
+	env := plan.Env(
+		"REVISION", revision,
 		"PEERS", strings.Join(peers, " "),
 		"CANARY", plan.Flag(canary),
-		"KUBERNETES_MINOR", strconv.Itoa(p.Cluster.Kubernetes.Version.Minor),
+		"KUBERNETES_MINOR", strconv.Itoa(version.Minor),
 		"TOKENS", strings.Join(tokens, ","),
-	)).Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",
-		"kubernetes", "flannel", "network", "dns.domain", "nodes", "pools")
-
-	p.File("/etc/parbake/addons.jq", sources.Text(p, "addons.jq")).
-		Because("Decides whether this image's add-ons are newer than the cluster's, and which tokens stay valid.", "roles")
-	p.File(addonsDir+"/kubelet-client.yaml", sources.Text(p, "kubelet-client.yaml")).
-		Because("Lets the API server call kubelets, for logs, exec and port-forward. Every control-plane node applies it.", "roles")
-	addService(p, "parbake-addons",
-		"Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, until it succeeds.")
+	)
+	p.File("/etc/parbake/addons.env", env).
+		Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",
+			"kubernetes", "flannel", "network", "dns.domain", "nodes", "pools").
+		OnChange(plan.API)
 }
 
 func digest(parts ...string) string {
@@ -74,35 +93,52 @@ func addFlannel(p *plan.Plan) {
 		return
 	}
 	config := flannel.NetworkConfig(p.Cluster)
-	text := strings.NewReplacer(
-		"@NET_CONF@", strings.ReplaceAll(strings.TrimSpace(config), "\n", "\n    "),
+	text := sources.Fill(p, "flannel.yaml",
+		"@NET_CONF@", config,
 		"@CONFIG_DIGEST@", digest(config),
-		"@IMAGE@", needs.FlannelImage(p.Cluster),
-		"@CNI_IMAGE@", needs.FlannelCNIImage(p.Cluster),
-	).Replace(sources.Text(p, "flannel.yaml"))
-	p.File(ownDir+"/flannel.yaml", text).Because("flannel's account, config and DaemonSet.", append([]string{"flannel.version", "network.podsV6"}, flannel.ConfigSettings...)...)
+		"@IMAGE@", flannel.Image(p.Cluster),
+		"@CNI_IMAGE@", flannel.CNIImage(p.Cluster),
+	)
+	settings := append([]string{"flannel.version", "network.podsV6"}, flannel.ConfigSettings...)
+	p.File(ownDir+"/flannel.yaml", text).
+		Because("flannel's account, config and DaemonSet.", settings...).
+		OnChange(plan.API)
 }
 
 // addTokens writes one bootstrap token for each pool, and returns their ids.
 func addTokens(p *plan.Plan) (ids []string) {
 	var tokens []kube.Object
 	for _, pool := range p.Cluster.Nodes {
-		if !pool.Pool {
-			continue
+		if pool.Pool {
+			id, secret := p.Keys.BootstrapToken(pool.Name, pool.KeyGeneration)
+			ids = append(ids, id)
+			tokens = append(tokens, tokenSecret(pool.Name, id, secret))
 		}
-		id, secret := p.Keys.BootstrapToken(pool.Name, pool.KeyGeneration)
-		ids = append(ids, id)
-		tokens = append(tokens, kube.Object{
-			"apiVersion": "v1", "kind": "Secret", "type": "bootstrap.kubernetes.io/token",
-			"metadata": kube.Object{"name": "bootstrap-token-" + id, "namespace": "kube-system", "labels": kube.Object{tokenLabel: id}},
-			"stringData": kube.Object{
-				"description": "parbake pool " + pool.Name, "token-id": id, "token-secret": secret,
-				"usage-bootstrap-authentication": "true", "auth-extra-groups": "system:bootstrappers:parbake-pools",
-			},
-		})
 	}
 	if len(tokens) > 0 {
-		p.Private(addonsDir+"/tokens.yaml", kube.YAML(tokens...)).Because("The token of each pool.", "pools")
+		p.Private(addonsDir+"/tokens.yaml", kube.YAML(tokens...)).
+			Because("The token of each pool.", "pools").
+			OnChange(plan.API)
 	}
 	return ids
+}
+
+func tokenSecret(pool, id, secret string) kube.Object {
+	return kube.Object{
+		"apiVersion": "v1",
+		"kind":       "Secret",
+		"type":       "bootstrap.kubernetes.io/token",
+		"metadata": kube.Object{
+			"name":      "bootstrap-token-" + id,
+			"namespace": "kube-system",
+			"labels":    kube.Object{tokenLabel: id},
+		},
+		"stringData": kube.Object{
+			"description":                    "parbake pool " + pool,
+			"token-id":                       id,
+			"token-secret":                   secret,
+			"usage-bootstrap-authentication": "true",
+			"auth-extra-groups":              "system:bootstrappers:parbake-pools",
+		},
+	}
 }

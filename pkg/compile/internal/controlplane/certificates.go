@@ -49,18 +49,23 @@ func addCertificates(p *plan.Plan) {
 }
 
 func addPair(p *plan.Plan, name string, request secrets.Request, why string, settings ...string) {
-	request.Generation = p.Node.KeyGeneration
-	pair := p.Keys.Issue(request)
-	p.File(kube.CertDir+"/"+name+".crt", pair.Cert).Because(why, append(settings, "keyGeneration")...)
-	p.Private(kube.CertDir+"/"+name+".key", pair.Key).Because(why, "keyGeneration")
+	pair := p.Issue(request)
+	p.File(kube.CertDir+"/"+name+".crt", pair.Cert).
+		Because(why, append(settings, "keyGeneration")...).
+		OnChange(plan.Restart)
+	p.Private(kube.CertDir+"/"+name+".key", pair.Key).
+		Because(why, "keyGeneration").
+		OnChange(plan.Restart)
 }
 
 // addKubeconfig embeds the certificates, since a static pod mounts nothing but the file.
 func addKubeconfig(p *plan.Plan, path, server string, user secrets.Request, why string) {
-	user.Authority, user.Generation = secrets.Kubernetes, p.Node.KeyGeneration
-	config := kubeconfig{user: user.CommonName, credentials: p.Keys.Issue(user), keys: p.Keys}
+	user.Authority = secrets.Kubernetes
+	config := kubeconfig{user: user.CommonName, credentials: p.Issue(user), keys: p.Keys}
 	config.addServer(p.Cluster.Name, server)
-	p.Private(path, config.yaml()).Because(why, "name", "ip", "kubernetes.endpoint", "keyGeneration")
+	p.Private(path, config.yaml()).
+		Because(why, "name", "ip", "kubernetes.endpoint", "keyGeneration").
+		OnChange(plan.Restart)
 }
 
 // apiServerNames are all the names and addresses under which a client may know an API server.

@@ -12,7 +12,12 @@ const adminGroup = "kubeadm:cluster-admins"
 
 // AdminKubeconfig returns a kubeconfig with a context for the cluster, and one for each control-plane node.
 func AdminKubeconfig(c *cluster.Cluster, keys plan.Keys) []byte {
-	request := secrets.Request{Authority: secrets.Kubernetes, CommonName: "parbake-admin", Organization: adminGroup, Generation: 1}
+	request := secrets.Request{
+		Authority:    secrets.Kubernetes,
+		CommonName:   "parbake-admin",
+		Organization: adminGroup,
+		Generation:   1,
+	}
 	config := kubeconfig{user: c.Name + "-admin", credentials: keys.Issue(request), keys: keys}
 	if c.Kubernetes.Endpoint == (cluster.Endpoint{}) {
 		config.addServer(c.Name, apiServerAt(c.ControlPlane()[0].AccessAddress()))
@@ -38,12 +43,14 @@ func (k *kubeconfig) addServer(name, url string) {
 		"server":                     url,
 		"certificate-authority-data": []byte(k.keys.Authority(secrets.Kubernetes).Cert),
 	}})
-	k.contexts = append(k.contexts, kube.Object{"name": name, "context": kube.Object{"cluster": name, "user": k.user}})
+	context := kube.Object{"cluster": name, "user": k.user}
+	k.contexts = append(k.contexts, kube.Object{"name": name, "context": context})
 }
 
 func (k *kubeconfig) yaml() string {
 	return kube.YAML(kube.Object{
-		"apiVersion": "v1", "kind": "Config",
+		"apiVersion":      "v1",
+		"kind":            "Config",
 		"current-context": k.contexts[0]["name"],
 		"clusters":        k.clusters,
 		"contexts":        k.contexts,

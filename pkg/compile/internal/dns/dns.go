@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/platform"
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -24,6 +25,22 @@ const (
 	upstreamResolvConf = "/run/systemd/resolve/resolv.conf"
 	stubResolvConf     = "/run/systemd/resolve/stub-resolv.conf"
 )
+
+// Domain is the cluster's DNS domain.
+var Domain = &plan.Invariant{
+	Fact:   record.DNSDomain,
+	Topic:  "the DNS domain",
+	Breaks: "running pods and service account tokens name the old one" + plan.StartAnew,
+	Of: func(c *cluster.Cluster) string {
+		if c.Flannel.Mode == cluster.FlannelDocker {
+			return ""
+		}
+		return c.DNS.Domain
+	},
+}
+
+// Concern is the resolver.
+var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{Domain}}
 
 // Add sets a node's resolver.
 func Add(p *plan.Plan) { add(p, resolvesCluster(p)) }
@@ -52,21 +69,33 @@ func add(p *plan.Plan, withCluster bool) {
 	addResolved(p, withCluster)
 	addLinkSettings(p)
 	if withCluster {
-		const unit = "parbake-cluster-dns.service"
-		fill := strings.NewReplacer("@SERVER@", p.Cluster.Network.ClusterDNS().String(), "@DOMAIN@", p.Cluster.DNS.Domain)
-		p.Unit(unit, fill.Replace(sources.Text(p, unit))).Enable().
-			Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
-				"dns.clusterOnHost", "dns.domain", "network.services")
-		p.File("/etc/gai.conf", sources.Text(p, "gai.conf")).
-			Because("Keeps the node's own name from resolving first to the link parbake-dns.", "dns.clusterOnHost")
+		addClusterLink(p)
 	}
+}
+
+func addClusterLink(p *plan.Plan) {
+	const unit = "parbake-cluster-dns.service"
+	text := sources.Fill(p, unit,
+		"@SERVER@", p.Cluster.Network.ClusterDNS().String(),
+		"@DOMAIN@", p.Cluster.DNS.Domain,
+	)
+	p.Unit(unit, text).Enable().
+		Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
+			"dns.clusterOnHost", "dns.domain", "network.services").
+		OnChange(plan.Restart)
+	p.File("/etc/gai.conf", sources.Text(p, "gai.conf")).
+		Because("Keeps the node's own name from resolving first to the link parbake-dns.", "dns.clusterOnHost").
+		OnChange(plan.Live)
 }
 
 func addResolvConf(p *plan.Plan, withCluster bool) {
 	d := p.Cluster.DNS
 	if len(d.Nameservers) == 0 {
 		if withCluster {
-			p.Link(resolvConf, ".."+stubResolvConf).Because("Every lookup goes through systemd-resolved, which picks the server by domain.", "dns.clusterOnHost")
+			p.Link(resolvConf, ".."+stubResolvConf).
+				Because("Every lookup goes through systemd-resolved, which picks the server by domain.",
+					"dns.clusterOnHost").
+				OnChange(plan.Restart)
 		}
 		return
 	}
@@ -78,14 +107,18 @@ func addResolvConf(p *plan.Plan, withCluster bool) {
 	if withCluster {
 		servers = "127.0.0.53"
 	}
-	fmt.Fprintf(&text, "nameserver %s\noptions ndots:%d timeout:%d attempts:%d\n", servers, d.Ndots, d.Timeout, d.Attempts)
-	p.File(resolvConf, text.String()).Because("The resolver. It is a file of its own because systemd-resolved's has no options.",
-		"dns.nameservers", "dns.search", "dns.ndots", "dns.timeout", "dns.attempts", "dns.clusterOnHost")
+	fmt.Fprintf(&text, "nameserver %s\n", servers)
+	fmt.Fprintf(&text, "options ndots:%d timeout:%d attempts:%d\n", d.Ndots, d.Timeout, d.Attempts)
+	p.File(resolvConf, text.String()).
+		Because("The resolver. It is a file of its own because systemd-resolved's has no options.",
+			"dns.nameservers", "dns.search", "dns.ndots", "dns.timeout", "dns.attempts", "dns.clusterOnHost").
+		OnChange(plan.Restart)
 }
 
 func addResolved(p *plan.Plan, withCluster bool) {
 	d := p.Cluster.DNS
-	text, domains := "[Resolve]\n", d.Search
+	text := "[Resolve]\n"
+	domains := d.Search
 	if len(d.Nameservers) > 0 {
 		text += "DNS=" + plan.Join(d.Nameservers, " ") + "\n"
 		domains = append(slices.Clip(domains), "~.")
@@ -98,7 +131,9 @@ func addResolved(p *plan.Plan, withCluster bool) {
 		text += "DNSStubListener=yes\n"
 	}
 	p.File("/etc/systemd/resolved.conf.d/parbake.conf", text).
-		Because("Makes systemd-resolved agree with the cluster file, and never fall back on a public resolver.", "dns.nameservers", "dns.search", "dns.clusterOnHost")
+		Because("Makes systemd-resolved agree with the cluster file, and never fall back on a public resolver.",
+			"dns.nameservers", "dns.search", "dns.clusterOnHost").
+		OnChange(plan.Restart)
 }
 
 // addLinkSettings decides what the network manager passes on to systemd-resolved.
@@ -108,7 +143,9 @@ func addLinkSettings(p *plan.Plan) {
 	if p.OS.Network == platform.NM {
 		// The search domains are part of each connection, which package network writes.
 		if len(d.Nameservers) > 0 {
-			p.File(network.NetworkManagerDir+"parbake-dns.conf", "[main]\ndns=none\nsystemd-resolved=false\n").Because(whyIgnore, "dns.nameservers")
+			p.File(network.NetworkManagerDir+"parbake-dns.conf", "[main]\ndns=none\nsystemd-resolved=false\n").
+				Because(whyIgnore, "dns.nameservers").
+				OnChange(plan.Restart)
 		}
 		return
 	}
@@ -116,7 +153,8 @@ func addLinkSettings(p *plan.Plan) {
 	switch {
 	case len(d.Nameservers) > 0:
 		const ignore = "UseDNS=false\nUseDomains=false\n"
-		text, why = "[DHCPv4]\n"+ignore+"[DHCPv6]\n"+ignore+"[IPv6AcceptRA]\n"+ignore, whyIgnore
+		text = "[DHCPv4]\n" + ignore + "[DHCPv6]\n" + ignore + "[IPv6AcceptRA]\n" + ignore
+		why = whyIgnore
 	case len(d.Search) > 0:
 		text = "[Network]\nDomains=" + strings.Join(d.Search, " ") + "\n"
 		why = "systemd-resolved completes short names only with the domains of the link whose server it asks."
@@ -128,6 +166,8 @@ func addLinkSettings(p *plan.Plan) {
 		networks = append(slices.Clip(networks), network.NetworkdFile)
 	}
 	for _, name := range networks {
-		p.File(network.NetworkdDir+name+".d/parbake-dns.conf", text).Because(why, "dns.nameservers", "dns.search")
+		p.File(network.NetworkdDir+name+".d/parbake-dns.conf", text).
+			Because(why, "dns.nameservers", "dns.search").
+			OnChange(plan.Restart)
 	}
 }

@@ -20,7 +20,10 @@ func Add(p *plan.Plan) {
 	switch {
 	case p.Node.InKubernetes():
 		for _, unit := range []string{"docker.service", "docker.socket"} {
-			p.Unit(unit, "").Mask().Because("Pods run on containerd. Docker would only add firewall rules that drop their traffic.", "flannel.mode")
+			p.Unit(unit, "").Mask().
+				Because("Pods run on containerd. Docker would only add firewall rules that drop their traffic.",
+					"flannel.mode").
+				OnChange(plan.Reboot)
 		}
 	case p.Node.RunsDocker():
 		addOverlay(p)
@@ -48,20 +51,32 @@ func addOverlay(p *plan.Plan) {
 		command = append(command, plan.Argument(flag.text))
 	}
 	const options = "flannel-options.conf"
-	p.DropIn("docker.service", options, strings.Replace(sources.Text(p, options), "@DOCKERD@", strings.Join(command, " "), 1)).
-		Because("Docker starts only with a lease, and reads its bridge address and MTU from it at each start. flanneld masquerades, so Docker does not.",
-			mode, "artifacts.registries")
-	p.Want("docker.service").Because("Starts Docker at boot, so that containers with a restart policy come back.", mode)
+	p.DropIn("docker.service", options, sources.Fill(p, options, "@DOCKERD@", strings.Join(command, " "))).
+		Because("Docker starts only with a lease, and reads its bridge address and MTU from it at each start. "+
+			"flanneld masquerades, so Docker does not.", mode, "artifacts.registries").
+		OnChange(plan.Restart)
+	p.Want("docker.service").
+		Because("Starts Docker at boot, so that containers with a restart policy come back.", mode).
+		OnChange(plan.Live)
 	p.DropIn("flannel-wait.service", "docker.conf", sources.Text(p, "flannel-wait-docker.conf")).
-		Because("Hands the lease to Docker, and starts Docker also when the lease comes after the first wait has failed.", mode)
+		Because("Hands the lease to Docker, "+
+			"and starts Docker also when the lease comes after the first wait has failed.", mode).
+		OnChange(plan.Live)
 
-	p.File("/etc/flannel/bridge.env", plan.Env("POD_NETWORK", p.Cluster.Network.Pods.String(), "TUNNEL", flannel.Tunnel(p.Cluster))).
-		Because("Which packets are the overlay's.", "network.pods", "flannel.backend", "flannel.vni", "flannel.directRouting")
+	bridge := plan.Env("POD_NETWORK", p.Cluster.Network.Pods.String(), "TUNNEL", flannel.Tunnel(p.Cluster))
+	p.File("/etc/flannel/bridge.env", bridge).
+		Because("Which packets are the overlay's.",
+			"network.pods", "flannel.backend", "flannel.vni", "flannel.directRouting").
+		OnChange(plan.Restart)
 	sources.Script(p, "parbake-docker-bridge").
-		Because("Removes a docker0 that is left from another lease, and lets the overlay's packets past Docker's drop rules.", mode)
+		Because("Removes a docker0 that is left from another lease, "+
+			"and lets the overlay's packets past Docker's drop rules.", mode).
+		OnChange(plan.Restart)
 
 	const whyLease = "Restarts Docker if the lease changes, and only then."
-	sources.Script(p, "parbake-docker-lease").Because("Turns a checked lease into Docker's options. "+whyLease, mode)
-	sources.Unit(p, "flannel-lease.service").Because(whyLease, mode)
-	sources.Unit(p, "flannel-lease.path").Enable().Because(whyLease, mode)
+	sources.Script(p, "parbake-docker-lease").
+		Because("Turns a checked lease into Docker's options. "+whyLease, mode).
+		OnChange(plan.Live)
+	sources.Unit(p, "flannel-lease.service").Because(whyLease, mode).OnChange(plan.Live)
+	sources.Unit(p, "flannel-lease.path").Enable().Because(whyLease, mode).OnChange(plan.Restart)
 }

@@ -43,7 +43,8 @@ func server(name string, registry cluster.Registry) string {
 
 func addRegistries(p *plan.Plan) {
 	// Several registries may share one mirror.
-	authorities, logins := map[string][]cluster.PEM{}, map[string]string{}
+	authorities := map[string][]cluster.PEM{}
+	logins := map[string]string{}
 	registries := p.Cluster.Artifacts.Registries
 	for _, name := range slices.Sorted(maps.Keys(registries)) {
 		registry := registries[name]
@@ -65,16 +66,19 @@ func addRegistries(p *plan.Plan) {
 		for _, ca := range authorities[host] {
 			bundle.WriteString(p.Values.PEM(ca))
 		}
-		file := p.File("/etc/docker/certs.d/"+host+"/ca.crt", bundle.String()).Because("The private authority of a registry.", key)
-		if slices.ContainsFunc(authorities[host], cluster.PEM.IsDeferred) {
-			file.WithMode(0o600)
-		}
+		p.File("/etc/docker/certs.d/"+host+"/ca.crt", bundle.String()).
+			PrivateIf(slices.ContainsFunc(authorities[host], cluster.PEM.IsDeferred)).
+			Because("The private CA of a registry.", key).
+			OnChange(plan.Live)
 	}
 	var auths []string
 	for _, host := range slices.Sorted(maps.Keys(logins)) {
-		auths = append(auths, fmt.Sprintf(`%q: {"auth": %q}`, host, base64.StdEncoding.EncodeToString([]byte(logins[host]))))
+		login := base64.StdEncoding.EncodeToString([]byte(logins[host]))
+		auths = append(auths, fmt.Sprintf(`%q: {"auth": %q}`, host, login))
 	}
 	if len(auths) > 0 {
-		p.Private("/root/.docker/config.json", `{"auths": {`+strings.Join(auths, ", ")+"}}\n").Because("The credentials with which root pulls images.", key)
+		p.Private("/root/.docker/config.json", `{"auths": {`+strings.Join(auths, ", ")+"}}\n").
+			Because("The credentials with which root pulls images.", key).
+			OnChange(plan.Live)
 	}
 }

@@ -5,9 +5,11 @@ package download
 import (
 	"cmp"
 	"embed"
+	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/pkg/compile/internal/needs"
+	"github.com/parbake/parbake/internal/part/catalog"
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -16,34 +18,44 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
-// Add adds parbake-download.service to a node that needs any program.
+// Add adds parbake-download.service for all that the concerns have declared, so it comes after them.
 func Add(p *plan.Plan) {
-	var list strings.Builder
-	for _, a := range needs.For(p.Cluster, p.Node) {
-		list.WriteString(line(p, a) + "\n")
-	}
-	if list.Len() == 0 {
+	if len(p.Downloads) == 0 {
 		return
 	}
+	var list strings.Builder
+	settings := []string{"artifacts.mirror", "arch", "roles"}
+	effect := plan.Live
+	for _, d := range p.Downloads {
+		list.WriteString(line(p, d.Download) + "\n")
+		effect = record.Harsher(effect, d.Effect)
+		for _, setting := range d.Settings {
+			if !slices.Contains(settings, setting) {
+				settings = append(settings, setting)
+			}
+		}
+	}
 	p.File("/etc/parbake/downloads", list.String()).
-		Because("What the node downloads: each line has a URL, its SHA-256 from the lock, where it goes, and what to take from an archive.",
-			"artifacts.mirror", "arch", "roles", "etcd.version", "flannel.version", "kubernetes.version", "flannel.runAs")
+		Because("What the node downloads: each line has a URL, its SHA-256 from the lock, "+
+			"where it goes, and what to take from an archive.", settings...).
+		OnChange(effect)
+
 	const why = "Downloads and verifies the node's programs, and retries until it has them all."
-	sources.Script(p, "parbake-download").Because(why)
-	sources.Unit(p, "parbake-download.service").Enable().Because(why)
+	sources.Script(p, "parbake-download").Because(why).OnChange(plan.Live)
+	sources.Unit(p, "parbake-download.service").Enable().Because(why).OnChange(plan.Live)
 }
 
-func line(p *plan.Plan, a needs.Artifact) string {
-	url := a.URL
+func line(p *plan.Plan, d catalog.Download) string {
+	url := d.URL
 	if mirror := p.Cluster.Artifacts.Mirror; mirror != "" {
-		url = strings.TrimRight(mirror, "/") + "/" + a.Path
+		url = strings.TrimRight(mirror, "/") + "/" + d.Path
 	}
-	target := p.OS.BinDir + "/" + a.Name
+	target := p.OS.BinDir + "/" + d.Name
 	switch {
-	case a.CNI:
-		target = "/opt/cni/bin/"
-	case len(a.Members) > 0:
-		target = p.OS.BinDir + "/ " + strings.Join(a.Members, " ")
+	case d.CNI:
+		target = plan.CNIDir + "/"
+	case len(d.Members) > 0:
+		target = p.OS.BinDir + "/ " + strings.Join(d.Members, " ")
 	}
-	return url + " " + cmp.Or(p.Cluster.Lock.Digests[a.Path], "unpinned") + " " + target
+	return url + " " + cmp.Or(p.Cluster.Lock.Digests[d.Path], "unpinned") + " " + target
 }

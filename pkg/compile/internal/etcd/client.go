@@ -3,6 +3,7 @@ package etcd
 import (
 	"net/netip"
 
+	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/secrets"
@@ -34,27 +35,46 @@ func Endpoints(c *cluster.Cluster) []string {
 // wanted paths. It returns the paths to use, which differ for files already on the node.
 func AddClient(p *plan.Plan, program string, wanted Files) Files {
 	why := "How " + program + " and etcd know each other."
-	external := p.Cluster.Etcd.External
-	if external == nil {
-		authority := secrets.EtcdAuthority(p.Cluster)
-		pair := p.Keys.Issue(secrets.Request{Authority: authority, CommonName: program + ":" + p.Node.Name, Generation: p.Node.KeyGeneration})
-		p.File(wanted.CA, p.Keys.Authority(authority).FirstCert()).Because(why, "etcd.external")
-		p.File(wanted.Cert, pair.Cert).Because(why, "name", "keyGeneration")
-		p.Private(wanted.Key, pair.Key).Because(why, "name", "keyGeneration")
-		return wanted
+	if p.Cluster.Etcd.External != nil {
+		return addExternalClient(p, wanted, why)
 	}
+	authority := secrets.EtcdAuthority(p.Cluster)
+	pair := p.Issue(secrets.Request{Authority: authority, CommonName: program + ":" + p.Node.Name})
+	p.File(wanted.CA, p.Trust(authority)).Because(why, "etcd.external").OnChange(plan.Restart)
+	p.File(wanted.Cert, pair.Cert).Because(why, "name", "keyGeneration").OnChange(plan.Restart)
+	p.Private(wanted.Key, pair.Key).Because(why, "name", "keyGeneration").OnChange(plan.Restart)
+	return wanted
+}
+
+func addExternalClient(p *plan.Plan, wanted Files, why string) Files {
+	p.Uses(members)
 	place := func(source cluster.PEM, path, key string) string {
-		switch {
-		case !source.IsSet() || source.OnNode != "":
+		if !source.IsSet() || source.OnNode != "" {
 			return source.OnNode
-		case key == "key" || source.IsDeferred():
-			p.Private(path, p.Values.PEM(source)).Because(why, "etcd.external."+key)
-		default:
-			p.File(path, p.Values.PEM(source)).Because(why, "etcd.external."+key)
 		}
+		p.File(path, p.Values.PEM(source)).
+			PrivateIf(key == "key" || source.IsDeferred()).
+			Because(why, "etcd.external."+key).
+			OnChange(plan.Restart)
 		return path
 	}
-	return Files{place(external.CA, wanted.CA, "ca"), place(external.Cert, wanted.Cert, "cert"), place(external.Key, wanted.Key, "key")}
+	external := p.Cluster.Etcd.External
+	return Files{
+		CA:   place(external.CA, wanted.CA, "ca"),
+		Cert: place(external.Cert, wanted.Cert, "cert"),
+		Key:  place(external.Key, wanted.Key, "key"),
+	}
+}
+
+// DownloadClient has the node download etcdctl, unless it has it as a member.
+func DownloadClient(p *plan.Plan) {
+	if !p.Node.Has(cluster.RoleEtcd) {
+		download(p, "etcdctl").OnChange(plan.Live)
+	}
+}
+
+func download(p *plan.Plan, programs ...string) *plan.Download {
+	return p.Download(catalog.EtcdDownload(p.Cluster.Etcd.Version, string(p.Node.Arch), programs...), "etcd.version")
 }
 
 func url(addr netip.Addr, port uint16) string {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/secrets"
@@ -18,29 +19,46 @@ var sources = plan.Embedded(files)
 
 const certDir = "/etc/ssl/etcd/ssl"
 
-var memberFiles = Files{certDir + "/ca.pem", certDir + "/member.pem", certDir + "/member-key.pem"}
+var memberFiles = Files{CA: certDir + "/ca.pem", Cert: certDir + "/member.pem", Key: certDir + "/member-key.pem"}
+
+// Concern is a member of etcd.
+var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{members, version}}
 
 // Add makes the node a member of etcd, if it has that role.
 func Add(p *plan.Plan) {
 	if !p.Node.Has(cluster.RoleEtcd) {
 		return
 	}
+	download(p, "etcd", "etcdctl", "etcdutl").OnChange(plan.Restart)
+	p.TCP(clientPort, peerPort, answerPort)
+	p.Uses(members, version)
+	p.Facts[record.EtcdAddress] = p.Node.AccessAddress().String()
+
 	addCertificate(p)
 	p.File("/etc/etcd/etcd.env", environment(p)).
-		Because("This member's settings, and the list of all members.", "name", "roles", "ip", "accessIP", "etcd.awaitRestore")
+		Because("This member's settings, and the list of all members.",
+			"name", "roles", "ip", "accessIP", "etcd.awaitRestore").
+		OnChange(plan.Restart)
+	sources.Unit(p, "etcd.service").Enable().
+		Because("Runs this node's member of etcd.", "roles").
+		OnChange(plan.Restart)
 
-	sources.Unit(p, "etcd.service").Enable().Because("Runs this node's member of etcd.", "roles")
-	sources.Script(p, "parbake-etcd-start").Because("Decides whether an empty member founds a cluster, joins the live one or waits.", "roles")
-	sources.Script(p, "parbake-etcd-promote").Because("Gives a member that joined as a learner its vote, once it has caught up.", "roles")
-	sources.Unit(p, "parbake-etcd-answer.service").Because("Tells the other members whether this one knows of a cluster.", "roles")
-	sources.Script(p, "parbake-etcd-answer").Because("Tells the other members whether this one knows of a cluster.", "roles")
-	sources.Script(p, "parbake-etcdctl").Because("For operators: etcdctl with this member's endpoints and certificate.", "roles")
-	sources.Script(p, "parbake-etcd-wait").Because("For operators: waits until the next member can be taken down.", "roles")
-	sources.Script(p, "parbake-etcd-restore").Because("For operators: starts etcd again from a snapshot.", "roles")
+	// Each script is read afresh when it is called.
+	script := func(name, why string) { sources.Script(p, name).Because(why, "roles").OnChange(plan.Live) }
+	script("parbake-etcd-start", "Decides whether an empty member bootstraps a cluster, joins the live one or waits.")
+	script("parbake-etcd-promote", "Gives a member that joined as a learner its vote, once it has caught up.")
+
+	const whyAnswer = "Tells the other members whether this one knows of a cluster."
+	sources.Unit(p, "parbake-etcd-answer.service").Because(whyAnswer, "roles").OnChange(plan.Restart)
+	sources.Script(p, "parbake-etcd-answer").Because(whyAnswer, "roles").OnChange(plan.Restart)
+
+	script("parbake-etcdctl", "For operators: etcdctl with this member's endpoints and certificate.")
+	script("parbake-etcd-wait", "For operators: waits until the next member can be taken down.")
+	script("parbake-etcd-restore", "For operators: starts etcd again from a snapshot.")
 }
 
 func addCertificate(p *plan.Plan) {
-	n, authority := p.Node, secrets.EtcdAuthority(p.Cluster)
+	n := p.Node
 	addresses := []netip.Addr{loopback}
 	for _, ip := range n.IP {
 		addresses = append(addresses, ip.Addr)
@@ -48,25 +66,32 @@ func addCertificate(p *plan.Plan) {
 	if n.AccessAddress() != n.Address() {
 		addresses = append(addresses, n.AccessIP)
 	}
-	pair := p.Keys.Issue(secrets.Request{
-		Authority: authority, CommonName: "etcd:" + n.Name, Generation: n.KeyGeneration, Names: []string{n.Name, "localhost"}, Addresses: addresses,
+	authority := secrets.EtcdAuthority(p.Cluster)
+	pair := p.Issue(secrets.Request{
+		Authority:  authority,
+		CommonName: "etcd:" + n.Name,
+		Names:      []string{n.Name, "localhost"},
+		Addresses:  addresses,
 	})
 	const why = "How this member, its peers and its clients know each other."
-	p.File(memberFiles.CA, p.Keys.Authority(authority).FirstCert()).Because(why, "roles")
-	p.File(memberFiles.Cert, pair.Cert).Because(why, "name", "ip", "accessIP", "keyGeneration")
-	p.Private(memberFiles.Key, pair.Key).Because(why, "name", "keyGeneration")
+	p.File(memberFiles.CA, p.Trust(authority)).Because(why, "roles").OnChange(plan.Restart)
+	p.File(memberFiles.Cert, pair.Cert).Because(why, "name", "ip", "accessIP", "keyGeneration").OnChange(plan.Restart)
+	p.Private(memberFiles.Key, pair.Key).Because(why, "name", "keyGeneration").OnChange(plan.Restart)
+
 	// Whoever can write to Kubernetes' etcd can make themselves its administrator.
-	p.HoldsAuthorityKey = p.HoldsAuthorityKey || authority == secrets.Etcd
+	if authority == secrets.Etcd {
+		p.HoldsAuthorityKey = true
+	}
 }
 
 var loopback = netip.MustParseAddr("127.0.0.1")
 
 func environment(p *plan.Plan) string {
 	n := p.Node
-	var members, others []string
+	var peers, others []string
 	for _, member := range p.Cluster.EtcdMembers() {
 		addr := member.AccessAddress()
-		members = append(members, member.Name+"="+url(addr, peerPort))
+		peers = append(peers, member.Name+"="+url(addr, peerPort))
 		if member != n {
 			others = append(others, member.Name+","+url(addr, answerPort)+"/answer,"+url(addr, clientPort))
 		}
@@ -78,7 +103,7 @@ func environment(p *plan.Plan) string {
 		"ETCD_LISTEN_PEER_URLS", url(n.Address(), peerPort),
 		"ETCD_ADVERTISE_CLIENT_URLS", url(n.AccessAddress(), clientPort),
 		"ETCD_INITIAL_ADVERTISE_PEER_URLS", url(n.AccessAddress(), peerPort),
-		"ETCD_INITIAL_CLUSTER", strings.Join(members, ","),
+		"ETCD_INITIAL_CLUSTER", strings.Join(peers, ","),
 		"ETCD_INITIAL_CLUSTER_TOKEN", p.Cluster.Name,
 		// Kubespray's timing, which rides out a busy disk or a short partition.
 		"ETCD_HEARTBEAT_INTERVAL", "250",
@@ -87,11 +112,17 @@ func environment(p *plan.Plan) string {
 		// The check would keep a wiped member out while any other is down. A learner cannot cost the quorum.
 		"ETCD_STRICT_RECONFIG_CHECK", "false",
 		"ETCD_CLIENT_CERT_AUTH", "true",
-		"ETCD_TRUSTED_CA_FILE", memberFiles.CA, "ETCD_CERT_FILE", memberFiles.Cert, "ETCD_KEY_FILE", memberFiles.Key,
+		"ETCD_TRUSTED_CA_FILE", memberFiles.CA,
+		"ETCD_CERT_FILE", memberFiles.Cert,
+		"ETCD_KEY_FILE", memberFiles.Key,
 		"ETCD_PEER_CLIENT_CERT_AUTH", "true",
-		"ETCD_PEER_TRUSTED_CA_FILE", memberFiles.CA, "ETCD_PEER_CERT_FILE", memberFiles.Cert, "ETCD_PEER_KEY_FILE", memberFiles.Key,
+		"ETCD_PEER_TRUSTED_CA_FILE", memberFiles.CA,
+		"ETCD_PEER_CERT_FILE", memberFiles.Cert,
+		"ETCD_PEER_KEY_FILE", memberFiles.Key,
 		"ETCDCTL_ENDPOINTS", strings.Join(Endpoints(p.Cluster), ","),
-		"ETCDCTL_CACERT", memberFiles.CA, "ETCDCTL_CERT", memberFiles.Cert, "ETCDCTL_KEY", memberFiles.Key,
+		"ETCDCTL_CACERT", memberFiles.CA,
+		"ETCDCTL_CERT", memberFiles.Cert,
+		"ETCDCTL_KEY", memberFiles.Key,
 		"MEMBER_ADDRESS", n.Address().String(),
 		"ANSWER_LISTEN", netip.AddrPortFrom(n.Address(), answerPort).String(),
 		"OTHER_MEMBERS", strings.Join(others, " "),

@@ -3,9 +3,9 @@ package flannel
 
 import (
 	"embed"
-	"encoding/json"
 	"strconv"
 
+	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
@@ -15,20 +15,57 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
+// Concern is the overlay.
+var Concern = plan.Concern{Add: Add, Invariants: Invariants}
+
 // Add puts a node on the overlay. In cni mode flanneld itself comes from the control plane's DaemonSet.
 func Add(p *plan.Plan) {
+	if p.Node.RunsContainers() {
+		p.Uses(mode)
+	}
 	if !p.Node.RunsFlannel() {
 		return
 	}
-	const why = "Returns as soon as flanneld has written a complete and valid lease, and fails with the reason if it does not."
-	sources.Script(p, "parbake-flannel-wait").Because(why, "flannel.mode")
-	sources.Unit(p, "flannel-wait.service").Because(why, "flannel.mode")
-	sources.Unit(p, "flannel-wait.path").Enable().Because("Runs flannel-wait.service again when a lease comes after it has given up.", "flannel.mode")
-	p.File("/etc/flannel/wait.env", plan.Env("POD_NETWORK", p.Cluster.Network.Pods.String())).
-		Because("The network in which a lease must lie.", "network.pods")
+	addPorts(p)
+	addWait(p)
 	if p.Node.RunsDocker() {
 		addDaemon(p)
+	} else {
+		p.AddonImage(Image(p.Cluster))
+		p.AddonImage(CNIImage(p.Cluster))
 	}
+}
+
+// Image is the container image of flanneld.
+func Image(c *cluster.Cluster) string { return catalog.FlannelImage(c.Flannel.Version) }
+
+// CNIImage is the container image that holds flannel's CNI plugin.
+func CNIImage(c *cluster.Cluster) string { return catalog.FlannelCNIImage(c.FlannelCNIVersion()) }
+
+// wireGuardPortV6 is that of flannel's second tunnel. Source: ListenPortV6 in its pkg/backend/wireguard.
+const wireGuardPortV6 = 51821
+
+func addPorts(p *plan.Plan) {
+	f := p.Cluster.Flannel
+	if f.Backend != cluster.HostGW {
+		p.UDP(uint16(f.Port))
+	}
+	if f.Backend == cluster.WireGuard && p.Cluster.Network.DualStack() {
+		p.UDP(wireGuardPortV6)
+	}
+}
+
+func addWait(p *plan.Plan) {
+	const why = "Returns as soon as flanneld has written a complete and valid lease, " +
+		"and fails with the reason if it does not."
+	sources.Script(p, "parbake-flannel-wait").Because(why, "flannel.mode").OnChange(plan.Live)
+	sources.Unit(p, "flannel-wait.service").Because(why, "flannel.mode").OnChange(plan.Live)
+	sources.Unit(p, "flannel-wait.path").Enable().
+		Because("Runs flannel-wait.service again when a lease comes after it has given up.", "flannel.mode").
+		OnChange(plan.Restart)
+	p.File("/etc/flannel/wait.env", plan.Env("POD_NETWORK", p.Cluster.Network.Pods.String())).
+		Because("The network in which a lease must lie.", "network.pods").
+		OnChange(plan.Reimage)
 }
 
 // LinkFlags returns the flags that tell flanneld which link and address carry the overlay.
@@ -64,48 +101,4 @@ func Tunnel(c *cluster.Cluster) string {
 		return "flannel." + strconv.Itoa(f.VNI)
 	}
 	return ""
-}
-
-// ConfigSettings are the keys that NetworkConfig reads.
-var ConfigSettings = []string{"network.pods", "network.nodePrefix", "flannel.backend", "flannel.vni", "flannel.port", "flannel.directRouting"}
-
-// NetworkConfig returns flannel's network config, as one line of JSON.
-func NetworkConfig(c *cluster.Cluster) string {
-	var config struct {
-		Network        string
-		SubnetLen      int    `json:",omitempty"`
-		EnableIPv6     bool   `json:",omitempty"`
-		IPv6Network    string `json:",omitempty"`
-		EnableNFTables bool   `json:",omitempty"`
-		Backend        struct {
-			Type                  cluster.Backend
-			VNI, Port, ListenPort int  `json:",omitempty"`
-			DirectRouting         bool `json:",omitempty"`
-		}
-	}
-	f := c.Flannel
-	config.Network = c.Network.Pods.String()
-	if f.Mode == cluster.FlannelDocker {
-		config.SubnetLen = c.Network.NodePrefix
-	} else {
-		config.EnableNFTables = c.Kubernetes.ProxyMode == cluster.ProxyNFTables
-	}
-	if c.Network.DualStack() {
-		config.EnableIPv6, config.IPv6Network = true, c.Network.PodsV6.String()
-	}
-	switch config.Backend.Type = f.Backend; f.Backend {
-	case cluster.VXLAN:
-		config.Backend.VNI, config.Backend.Port, config.Backend.DirectRouting = f.VNI, f.Port, f.DirectRouting
-	case cluster.WireGuard:
-		config.Backend.ListenPort = f.Port
-	}
-	return toJSON(config)
-}
-
-func toJSON(value any) string {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // every caller passes only text, numbers and booleans
-	}
-	return string(text)
 }

@@ -4,12 +4,9 @@ package host
 import (
 	"embed"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/parbake/parbake/pkg/cluster"
-	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
@@ -26,113 +23,103 @@ func Add(p *plan.Plan) {
 	addSELinux(p)
 	addTime(p)
 	addUpdates(p)
-	addKubeDirectories(p)
+	if p.Node.RunsKubelet() {
+		addKubeDirectories(p)
+	}
 }
 
 // AddInstaller adds only what the temporary system that installs a node needs, to download and to be logged in to.
 func AddInstaller(p *plan.Plan) {
 	if setsHostname(p.Node) {
-		p.File("/etc/hostname", p.Node.Name+"\n").Because("The node's name.", "name")
+		p.File("/etc/hostname", p.Node.Name+"\n").
+			Because("The node's name.", "name").
+			OnChange(plan.Reimage)
 	}
-	if !p.Node.Skips(cluster.ConcernUsers) {
-		p.SSHKeys = p.Cluster.SSHKeys
+	if !p.Node.Skips(cluster.ConcernUsers) && len(p.Cluster.SSHKeys) > 0 {
+		p.SSHKeys("core", p.Cluster.SSHKeys).
+			Because("Lets the holders of these keys log in.", "sshKeys")
 	}
 	addHosts(p)
-	addAuthorities(p)
+	addTrustedCAs(p)
 }
 
 func setsHostname(n *cluster.Node) bool { return !n.Pool && !n.Skips(cluster.ConcernHostname) }
 
-func addHosts(p *plan.Plan) {
-	var entries strings.Builder
-	hosts := p.Node.Host.Hosts
-	// The name would otherwise stand for every local address, that of the resolver's link among them.
-	if _, listed := hosts[p.Node.Name]; !listed && setsHostname(p.Node) && dns.AddsLink(p) {
-		for _, ip := range p.Node.IP {
-			fmt.Fprintln(&entries, ip.Addr, p.Node.Name)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(hosts)) {
-		for _, address := range hosts[name] {
-			fmt.Fprintln(&entries, address, name)
-		}
-	}
-	why := "Names that resolve without DNS."
-	if c := p.Cluster; p.Node.InKubernetes() && c.RunsKubeadm() && c.Kubernetes.Endpoint == (cluster.Endpoint{}) {
-		why += " One name stands for every control-plane node, so that clients fail over without a load balancer."
-		for _, n := range kube.ControlPlaneFor(c, p.Node) {
-			fmt.Fprintln(&entries, n.AccessAddress(), c.APIEndpoint().Host)
-		}
-	}
-	if entries.Len() > 0 {
-		const local = "127.0.0.1 localhost localhost.localdomain\n::1 localhost localhost6 localhost6.localdomain\n"
-		p.File("/etc/hosts", local+entries.String()).
-			Because(why, "host.hosts", "kubernetes.endpoint", "dns.clusterOnHost")
-		keepHosts(p)
-	}
-}
-
-// keepHosts leaves the unit running, since it does other work and systemd would start a skipped one without end.
-func keepHosts(p *plan.Plan) {
-	linker := p.OS.HostsLinker
-	if linker.Unit == "" {
-		return
-	}
-	text := strings.Replace(sources.Text(p, "keep-hosts.conf"), "@HOSTS@", linker.Target, 1)
-	p.DropIn(linker.Unit, "parbake-hosts.conf", text).
-		Because("On GCP this unit would replace /etc/hosts at each boot. It adds its entries to the file instead.", "os")
-}
-
-func addAuthorities(p *plan.Plan) {
+func addTrustedCAs(p *plan.Plan) {
 	const key = "host.caCertificates"
-	authorities := p.Node.Host.CACertificates
-	for i, ca := range authorities {
-		file := p.File(fmt.Sprintf("%s/parbake-%d.pem", p.OS.CADir, i+1), p.Values.PEM(ca)).Because("An authority that the system trusts.", key)
-		if ca.IsDeferred() {
-			file.WithMode(0o600)
-		}
+	certificates := p.Node.Host.CACertificates
+	for i, ca := range certificates {
+		p.File(fmt.Sprintf("%s/parbake-%d.pem", p.OS.CADir, i+1), p.Values.PEM(ca)).
+			PrivateIf(ca.IsDeferred()).
+			Because("A CA that the system trusts.", key).
+			OnChange(plan.Restart)
 	}
-	if len(authorities) > 0 {
+	if len(certificates) > 0 {
 		const unit = "parbake-trust.service"
-		p.Unit(unit, strings.Replace(sources.Text(p, unit), "@UPDATE@", p.OS.UpdateCA, 1)).Enable().
-			Because("Adds the site's authorities to the trust store before anything is downloaded.", key)
+		p.Unit(unit, sources.Fill(p, unit, "@UPDATE@", p.OS.UpdateCA)).Enable().
+			Because("Adds the site's CAs to the trust store before anything is downloaded.", key).
+			OnChange(plan.Restart)
 	}
 }
 
 func addSELinux(p *plan.Plan) {
-	if mode := p.Node.Host.SELinux; string(mode) != p.OS.SELinuxMode {
-		p.File("/etc/selinux/config", fmt.Sprintf("SELINUX=%s\nSELINUXTYPE=%s\n", mode, p.OS.SELinuxPolicy)).
-			Because("The SELinux mode. Kubespray's default is permissive.", "host.selinux")
+	mode := p.Node.Host.SELinux
+	if string(mode) == p.OS.SELinuxMode {
+		return
 	}
+	p.File("/etc/selinux/config", fmt.Sprintf("SELINUX=%s\nSELINUXTYPE=%s\n", mode, p.OS.SELinuxPolicy)).
+		Because("The SELinux mode. Kubespray's default is permissive.", "host.selinux").
+		OnChange(plan.Reboot)
 }
 
 func addUpdates(p *plan.Plan) {
-	if p.Node.Host.Updates == cluster.UpdatesOff && !p.Node.Skips(cluster.ConcernUpdates) {
-		p.File(p.OS.NoUpdates.Path, p.OS.NoUpdates.Contents).
-			Because("The system would otherwise update and reboot by itself, perhaps together with the rest of etcd.", "host.updates")
+	if p.Node.Host.Updates != cluster.UpdatesOff || p.Node.Skips(cluster.ConcernUpdates) {
+		return
 	}
+	const why = "The system would otherwise update and reboot by itself, perhaps together with the rest of etcd."
+	p.File(p.OS.NoUpdates.Path, p.OS.NoUpdates.Contents).
+		Because(why, "host.updates").
+		OnChange(plan.Restart)
 }
 
 func addKubeDirectories(p *plan.Plan) {
-	if !p.Node.RunsKubelet() {
-		return
+	owner := addKubeAccount(p)
+	directory := func(path string, settings ...string) *plan.Item {
+		return p.Directory(path).
+			Because("A directory that Kubernetes expects, with the owner that Kubespray gives it.", settings...).
+			OnChange(plan.Live)
 	}
-	var owner string
-	if !p.Node.Skips(cluster.ConcernUsers) {
-		owner, p.KubeAccount = "kube", !slices.Contains(p.OS.Accounts.ReadOnlyUsers, "kube")
-	}
-	const why = "A directory that Kubernetes expects, with the owner that Kubespray gives it."
-	for _, dir := range []string{
-		"/etc/kubernetes", "/etc/kubernetes/manifests", "/etc/cni/net.d", "/var/lib/kubelet/volumeplugins", p.OS.BinDir + "/kubernetes-scripts",
+	for _, path := range []string{
+		"/etc/kubernetes",
+		"/etc/kubernetes/manifests",
+		"/etc/cni/net.d",
+		kube.VolumePluginDir,
+		p.OS.BinDir + "/kubernetes-scripts",
 	} {
-		p.Directory(dir).OwnedBy(owner, "").Because(why, "skip")
+		directory(path, "skip").OwnedBy(owner, "")
 	}
-	plugins := p.Directory("/opt/cni/bin").Because(why, "skip", "flannel.mode")
+	plugins := directory(plan.CNIDir, "skip", "flannel.mode")
 	// Other network plugins, Cilium among them, write here as a root that may not override permissions.
 	if p.Cluster.Flannel.Mode != cluster.FlannelNone {
 		plugins.OwnedBy(owner, "")
 	}
-	p.Directory("/var/lib/cni").Because(why)
-	p.Directory("/etc/kubernetes/ssl").Because(why)
-	p.Link("/etc/kubernetes/pki", "/etc/kubernetes/ssl").Because("kubeadm's name for the directory that Kubespray calls ssl.")
+	directory("/var/lib/cni")
+	directory(kube.CertDir)
+	p.Link("/etc/kubernetes/pki", kube.CertDir).
+		Because("kubeadm's name for the directory that Kubespray calls ssl.").
+		OnChange(plan.Live)
+}
+
+// addKubeAccount returns the owner of Kubernetes' directories, which is empty for root.
+func addKubeAccount(p *plan.Plan) string {
+	const user, group = "kube", "kube-cert"
+	if p.Node.Skips(cluster.ConcernUsers) {
+		return ""
+	}
+	if !slices.Contains(p.OS.Accounts.ReadOnlyUsers, user) {
+		const why = "Owns Kubernetes' directories, as on a Kubespray node."
+		p.SystemGroup(group).Because(why, "os", "roles")
+		p.SystemUser(user, group, "Kubernetes user").Because(why, "os", "roles")
+	}
+	return user
 }

@@ -77,7 +77,7 @@ func TestAdd(t *testing.T) {
 func TestSkippedUsersOwnNothing(t *testing.T) {
 	p := plantest.New(t, "os: flatcar\nskip: [users]\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]")
 	host.Add(p)
-	if p.KubeAccount {
+	if p.Has("user:kube") {
 		t.Error("the account kube is made")
 	}
 	for _, item := range p.Items {

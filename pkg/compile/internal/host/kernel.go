@@ -10,17 +10,26 @@ import (
 )
 
 func addKernel(p *plan.Plan) {
-	p.KernelArguments = p.Node.Host.KernelArguments
+	if arguments := p.Node.Host.KernelArguments; len(arguments) > 0 {
+		p.KernelArguments(arguments).
+			Because("Ignition adds these to the boot loader, and reboots once.", "host.kernelArguments")
+	}
 	p.File("/etc/sysctl.d/90-parbake.conf", sysctls(p)).
-		Because("Forwarding and bridge filtering for containers, the values that the kubelet insists on, and on Docker hosts the TCP timeouts by which flanneld leaves a dead etcd member.",
-			"host.sysctls", "roles", "flannel.mode", "network.podsV6", "kubernetes.nodePortRange")
+		Because("Forwarding and bridge filtering for containers, the values that the kubelet insists on, "+
+			"and on Docker hosts the TCP timeouts by which flanneld leaves a dead etcd member.",
+			"host.sysctls", "roles", "flannel.mode", "network.podsV6", "kubernetes.nodePortRange").
+		OnChange(plan.Live)
 	if list := modules(p); len(list) > 0 {
 		p.File("/etc/modules-load.d/parbake.conf", strings.Join(list, "\n")+"\n").
 			Because("Modules to load at boot. The bridge sysctls exist only once br_netfilter is loaded.",
-				"host.modules", "roles", "flannel.backend", "kubernetes.proxyMode")
+				"host.modules", "roles", "flannel.backend", "kubernetes.proxyMode").
+			OnChange(plan.Live)
 	}
 	if failOnSwap, set := p.Cluster.Kubernetes.Kubelet["failSwapOn"].(bool); failOnSwap || !set {
-		p.Unit("swap.target", "").Mask().Because("Keeps swap off, as Kubespray does: a kubelet refuses to start with it.", "kubernetes.kubelet.failSwapOn")
+		p.Unit("swap.target", "").Mask().
+			Because("Keeps swap off, as Kubespray does: a kubelet refuses to start with it.",
+				"kubernetes.kubelet.failSwapOn").
+			OnChange(plan.Reboot)
 	}
 }
 

@@ -13,7 +13,9 @@ func addTime(p *plan.Plan) {
 		return
 	}
 	if zone := p.Node.Host.Timezone; zone != "" {
-		p.Link("/etc/localtime", "../usr/share/zoneinfo/"+zone).Because("The time zone.", "host.timezone")
+		p.Link("/etc/localtime", "../usr/share/zoneinfo/"+zone).
+			Because("The time zone.", "host.timezone").
+			OnChange(plan.Live)
 	}
 	servers := p.Node.Host.NTP
 	if len(servers) == 0 {
@@ -22,7 +24,9 @@ func addTime(p *plan.Plan) {
 	// One config may boot on any platform, so each service that an image may run gets the servers.
 	for _, config := range p.OS.TimeConfigs {
 		why := "The site's time servers in place of the system's own, where " + string(config.Service) + " runs."
-		p.File(config.Path, timeConfig(config.Service, servers)).Because(why, "host.ntp")
+		p.File(config.Path, timeConfig(config.Service, servers)).
+			Because(why, "host.ntp").
+			OnChange(plan.Restart)
 	}
 }
 

@@ -35,17 +35,22 @@ func YAML(objects ...Object) string {
 	return strings.Join(documents, "---\n")
 }
 
-// Overlay lays the user's fields over parbake's. Maps merge by key, and null removes one.
-func Overlay(base, over Object) Object {
+// Overlay lays each object over those before it, such as the user's fields over parbake's.
+// Maps merge by key, and null removes one.
+func Overlay(base Object, layers ...Object) Object {
 	merged := maps.Clone(base)
-	for key, value := range over {
-		inner, isMap := value.(Object)
-		if below, wasMap := merged[key].(Object); isMap && wasMap {
-			merged[key] = Overlay(below, inner)
-		} else if value == nil {
-			delete(merged, key)
-		} else {
-			merged[key] = value
+	for _, layer := range layers {
+		for key, value := range layer {
+			over, isMap := value.(Object)
+			below, wasMap := merged[key].(Object)
+			switch {
+			case isMap && wasMap:
+				merged[key] = Overlay(below, over)
+			case value == nil:
+				delete(merged, key)
+			default:
+				merged[key] = value
+			}
 		}
 	}
 	return merged
@@ -53,10 +58,14 @@ func Overlay(base, over Object) Object {
 
 // Kubeconfig is a client's file with one server and one user.
 func Kubeconfig(server string, user Object) string {
+	cluster := Object{"server": server, "certificate-authority": CACert}
+	context := Object{"cluster": "default", "user": "default"}
 	return YAML(Object{
-		"apiVersion": "v1", "kind": "Config", "current-context": "default",
-		"clusters": []Object{{"name": "default", "cluster": Object{"server": server, "certificate-authority": CACert}}},
-		"users":    []Object{{"name": "default", "user": user}},
-		"contexts": []Object{{"name": "default", "context": Object{"cluster": "default", "user": "default"}}},
+		"apiVersion":      "v1",
+		"kind":            "Config",
+		"current-context": "default",
+		"clusters":        []Object{{"name": "default", "cluster": cluster}},
+		"users":           []Object{{"name": "default", "user": user}},
+		"contexts":        []Object{{"name": "default", "context": context}},
 	})
 }

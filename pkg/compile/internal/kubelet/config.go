@@ -1,6 +1,8 @@
 package kubelet
 
 import (
+	"strings"
+
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
@@ -22,32 +24,72 @@ func systemConfig() kube.Object {
 
 // ClusterConfig is the part of the KubeletConfiguration that all nodes of a cluster share.
 func ClusterConfig(c *cluster.Cluster) kube.Object {
-	return kube.Overlay(kube.Overlay(systemConfig(), kube.Object{
+	ours := kube.Object{
 		"staticPodPath":  staticPodDir,
 		"clusterDNS":     []string{c.Network.ClusterDNS().String()},
 		"clusterDomain":  c.DNS.Domain,
 		"maxPods":        c.Kubernetes.MaxPods,
 		"authentication": kube.Object{"x509": kube.Object{"clientCAFile": kube.CACert}},
-	}), c.Kubernetes.Kubelet)
+	}
+	return kube.Overlay(systemConfig(), ours, c.Kubernetes.Kubelet)
 }
 
-// addConfig writes a KubeletConfiguration: the shared part, with the node's resolver and taints.
-func addConfig(p *plan.Plan, path string, shared func() kube.Object) {
-	type configFor struct {
-		resolvConf, taints string
-		pool               bool
+func preparedConfig(c *cluster.Cluster) kube.Object {
+	return kube.Overlay(systemConfig(), kube.Object{"maxPods": c.Kubernetes.MaxPods}, c.Kubernetes.Kubelet)
+}
+
+func standaloneConfig(c *cluster.Cluster) kube.Object {
+	ours := kube.Object{
+		"staticPodPath":          staticPodDir,
+		"enableServer":           false,
+		"makeIPTablesUtilChains": false,
+		"authentication":         kube.Object{"webhook": kube.Object{"enabled": false}},
+		"authorization":          kube.Object{"mode": "AlwaysAllow"},
 	}
-	var taints []cluster.Taint
+	return kube.Overlay(systemConfig(), ours, c.Kubernetes.Kubelet)
+}
+
+// nodeSettings are all that one node's KubeletConfiguration has of its own.
+type nodeSettings struct {
+	mode       mode
+	pool       bool
+	resolvConf string
+	// taints are written as in the cluster file, with spaces between them.
+	taints string
+}
+
+var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string {
+	var config kube.Object
+	switch node.mode {
+	case member:
+		config = ClusterConfig(c)
+		config["rotateCertificates"] = node.pool
+	case prepared:
+		config = preparedConfig(c)
+	case standalone:
+		config = standaloneConfig(c)
+	}
+	config["resolvConf"] = node.resolvConf
+
+	var taints []kube.Object
+	for text := range strings.FieldsSeq(node.taints) {
+		var t cluster.Taint
+		_ = t.UnmarshalText([]byte(text)) // a taint wrote it
+		taints = append(taints, kube.Object{"key": t.Key, "value": t.Value, "effect": t.Effect})
+	}
+	if taints != nil {
+		config["registerWithTaints"] = taints
+	}
+	return kube.YAML(config)
+})
+
+func addConfig(p *plan.Plan, path string) {
+	own := nodeSettings{mode: modeOf(p), pool: p.Node.Pool, resolvConf: dns.KubeletResolvConf(p)}
 	if p.Node.InKubernetes() {
-		taints = kube.Taints(p.Node)
+		own.taints = plan.Join(kube.Taints(p.Node), " ")
 	}
-	key := configFor{dns.KubeletResolvConf(p), plan.Join(taints, ","), p.Node.Pool}
-	p.File(path, plan.Once(p, key, func() string {
-		own := kube.Object{"resolvConf": key.resolvConf}
-		for _, t := range taints {
-			registered, _ := own["registerWithTaints"].([]kube.Object)
-			own["registerWithTaints"] = append(registered, kube.Object{"key": t.Key, "value": t.Value, "effect": t.Effect})
-		}
-		return kube.YAML(kube.Overlay(shared(), own))
-	})).Because("The kubelet's settings.", "kubernetes.kubelet", "kubernetes.maxPods", "taints", "network.services", "dns.domain", "dns.nameservers", "dns.clusterOnHost")
+	p.File(path, configText(p, own)).
+		Because("The kubelet's settings.", "kubernetes.kubelet", "kubernetes.maxPods", "taints",
+			"network.services", "dns.domain", "dns.nameservers", "dns.clusterOnHost").
+		OnChange(plan.Restart)
 }

@@ -1,11 +1,10 @@
-// Package network configures the link under the overlay, and keeps the system's network manager off the overlay's own links.
+// Package network configures the link under the overlay, and keeps the system's
+// network manager off the overlay's own links.
 package network
 
 import (
 	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -19,9 +18,9 @@ var overlayLinks = []string{"flannel*", "cni0", "docker0", "veth*", "kube-ipvs0"
 type manager interface {
 	// ignore leaves links alone, by their names.
 	ignore(patterns []string)
-	// configure writes the node's link, from the cards up.
+	// configure writes the node's link, from the NICs up.
 	configure()
-	// adjustDefault keeps DHCP on every card, with the settings that need no card named.
+	// adjustDefault keeps DHCP on every NIC, with the settings that need no NIC named.
 	adjustDefault()
 }
 
@@ -37,20 +36,23 @@ func Add(p *plan.Plan) {
 	if p.Node.RunsFlannel() {
 		addFlannelLink(p)
 	}
-	switch n := p.Node; {
-	case n.Skips(cluster.ConcernNetwork):
-	case Configures(n):
+	if Configures(p.Node) {
 		m.configure()
-	default:
+	} else if !p.Node.Skips(cluster.ConcernNetwork) {
 		m.adjustDefault()
 	}
 }
 
-// Configures reports whether a node's link has files of its own. If not, the system's default of DHCP on every card stands.
+// Configures reports whether a node's link has files of its own.
+// If not, the system's default of DHCP on every NIC stands.
 func Configures(n *cluster.Node) bool {
+	if n.Skips(cluster.ConcernNetwork) {
+		return false
+	}
 	link := n.Link
-	return !n.Skips(cluster.ConcernNetwork) && (len(n.StaticAddresses()) > 0 || link.Bond != nil || link.VLAN != 0 ||
-		len(link.Routes) > 0 || link.MTU != 0 && cardOf(n) != card{})
+	setsMTUOfOneNIC := link.MTU != 0 && nicOf(n) != nic{}
+	return len(n.StaticAddresses()) > 0 || link.Bond != nil || link.VLAN != 0 || len(link.Routes) > 0 ||
+		setsMTUOfOneNIC
 }
 
 // udev reads this file on both systems.
@@ -62,49 +64,53 @@ func addFlannelLink(p *plan.Plan) {
 		f.set("TransmitChecksumOffload", "false")
 	}
 	p.File("/etc/systemd/network/50-flannel.link", f.String()).
-		Because("udev would otherwise change the address of flannel's link after flannel has announced it.", "flannel.checksumOffload")
+		Because("udev would otherwise change the address of flannel's link after flannel has announced it.",
+			"flannel.checksumOffload").
+		OnChange(plan.Reboot)
 }
 
 const (
 	whyAddresses = "The link that holds the node's addresses."
-	whyBond      = "The bond of the node's network cards."
+	whyBond      = "The bond of the node's NICs."
 	whyMember    = "A member of the bond."
 	whyTrunk     = "The link under the VLAN, which has no address itself."
 	whyIgnore    = "Keeps DHCP and the network manager off the links that containers use."
-	whyMTU       = "The MTU of every wired link, since no setting names one card."
+	whyMTU       = "The MTU of every wired link, since no setting names one NIC."
 )
 
-var addressSettings = []string{"ip", "mac", "link.interface", "link.bond", "link.vlan", "link.gateway", "link.mtu", "link.routes", "dns.search"}
-
-// A card is known by its name or else by its hardware address.
-type card struct{ name, mac string }
-
-func cardOf(n *cluster.Node) card {
-	if n.Link.Interface == "" && len(n.MAC) > 0 && !n.Pool {
-		return card{mac: n.MAC[0].String()}
-	}
-	return card{name: n.Link.Interface}
+var addressSettings = []string{
+	"ip", "mac", "link.interface", "link.bond", "link.vlan", "link.gateway", "link.mtu", "link.routes", "dns.search",
 }
 
-func bondMembers(n *cluster.Node) []card {
-	var members []card
+// A nic is known by its name or else by its hardware address.
+type nic struct{ name, mac string }
+
+func nicOf(n *cluster.Node) nic {
+	if n.Link.Interface == "" && len(n.MAC) > 0 && !n.Pool {
+		return nic{mac: n.MAC[0].String()}
+	}
+	return nic{name: n.Link.Interface}
+}
+
+func bondMembers(n *cluster.Node) []nic {
+	var members []nic
 	for _, member := range n.Link.Bond.Members {
 		if mac := (cluster.MAC{}); mac.UnmarshalText([]byte(member)) == nil {
-			members = append(members, card{mac: mac.String()})
+			members = append(members, nic{mac: mac.String()})
 		} else {
-			members = append(members, card{name: member})
+			members = append(members, nic{name: member})
 		}
 	}
 	return members
 }
 
 // bondMAC returns the address by which DHCP knows the bond, or "". Left alone, it would be
-// random or that of whichever card came up first.
+// random or that of whichever NIC came up first.
 func bondMAC(n *cluster.Node) string {
 	members := bondMembers(n)
-	byMAC := slices.IndexFunc(members, func(c card) bool { return c.mac != "" })
+	byMAC := slices.IndexFunc(members, func(c nic) bool { return c.mac != "" })
 	switch {
-	case len(n.MAC) > 0 && !n.Pool && (byMAC < 0 || slices.Contains(members, card{mac: n.MAC[0].String()})):
+	case len(n.MAC) > 0 && !n.Pool && (byMAC < 0 || slices.Contains(members, nic{mac: n.MAC[0].String()})):
 		return n.MAC[0].String()
 	case byMAC >= 0:
 		return members[byMAC].mac
@@ -139,39 +145,4 @@ func families(n *cluster.Node) (v4, v6 *family) {
 		f.routes = append(f.routes, route)
 	}
 	return v4, v6
-}
-
-// ini builds the text of a networkd file or a NetworkManager keyfile.
-type ini struct{ strings.Builder }
-
-func (f *ini) section(name string) *ini {
-	if f.Len() > 0 {
-		f.WriteByte('\n')
-	}
-	f.WriteString("[" + name + "]\n")
-	return f
-}
-
-// set leaves out a key whose value is empty.
-func (f *ini) set(key, value string) *ini {
-	if value != "" {
-		f.WriteString(key + "=" + value + "\n")
-	}
-	return f
-}
-
-// number is empty for zero, which stands for "not set".
-func number(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.Itoa(n)
-}
-
-// address is empty for an address that is not set.
-func address(a netip.Addr) string {
-	if !a.IsValid() {
-		return ""
-	}
-	return a.String()
 }

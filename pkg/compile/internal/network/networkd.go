@@ -16,11 +16,15 @@ const NetworkdFile = "10-parbake.network"
 
 type networkd struct{ *plan.Plan }
 
+func (p networkd) file(name string, f *ini) *plan.Item {
+	return p.File(NetworkdDir+name, f.String()).OnChange(plan.Reboot)
+}
+
 func (p networkd) ignore(patterns []string) {
 	var f ini
 	f.section("Match").set("Name", strings.Join(patterns, " "))
 	f.section("Link").set("Unmanaged", "yes")
-	p.File(NetworkdDir+"00-parbake-overlay.network", f.String()).Because(whyIgnore, "roles")
+	p.file("00-parbake-overlay.network", &f).Because(whyIgnore, "roles")
 }
 
 func (p networkd) adjustDefault() {
@@ -32,27 +36,27 @@ func (p networkd) adjustDefault() {
 		var f ini
 		f.section("Link").set("MTUBytes", number(mtu))
 		f.section("DHCPv4").set("UseMTU", "false")
-		p.File(NetworkdDir+name+".d/parbake-mtu.conf", f.String()).Because(whyMTU, "link.mtu")
+		p.file(name+".d/parbake-mtu.conf", &f).Because(whyMTU, "link.mtu")
 	}
 }
 
 func (p networkd) configure() {
 	n := p.Node
-	top := cardOf(n)
+	top := nicOf(n)
 	if n.Link.Bond != nil {
 		p.bond()
-		top = card{name: cluster.BondName}
+		top = nic{name: cluster.BondName}
 	}
 	if n.Link.VLAN != 0 {
-		p.File(NetworkdDir+"10-parbake-trunk.network", p.carrier(match(top, "MACAddress"), "VLAN", n.LinkName())).
+		p.file("10-parbake-trunk.network", p.carrier(match(top, "MACAddress"), "VLAN", n.LinkName())).
 			Because(whyTrunk, "link.vlan", "link.interface", "mac", "link.mtu")
 		var f ini
 		f.section("NetDev").set("Name", n.LinkName()).set("Kind", "vlan")
 		f.section("VLAN").set("Id", number(n.Link.VLAN))
-		p.File(NetworkdDir+"10-parbake-vlan.netdev", f.String()).Because("The tagged VLAN.", "link.vlan")
-		top = card{name: n.LinkName()}
+		p.file("10-parbake-vlan.netdev", &f).Because("The tagged VLAN.", "link.vlan")
+		top = nic{name: n.LinkName()}
 	}
-	p.File(NetworkdDir+NetworkdFile, p.addresses(match(top, "MACAddress"))).Because(whyAddresses, addressSettings...)
+	p.file(NetworkdFile, p.addresses(match(top, "MACAddress"))).Because(whyAddresses, addressSettings...)
 }
 
 func (p networkd) bond() {
@@ -63,33 +67,34 @@ func (p networkd) bond() {
 	if mode == cluster.BondLACP {
 		f.set("LACPTransmitRate", "fast").set("TransmitHashPolicy", "layer3+4")
 	}
-	p.File(NetworkdDir+"10-parbake-bond.netdev", f.String()).Because(whyBond, "link.bond", "mac")
+	p.file("10-parbake-bond.netdev", &f).Because(whyBond, "link.bond", "mac")
 	for i, member := range bondMembers(p.Node) {
-		// Joining a bond changes a card's current address.
-		p.File(fmt.Sprintf("%s10-parbake-member%d.network", NetworkdDir, i+1), p.carrier(match(member, "PermanentMACAddress"), "Bond", cluster.BondName)).
+		// Joining a bond changes a NIC's current address.
+		joined := p.carrier(match(member, "PermanentMACAddress"), "Bond", cluster.BondName)
+		p.file(fmt.Sprintf("10-parbake-member%d.network", i+1), joined).
 			Because(whyMember, "link.bond.members", "link.mtu")
 	}
 }
 
 // match starts the file of a link.
-func match(c card, macKey string) *ini {
+func match(c nic, macKey string) *ini {
 	f := new(ini).section("Match").set("Name", c.name)
 	if c.mac != "" {
-		// A link made on top of a card has the card's address.
+		// A link made on top of a NIC has the NIC's address.
 		f.set(macKey, c.mac).set("Kind", "!bond vlan bridge")
 	}
 	return f
 }
 
 // carrier ends the file of a link that only carries another.
-func (p networkd) carrier(f *ini, kind, upper string) string {
+func (p networkd) carrier(f *ini, kind, upper string) *ini {
 	f.section("Link").set("RequiredForOnline", "no").set("MTUBytes", number(p.Node.Link.MTU))
 	f.section("Network").set(kind, upper).set("LinkLocalAddressing", "no").set("IPv6AcceptRA", "no")
-	return f.String()
+	return f
 }
 
 // addresses ends the file of the link that holds them.
-func (p networkd) addresses(f *ini) string {
+func (p networkd) addresses(f *ini) *ini {
 	mtu := p.Node.Link.MTU
 	v4, v6 := families(p.Node)
 	f.section("Link").set("RequiredForOnline", "routable").set("MTUBytes", number(mtu))
@@ -105,10 +110,16 @@ func (p networkd) addresses(f *ini) string {
 	}
 	if len(v4.addresses) == 0 {
 		f.set("DHCP", "ipv4")
-		f.section("DHCPv4").set("ClientIdentifier", "mac").set("UseDomains", "true").set("UseMTU", fmt.Sprint(mtu == 0))
+		f.section("DHCPv4").
+			set("ClientIdentifier", "mac").
+			set("UseDomains", "true").
+			set("UseMTU", fmt.Sprint(mtu == 0))
 	}
 	for _, route := range p.Node.Link.Routes {
-		f.section("Route").set("Destination", route.To.String()).set("Gateway", address(route.Via)).set("Metric", number(route.Metric))
+		f.section("Route").
+			set("Destination", route.To.String()).
+			set("Gateway", address(route.Via)).
+			set("Metric", number(route.Metric))
 	}
-	return f.String()
+	return f
 }

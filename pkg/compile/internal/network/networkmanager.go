@@ -12,7 +12,8 @@ import (
 // NetworkManagerDir holds the settings of NetworkManager itself.
 const NetworkManagerDir = "/etc/NetworkManager/conf.d/"
 
-// trunkUUID lets a VLAN name a parent that is known only by its hardware address. It need only be unique on the node.
+// trunkUUID lets a VLAN name a parent that is known only by its hardware address.
+// It need only be unique on the node.
 const trunkUUID = "70617262-616b-4565-8074-72756e6b0001"
 
 //go:embed wait-online.conf
@@ -23,20 +24,29 @@ type networkManager struct{ *plan.Plan }
 func (p networkManager) ignore(patterns []string) {
 	var f ini
 	f.section("keyfile").set("unmanaged-devices+", "interface-name:"+strings.Join(patterns, ";interface-name:"))
-	p.File(NetworkManagerDir+"parbake-overlay.conf", f.String()).Because(whyIgnore, "roles")
+	p.File(NetworkManagerDir+"parbake-overlay.conf", f.String()).
+		Because(whyIgnore, "roles").
+		OnChange(plan.Reboot)
 }
 
 func (p networkManager) adjustDefault() {
 	if mtu := p.Node.Link.MTU; mtu != 0 {
 		var f ini
 		f.section("connection-parbake-mtu").set("ethernet.mtu", number(mtu))
-		p.File(NetworkManagerDir+"parbake-mtu.conf", f.String()).Because(whyMTU, "link.mtu")
+		p.File(NetworkManagerDir+"parbake-mtu.conf", f.String()).
+			Because(whyMTU, "link.mtu").
+			OnChange(plan.Reboot)
 	}
 	if search := p.searchDomains(); search != "" {
-		// Any other connection for a card wins over this one.
-		f := new(ini).section("connection").set("id", "parbake-dhcp").set("type", "ethernet").set("multi-connect", "3").set("autoconnect-priority", "-999")
+		// Any other connection for a NIC wins over this one.
+		f := new(ini).section("connection").
+			set("id", "parbake-dhcp").
+			set("type", "ethernet").
+			set("multi-connect", "3").
+			set("autoconnect-priority", "-999")
 		f.section("ipv4").set("method", "auto").set("dns-search", search)
-		p.keyfile("parbake-dhcp", f).Because("DHCP on every card, as by default, but with the cluster file's search domains.", "dns.search")
+		p.keyfile("parbake-dhcp", f).
+			Because("DHCP on every NIC, as by default, but with the cluster file's search domains.", "dns.search")
 	}
 }
 
@@ -52,7 +62,9 @@ func (p networkManager) searchDomains() string {
 func (p networkManager) configure() {
 	n := p.Node
 	p.DropIn("NetworkManager-wait-online.service", "parbake.conf", waitOnline).
-		Because("The node is online once its own link is. Another card that gets no DHCP would hold the boot for a minute.", addressSettings...)
+		Because("The node is online once its own link is. "+
+			"Another NIC that gets no DHCP would hold the boot for a minute.", addressSettings...).
+		OnChange(plan.Live)
 	if n.Link.Bond != nil {
 		for i, member := range bondMembers(n) {
 			id := fmt.Sprintf("parbake-member%d", i+1)
@@ -68,7 +80,8 @@ func (p networkManager) configure() {
 	trunk := p.base("parbake-trunk", trunkUUID)
 	trunk.section("ipv4").set("method", "disabled")
 	trunk.section("ipv6").set("method", "disabled")
-	p.keyfile("parbake-trunk", trunk).Because(whyTrunk, "link.vlan", "link.interface", "link.bond", "mac", "link.mtu")
+	p.keyfile("parbake-trunk", trunk).
+		Because(whyTrunk, "link.vlan", "link.interface", "link.bond", "mac", "link.mtu")
 
 	vlan := p.ethernet(connection("parbake", "vlan", n.LinkName()))
 	vlan.section("vlan").set("id", number(n.Link.VLAN)).set("parent", trunkUUID)
@@ -77,26 +90,33 @@ func (p networkManager) configure() {
 
 // keyfile adds a connection. NetworkManager ignores one that others can read.
 func (p networkManager) keyfile(id string, f *ini) *plan.Item {
-	return p.Private("/etc/NetworkManager/system-connections/"+id+".nmconnection", f.String())
+	return p.Private("/etc/NetworkManager/system-connections/"+id+".nmconnection", f.String()).
+		OnChange(plan.Reboot)
 }
 
-// connection starts a keyfile. It is tried without end, since the switch or the DHCP server may be later than the node.
+// connection starts a keyfile.
+// It is tried without end, since the switch or the DHCP server may be later than the node.
 func connection(id, kind, link string) *ini {
-	return new(ini).section("connection").set("id", id).set("type", kind).set("interface-name", link).set("autoconnect-retries", "0")
+	return new(ini).section("connection").
+		set("id", id).
+		set("type", kind).
+		set("interface-name", link).
+		set("autoconnect-retries", "0")
 }
 
 func (p networkManager) ethernet(f *ini) *ini {
 	return f.section("ethernet").set("mtu", number(p.Node.Link.MTU))
 }
 
-// base starts the keyfile of the node's card or bond.
+// base starts the keyfile of the node's NIC or bond.
 func (p networkManager) base(id, uuid string) *ini {
 	bond := p.Node.Link.Bond
 	if bond == nil {
-		c := cardOf(p.Node)
+		c := nicOf(p.Node)
 		return p.ethernet(connection(id, "ethernet", c.name).set("uuid", uuid)).set("mac-address", c.mac)
 	}
-	f := p.ethernet(connection(id, "bond", cluster.BondName).set("uuid", uuid)).set("cloned-mac-address", bondMAC(p.Node))
+	f := connection(id, "bond", cluster.BondName).set("uuid", uuid)
+	p.ethernet(f).set("cloned-mac-address", bondMAC(p.Node))
 	f.section("bond").set("mode", string(bond.Mode)).set("miimon", "100")
 	if bond.Mode == cluster.BondLACP {
 		f.set("lacp_rate", "fast").set("xmit_hash_policy", "layer3+4")
@@ -129,6 +149,7 @@ func keyfileFamily(f *ini, family *family, manual, required bool) {
 	}
 	f.set("gateway", address(family.gateway))
 	for i, route := range family.routes {
-		f.set("route"+number(i+1), strings.TrimRight(route.To.String()+","+address(route.Via)+","+number(route.Metric), ","))
+		fields := route.To.String() + "," + address(route.Via) + "," + number(route.Metric)
+		f.set("route"+number(i+1), strings.TrimRight(fields, ","))
 	}
 }

@@ -34,13 +34,14 @@ func Encode(contents []byte) types.Resource {
 		escapedLength += len(escapes[b])
 	}
 	shortest := min(escapedLength, encodedLength(len(contents)))
-	if gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < shortest }; gzipWins(shortestGzip) {
+	gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < shortest }
+	if gzipWins(shortestGzip) {
 		if packed := compress(contents); gzipWins(len(packed)) {
-			return types.Resource{Source: new("data:" + base64Mark + base64.StdEncoding.EncodeToString(packed)), Compression: new("gzip")}
+			return inBase64(packed, "gzip")
 		}
 	}
 	if shortest < escapedLength {
-		return types.Resource{Source: new("data:" + base64Mark + base64.StdEncoding.EncodeToString(contents)), Compression: new("")}
+		return inBase64(contents, "")
 	}
 	var url strings.Builder
 	url.Grow(len("data:") + escapedLength)
@@ -49,6 +50,11 @@ func Encode(contents []byte) types.Resource {
 		url.WriteString(escapes[b])
 	}
 	return types.Resource{Source: new(url.String()), Compression: new("")}
+}
+
+func inBase64(data []byte, compression string) types.Resource {
+	url := "data:" + base64Mark + base64.StdEncoding.EncodeToString(data)
+	return types.Resource{Source: &url, Compression: &compression}
 }
 
 // escapes holds each byte as a data URL spells it, so that only the form that wins is ever written.

@@ -1,9 +1,14 @@
 package plan
 
 import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/secrets"
 )
 
@@ -15,6 +20,36 @@ type Keys interface {
 	EncryptionKeys() []secrets.EncryptionKey
 	BootstrapToken(pool string, generation int) (id, secret string)
 }
+
+// Issue returns a certificate and key for the node to hold, in its own generation.
+func (p *Plan) Issue(r secrets.Request) secrets.Pair {
+	p.HoldsKey = true
+	r.Generation = p.Node.KeyGeneration
+	return p.Keys.Issue(r)
+}
+
+// Trust returns the certificate by which the node trusts an authority, and notes its key in the node's record.
+func (p *Plan) Trust(name secrets.Authority) string {
+	anchor := anchorOf(p, p.Keys.Authority(name).Cert)
+	if anchor.fingerprint != "" {
+		p.Facts[record.Authority(string(name))] = anchor.fingerprint
+	}
+	return anchor.cert
+}
+
+type anchor struct{ cert, fingerprint string }
+
+var anchorOf = Shared(func(_ *cluster.Cluster, chain string) anchor {
+	a := anchor{cert: secrets.Pair{Cert: chain}.FirstCert()}
+	block, _ := pem.Decode([]byte(a.cert))
+	if block == nil {
+		return a // a placeholder
+	}
+	if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
+		a.fingerprint = fmt.Sprintf("sha256:%.6x", sha256.Sum256(cert.RawSubjectPublicKeyInfo))
+	}
+	return a
+})
 
 // Placeholders describes each key where it would stand. Two configs made with it
 // differ wherever they would differ with one set of real secrets.

@@ -38,6 +38,12 @@ func (s *Sources) Unit(p *Plan, name string) *Item { return p.Unit(name, s.Text(
 // Script adds the program in the file NAME.sh, as NAME.
 func (s *Sources) Script(p *Plan, name string) *Item { return p.Script(name, s.Text(p, name+".sh")) }
 
+// Fill returns one file with its marks, such as @IMAGE@, replaced. It takes marks and values in turn.
+// Only the file's own text is searched for marks, never a value.
+func (s *Sources) Fill(p *Plan, name string, marksAndValues ...string) string {
+	return strings.NewReplacer(marksAndValues...).Replace(s.Text(p, name))
+}
+
 var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 
 // Env writes an environment file from names and values in turn. systemd and a

@@ -2,7 +2,7 @@
 package snippet
 
 import (
-	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -18,6 +19,8 @@ import (
 // Snippet is one Butane file, translated for one system.
 type Snippet struct {
 	Config types.Config
+	// Entries are the same config, taken apart.
+	Entries entry.List
 	// Doc is the file as it is written.
 	Doc *yamldoc.Value
 	// origins holds the entry behind each path that the snippet writes. Units count by their paths.
@@ -31,9 +34,11 @@ func Parse(file string, text []byte, system *platform.Facts, filesDir string) (*
 		return nil, problems
 	}
 	if version := doc.Get("ignition.version"); version != nil {
-		problems.Errorf(version.KeyPos(), version.Path, "this is an Ignition config, not Butane; merge it from a snippet, with ignition.config.merge and local")
+		problems.Errorf(version.KeyPos(), version.Path,
+			"this is an Ignition config, not Butane; merge it from a snippet, with ignition.config.merge and local")
 	} else if replace := doc.Get("ignition.config.replace"); replace.IsSet() {
-		problems.Errorf(replace.KeyPos(), replace.Path, "this would replace the node's whole config at boot; use merge")
+		problems.Errorf(replace.KeyPos(), replace.Path,
+			"this would replace the node's whole config at boot; use merge")
 	}
 	if problems.HasErrors() {
 		return nil, problems
@@ -44,6 +49,7 @@ func Parse(file string, text []byte, system *platform.Facts, filesDir string) (*
 	}
 	s.index()
 	s.complete()
+	s.split()
 	return s, problems
 }
 
@@ -74,27 +80,27 @@ func (s *Snippet) index() {
 		s.origins[l.Path] = generated
 	}
 	for _, u := range s.Config.Systemd.Units {
-		s.origins[plan.UnitDir+u.Name] = s.Doc.Nearest("storage.filesystems")
+		s.origins[entry.UnitDir+u.Name] = s.Doc.Nearest("storage.filesystems")
 	}
 
 	for _, list := range []string{"storage.files", "storage.directories", "storage.links"} {
-		for _, entry := range s.Doc.Get(list).Elements() {
-			if written := entry.Field("path"); written != nil {
-				s.origins[written.Text] = entry
+		for _, written := range s.Doc.Get(list).Elements() {
+			if at := written.Field("path"); at != nil {
+				s.origins[at.Text] = written
 			}
 		}
 	}
 	for kind, list := range map[string]string{"user:": "passwd.users", "group:": "passwd.groups"} {
-		for _, entry := range s.Doc.Get(list).Elements() {
-			s.origins[kind+entry.Nearest("name").Text] = entry
+		for _, written := range s.Doc.Get(list).Elements() {
+			s.origins[kind+written.Nearest("name").Text] = written
 		}
 	}
-	s.origins["kernelArguments"] = s.Doc.Field("kernel_arguments")
+	s.origins[plan.KernelArgumentsName] = s.Doc.Field("kernel_arguments")
 	for _, unit := range s.Doc.Get("systemd.units").Elements() {
 		name := unit.Nearest("name").Text
-		s.origins[plan.UnitDir+name] = unit
+		s.origins[entry.UnitDir+name] = unit
 		for _, dropIn := range unit.Field("dropins").Elements() {
-			s.origins[path.Join(plan.UnitDir, name+".d", dropIn.Nearest("name").Text)] = dropIn
+			s.origins[entry.DropInPath(name, dropIn.Nearest("name").Text)] = dropIn
 		}
 	}
 }
@@ -121,6 +127,16 @@ func (s *Snippet) complete() {
 			l.Overwrite = new(true)
 		}
 	}
+}
+
+func (s *Snippet) split() {
+	config := s.Config
+	// Every node has the version already, and most snippets have nothing else in that section.
+	config.Ignition.Version = ""
+	if !reflect.ValueOf(config.Ignition).IsZero() {
+		config.Ignition.Version = s.Config.Ignition.Version
+	}
+	s.Entries = entry.Split(config)
 }
 
 // Locals returns the paths of the files and folders that a snippet includes, as they are written.

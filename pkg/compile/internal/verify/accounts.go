@@ -14,7 +14,7 @@ func (c *checker) checkOwners() {
 	for _, s := range c.snippets {
 		for i, user := range s.Config.Passwd.Users {
 			owned := func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name }
-			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.nodes(), owned) {
+			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.nodes, owned) {
 				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i),
 					"the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
 			}

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,87 +9,84 @@ import (
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
-	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-// option is one line of a unit or of one of its drop-ins.
-type option struct {
-	*unit.UnitOption
-	// file is the path of that unit or drop-in.
-	file string
+// unitFiles holds, by the name of each unit, its file and its drop-ins in the order in which systemd reads them.
+type unitFiles map[string][]unitFile
+
+type unitFile struct {
+	path    string
+	options []*unit.UnitOption
 }
 
-// readUnits returns the options of each unit in the order in which systemd reads
-// them, whether the config writes them as units or as plain files.
-func (c *checker) readUnits() map[string][]option {
-	for _, u := range c.config.Systemd.Units {
-		if u.Contents != nil && *u.Contents != "" {
-			c.texts[plan.UnitDir+u.Name] = *u.Contents
-		}
-		for _, dropIn := range u.Dropins {
-			if dropIn.Contents != nil {
-				c.texts[plan.UnitDir+u.Name+".d/"+dropIn.Name] = *dropIn.Contents
-			}
-		}
-	}
-	units := map[string][]option{}
-	for _, file := range c.textsIn(plan.UnitDir) {
-		name, _, _ := strings.Cut(strings.TrimPrefix(file, plan.UnitDir), ".d/")
-		units[name] = append(units[name], c.options(file)...)
+// readUnits finds units whether the config writes them as units or as plain files.
+func (c *checker) readUnits() unitFiles {
+	units := unitFiles{}
+	for _, text := range c.textsUnder(entry.UnitDir) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(text.Path, entry.UnitDir), ".d/")
+		units[name] = append(units[name], unitFile{text.Path, c.options(text)})
 	}
 	return units
 }
 
-func (c *checker) options(file string) []option {
-	parsed, err := unit.DeserializeOptions(strings.NewReader(c.texts[file]))
-	if err != nil {
-		c.errorf(c.origin(file), "contents", "systemd cannot read %s: %v", file, err)
+func (units unitFiles) hasInstallSection(name string) bool {
+	for _, file := range units[name] {
+		if slices.ContainsFunc(file.options, func(o *unit.UnitOption) bool { return o.Section == "Install" }) {
+			return true
+		}
 	}
-	options := make([]option, len(parsed))
-	for i, o := range parsed {
-		options[i] = option{o, file}
-	}
-	return options
+	return false
 }
 
-// textsIn lists the known files below a directory, sorted.
-func (c *checker) textsIn(dir string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.texts)), func(file string) bool { return !strings.HasPrefix(file, dir) })
-}
-
-func (c *checker) checkUnits(units map[string][]option) {
-	defined := map[string]bool{}
-	// A system extension or a config that is merged at boot may bring units that cannot be seen from here.
-	unseen := len(c.config.Ignition.Config.Merge) > 0
-	for _, n := range c.nodes() {
-		defined[n.Path] = true
-		unseen = unseen || strings.Contains(n.Path, "/extensions/") && c.origin(n.Path) != nil || path.Base(n.Path) == "enabled-sysext.conf"
-	}
+func (c *checker) checkUnits(units unitFiles) {
 	for _, u := range c.config.Systemd.Units {
-		origin := c.origin(plan.UnitDir + u.Name)
-		if u.Mask != nil && *u.Mask {
-			c.checkMask(u.Name, u.Enabled != nil && *u.Enabled, origin)
-			continue
-		}
-		if u.Enabled == nil {
-			continue
-		}
-		template := templateOf(u.Name)
-		_, own := c.texts[plan.UnitDir+u.Name]
-		_, ownTemplate := c.texts[plan.UnitDir+template]
-		installs := slices.ContainsFunc(slices.Concat(units[u.Name], units[template]), func(o option) bool { return o.Section == "Install" })
-		switch {
-		case (own || ownTemplate) && *u.Enabled && !installs && c.texts[plan.UnitDir+u.Name] != "":
-			c.errorf(origin, "enabled", "%s is enabled but has no [Install] section, so it would never start; add WantedBy=multi-user.target under [Install]", u.Name)
-		case own || ownTemplate || defined[plan.UnitDir+u.Name] || c.OS.Ships(template):
-		case unseen && origin != nil:
-			c.warnf(origin, "name", "%s is neither defined here nor shipped by %s; make sure that an extension or a merged config brings it", u.Name, c.OS.Title)
-		default:
-			c.errorf(origin, "name", "%s is neither defined here nor shipped by %s, so enabled has no effect; correct the name or give its contents "+
-				"(for a shipped unit that parbake does not know, %s)", u.Name, c.OS.Title, c.howToEnable())
+		if util.IsTrue(u.Mask) {
+			c.checkMask(u.Name, util.IsTrue(u.Enabled))
+		} else if u.Enabled != nil {
+			c.checkEnabled(u.Name, *u.Enabled, units)
 		}
 	}
+}
+
+// checkEnabled checks a unit that the config enables or disables.
+func (c *checker) checkEnabled(name string, enabled bool, units unitFiles) {
+	path := entry.UnitDir + name
+	origin := c.origin(path)
+	template := templateOf(name)
+	installs := units.hasInstallSection(name) || units.hasInstallSection(template)
+	switch {
+	case enabled && c.hasContents(path) && !installs:
+		c.errorf(origin, "enabled", "%s is enabled but has no [Install] section, so it would never start; "+
+			"add WantedBy=multi-user.target under [Install]", name)
+	case c.defines(name) || c.OS.Ships(template):
+	case origin != nil && c.mayHaveUnseenUnits():
+		c.warnf(origin, "name", "%s is neither defined here nor shipped by %s; "+
+			"make sure that an extension or a merged config brings it", name, c.OS.Title)
+	default:
+		c.errorf(origin, "name", "%s is neither defined here nor shipped by %s, so enabled has no effect; "+
+			"correct the name or give its contents (for a shipped unit that parbake does not know, %s)",
+			name, c.OS.Title, c.howToEnable())
+	}
+}
+
+// defines reports whether the config writes a unit or its template, or links to it.
+func (c *checker) defines(name string) bool {
+	path := entry.UnitDir + name
+	_, written := c.text(path)
+	_, templateWritten := c.text(entry.UnitDir + templateOf(name))
+	return written || templateWritten || slices.ContainsFunc(c.nodes, func(n node) bool { return n.Path == path })
+}
+
+// mayHaveUnseenUnits reports whether a system extension, or a config that is merged at boot, may bring more.
+func (c *checker) mayHaveUnseenUnits() bool {
+	addsExtension := func(n node) bool {
+		inSnippet := c.origin(n.Path) != nil
+		return inSnippet && strings.Contains(n.Path, "/extensions/") || path.Base(n.Path) == "enabled-sysext.conf"
+	}
+	return len(c.config.Ignition.Config.Merge) > 0 || slices.ContainsFunc(c.nodes, addsExtension)
 }
 
 const presetDir = "/etc/systemd/system-preset/"
@@ -99,13 +95,13 @@ func (c *checker) howToEnable() string {
 	if c.OS.FullPreset {
 		return `write "enable NAME" to a .preset file in ` + presetDir
 	}
-	return "add a link in " + plan.UnitDir + "multi-user.target.wants"
+	return "add a link in " + entry.UnitDir + "multi-user.target.wants"
 }
 
 // checkUnitLinks finds links that are meant to start a unit, and that the first boot deletes.
 func (c *checker) checkUnitLinks() {
 	// A snippet's own presets, or a config that is merged at boot, may enable any unit.
-	if !c.OS.FullPreset || len(c.textsIn(presetDir)) > 0 || len(c.config.Ignition.Config.Merge) > 0 {
+	if !c.OS.FullPreset || len(c.textsUnder(presetDir)) > 0 || len(c.config.Ignition.Config.Merge) > 0 {
 		return
 	}
 	const deleted = "the first boot of %s deletes this link unless a preset enables %s; give that unit enabled: true"
@@ -115,10 +111,10 @@ func (c *checker) checkUnitLinks() {
 		enabled := slices.ContainsFunc(c.config.Systemd.Units, func(u types.Unit) bool {
 			return templateOf(u.Name) == templateOf(name) && util.IsTrue(u.Enabled)
 		})
-		if !strings.HasPrefix(dir, plan.UnitDir) || !wants || enabled {
+		if !strings.HasPrefix(dir, entry.UnitDir) || !wants || enabled {
 			continue
 		}
-		if c.texts[plan.UnitDir+name] != "" || c.texts[plan.UnitDir+templateOf(name)] != "" {
+		if c.hasContents(entry.UnitDir+name) || c.hasContents(entry.UnitDir+templateOf(name)) {
 			c.warnf(c.origin(link.Path), "path", deleted, c.OS.Title, name)
 		} else if c.OS.Ships(templateOf(name)) {
 			// The system's own presets enable many of its units.
@@ -127,19 +123,29 @@ func (c *checker) checkUnitLinks() {
 	}
 }
 
-func (c *checker) checkMask(name string, enabled bool, origin *yamldoc.Value) {
-	needed := map[string]bool{
-		"systemd-resolved.service": c.kubelet && c.ownResolver,
-		"containerd.service":       c.kubelet || c.docker,
-		"docker.service":           c.docker,
-		"docker.socket":            c.docker,
+func (c *checker) checkMask(name string, enabled bool) {
+	path := entry.UnitDir + name
+	masksIt := func(i *plan.Item) bool { return i.Masked && i.Path == path }
+	switch {
+	case c.containersNeed(name):
+		c.errorf(c.origin(path), "mask", "this node's containers need %s; remove the mask", name)
+	case enabled && slices.ContainsFunc(c.Items, masksIt):
+		c.errorf(c.origin(path), "enabled",
+			"parbake masks %s on this node, so it would not start; add mask: false if you mean to run it", name)
 	}
-	switch ownMask := slices.ContainsFunc(c.Items, func(i *plan.Item) bool { return i.Masked && i.Path == plan.UnitDir+name }); {
-	case needed[name]:
-		c.errorf(origin, "mask", "this node's containers need %s; remove the mask", name)
-	case ownMask && enabled:
-		c.errorf(origin, "enabled", "parbake masks %s on this node, so it would not start; add mask: false if you mean to run it", name)
+}
+
+func (c *checker) containersNeed(unitName string) bool {
+	n := c.Node
+	switch unitName {
+	case "systemd-resolved.service":
+		return n.RunsKubelet() && !n.Skips(cluster.ConcernDNS)
+	case "containerd.service":
+		return n.RunsKubelet() || n.RunsDocker()
+	case "docker.service", "docker.socket":
+		return n.RunsDocker()
 	}
+	return false
 }
 
 // templateOf gives getty@.service for getty@tty1.service, and any other name as it is.
@@ -148,49 +154,4 @@ func templateOf(name string) string {
 		return prefix + "@" + path.Ext(name)
 	}
 	return name
-}
-
-// checkOrdering finds a cycle of After= and Before=, which systemd would break by dropping a unit at random.
-func (c *checker) checkOrdering(units map[string][]option) {
-	type edge struct{ to, file string }
-	waitsFor := map[string][]edge{"docker.service": {{to: "containerd.service"}}}
-	for _, name := range slices.Sorted(maps.Keys(units)) {
-		for _, o := range units[name] {
-			for other := range strings.FieldsSeq(o.Value) {
-				switch o.Name {
-				case "After":
-					waitsFor[name] = append(waitsFor[name], edge{other, o.file})
-				case "Before":
-					waitsFor[other] = append(waitsFor[other], edge{name, o.file})
-				}
-			}
-		}
-	}
-	// The wait for a lease is not ordered after flanneld, but cannot end without it.
-	if c.flannel {
-		source := "flanneld.service"
-		if c.kubelet {
-			source = "kubelet.service"
-		}
-		waitsFor["flannel-wait.service"] = append(waitsFor["flannel-wait.service"], edge{to: source})
-	}
-
-	done := map[string]bool{}
-	var trail, files []string
-	var visit func(name string)
-	visit = func(name string) {
-		if start := slices.Index(trail, name); start >= 0 {
-			c.errorf(c.origin(files[start:]...), "contents", "ordering cycle: %s -> %s, where each waits for the next; remove one After= or Before=", strings.Join(trail[start:], " -> "), name)
-		} else if !done[name] {
-			done[name] = true
-			for _, e := range waitsFor[name] {
-				trail, files = append(trail, name), append(files, e.file)
-				visit(e.to)
-				trail, files = trail[:len(trail)-1], files[:len(files)-1]
-			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(waitsFor)) {
-		visit(name)
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
@@ -24,12 +23,12 @@ type Case struct {
 }
 
 // Run checks each case in a subtest.
-func Run(t *testing.T, concern plan.Concern, cases map[string]Case) {
+func Run(t *testing.T, add func(*plan.Plan), cases map[string]Case) {
 	t.Helper()
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			p := New(t, c.Cluster)
-			concern(p)
+			add(p)
 			c.check(t, p.Items)
 		})
 	}
@@ -38,13 +37,13 @@ func Run(t *testing.T, concern plan.Concern, cases map[string]Case) {
 // New returns an empty plan for the first node of a cluster file that lacks its version and name.
 func New(t *testing.T, text string) *plan.Plan {
 	t.Helper()
-	c, problems := cluster.Parse(filepath.Join(t.TempDir(), "cluster.yaml"), []byte("version: 1\nname: test\n"+text))
+	path := filepath.Join(t.TempDir(), "cluster.yaml")
+	c, problems := cluster.Parse(path, []byte("version: 1\nname: test\n"+text))
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
 	values, _ := c.PublicValues() // Parse has reported their problems.
-	n := c.Nodes[0]
-	return &plan.Plan{Cluster: c, Node: n, OS: platform.Of(n.OS), Keys: plan.Placeholders{}, Values: values, Fleet: new(plan.Fleet)}
+	return plan.New(c, c.Nodes[0], plan.Placeholders{}, values, new(plan.Fleet))
 }
 
 func (c Case) check(t *testing.T, items []*plan.Item) {
@@ -52,7 +51,7 @@ func (c Case) check(t *testing.T, items []*plan.Item) {
 	contents := map[string]string{}
 	for _, item := range items {
 		contents[item.Path] = item.Contents
-		if item.Kind == plan.File && (item.Mode&0o004 == 0) != slices.Contains(c.Private, item.Path) {
+		if item.Kind == plan.File && item.IsPrivate() != slices.Contains(c.Private, item.Path) {
 			t.Errorf("%s has the mode %v", item.Path, item.Mode)
 		}
 	}

@@ -1,0 +1,56 @@
+package compile
+
+import (
+	"github.com/parbake/parbake/pkg/compile/internal/assemble"
+	"github.com/parbake/parbake/pkg/compile/internal/containerd"
+	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/dns"
+	"github.com/parbake/parbake/pkg/compile/internal/docker"
+	"github.com/parbake/parbake/pkg/compile/internal/download"
+	"github.com/parbake/parbake/pkg/compile/internal/etcd"
+	"github.com/parbake/parbake/pkg/compile/internal/flannel"
+	"github.com/parbake/parbake/pkg/compile/internal/host"
+	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
+	"github.com/parbake/parbake/pkg/compile/internal/network"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/compile/internal/proxy"
+)
+
+// concerns are the parts of a node. A new one needs its package and a line here, and nothing else.
+var concerns = []plan.Concern{
+	{Add: host.Add},
+	{Add: network.Add},
+	dns.Concern,
+	{Add: proxy.Add},
+	etcd.Concern,
+	flannel.Concern,
+	{Add: docker.Add},
+	{Add: containerd.Add},
+	{Add: kubelet.Add},
+	controlplane.Concern,
+}
+
+// planNode plans a node that boots from its disk.
+func planNode(p *plan.Plan) {
+	for _, concern := range concerns {
+		concern.Add(p)
+	}
+	// These two act on what all the concerns have declared.
+	download.Add(p)
+	assemble.ReserveRecord(p)
+}
+
+// planLive plans a node that runs from memory.
+func planLive(p *plan.Plan) {
+	planNode(p)
+	p.BootLine = &plan.BootLine{Setting: "host.kernelArguments", Arguments: p.Node.Host.KernelArguments}
+}
+
+// planInstaller plans the temporary system that installs a node.
+func planInstaller(p *plan.Plan) {
+	host.AddInstaller(p)
+	network.Add(p)
+	dns.AddInstaller(p)
+	proxy.Add(p)
+	p.BootLine = &plan.BootLine{Setting: "install.kernelArguments", Arguments: p.Node.Install.KernelArguments}
+}

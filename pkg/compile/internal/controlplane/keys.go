@@ -1,0 +1,45 @@
+package controlplane
+
+import (
+	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/secrets"
+)
+
+// addKeys gives the node the keys that all of the control plane shares.
+func addKeys(p *plan.Plan) {
+	explain := func(file *plan.Item, why string) { file.Because(why, "kubernetes.bootstrap").OnChange(plan.Restart) }
+
+	kubernetes := p.Keys.Authority(secrets.Kubernetes)
+	explain(p.Private(kube.CertDir+"/ca.key", kubernetes.Key), "Signs the certificates of pools' machines.")
+	explain(p.File(chainPath, kubernetes.Cert),
+		"How pods know the API server. Clients that use OpenSSL need the CA's chain up to its root.")
+
+	const whyFrontProxy = "The CA of the API aggregation layer."
+	explain(p.File(kube.CertDir+"/front-proxy-ca.crt", p.Trust(secrets.FrontProxy)), whyFrontProxy)
+	explain(p.Private(kube.CertDir+"/front-proxy-ca.key", p.Keys.Authority(secrets.FrontProxy).Key), whyFrontProxy)
+
+	serviceAccounts := p.Keys.ServiceAccountKey()
+	explain(p.File(kube.CertDir+"/sa.pub", serviceAccounts.Cert), "Verifies service account tokens.")
+	explain(p.Private(kube.CertDir+"/sa.key", serviceAccounts.Key),
+		"Signs service account tokens, alike on every control-plane node.")
+
+	explain(p.Private(encryptionPath, encryptionConfig(p.Keys)), "Encrypts Kubernetes secrets in etcd.")
+}
+
+func encryptionConfig(source plan.Keys) string {
+	var keys []kube.Object
+	for _, key := range source.EncryptionKeys() {
+		keys = append(keys, kube.Object{"name": key.Name, "secret": key.Secret})
+	}
+	providers := []kube.Object{
+		{"secretbox": kube.Object{"keys": keys}},
+		// This lets the API server read what a restored or external etcd holds in the clear.
+		{"identity": kube.Object{}},
+	}
+	return kube.YAML(kube.Object{
+		"apiVersion": "apiserver.config.k8s.io/v1",
+		"kind":       "EncryptionConfiguration",
+		"resources":  []kube.Object{{"resources": []string{"secrets"}, "providers": providers}},
+	})
+}

@@ -1,0 +1,93 @@
+package kubelet
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/dns"
+	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+)
+
+// addIdentity gives the kubelet its name, addresses and labels. What the file does not declare is found at boot.
+func addIdentity(p *plan.Plan, s *service) {
+	n := p.Node
+	addresses := nodeIPs(p)
+	labels := ownLabels(n)
+	env := []string{
+		"NODE_NAME", n.Name,
+		"NODE_IP", plan.Join(addresses, ","),
+		"NODE_LABELS", strings.Join(labels, ","),
+		"RESOLV_CONF", dns.KubeletResolvConf(p),
+	}
+
+	link := n.Flannel.Interface
+	if link == "" && !n.Skips(cluster.ConcernNetwork) {
+		link = n.LinkName()
+	}
+	// With neither an address nor a link, the kubelet and flannel both take the address of the default route.
+	needsLinksAddress := len(addresses) == 0 && link != ""
+	if n.Pool || needsLinksAddress {
+		env = append(env,
+			"LINK", link,
+			"POOL", plan.Flag(n.Pool),
+			"KEEP_HOSTNAME", plan.Flag(n.Skips(cluster.ConcernHostname)),
+			"DUAL_STACK", plan.Flag(p.Cluster.Network.DualStack()),
+		)
+		addIdentityService(p, s)
+	}
+	p.File("/etc/parbake/kubelet.env", plan.Env(env...)).
+		Because("What this node's kubelet registers as.",
+			"name", "ip", "labels", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface").
+		OnChange(plan.Restart)
+	if n.InKubernetes() {
+		noteRegistration(p, labels)
+	}
+}
+
+func addIdentityService(p *plan.Plan, s *service) {
+	const unit = "parbake-identity.service"
+	s.unitLines = append(s.unitLines, "Requires="+unit, "After="+unit)
+	s.serviceLines = append(s.serviceLines, "EnvironmentFile=/run/parbake/identity.env")
+
+	const why = "Finds at boot the name and address that the cluster file does not give."
+	settings := []string{"ip", "link.interface", "flannel.interface"}
+	sources.Unit(p, unit).Because(why, settings...).OnChange(plan.Restart)
+	sources.Script(p, "parbake-identity").Because(why, settings...).OnChange(plan.Restart)
+}
+
+// noteRegistration records what a kubelet sets only on a Node that it creates.
+func noteRegistration(p *plan.Plan, labels []string) {
+	p.Facts[record.KubeletLabels] = strings.Join(slices.Sorted(slices.Values(labels)), ",")
+	var taints []string
+	for _, taint := range kube.Taints(p.Node) {
+		taints = append(taints, taint.String())
+	}
+	if taints != nil {
+		slices.Sort(taints)
+		p.Facts[record.KubeletTaints] = strings.Join(taints, ",")
+	}
+}
+
+func nodeIPs(p *plan.Plan) (addresses []netip.Addr) {
+	if v4 := p.Node.IPv4(); v4.IsValid() {
+		addresses = append(addresses, v4)
+	}
+	if v6 := p.Node.IPv6(); v6.IsValid() && p.Cluster.Network.DualStack() {
+		addresses = append(addresses, v6)
+	}
+	return addresses
+}
+
+// ownLabels lists KEY=VALUE for each label that the kubelet sets itself.
+func ownLabels(n *cluster.Node) (labels []string) {
+	own, _ := kube.Labels(n)
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		labels = append(labels, key+"="+own[key])
+	}
+	return labels
+}
