@@ -20,7 +20,8 @@ const SnippetEffect = record.Reboot
 func ReserveRecord(p *plan.Plan) {
 	p.File(record.Path, "").
 		Because("Says what this config is: its digest, its images and ports, "+
-			"and each path that it owns with what a change to it takes.", "name", "roles").
+			"and each path that it owns with what a change to it takes. "+
+			"Every setting of the node shapes the digest.", "name", "roles").
 		OnChange(plan.Live)
 }
 

@@ -16,7 +16,7 @@ func addDownloads(p *plan.Plan) {
 	arch := string(p.Node.Arch)
 
 	// Kubernetes wants a node drained before its kubelet moves to another minor.
-	p.Download(catalog.KubernetesDownload("kubelet", version, arch), setting).OnChange(plan.Reboot)
+	p.Download(catalog.KubernetesDownload("kubelet", version, arch), setting, "flannel.runAs").OnChange(plan.Reboot)
 	if p.Node.InKubernetes() {
 		p.Download(catalog.KubernetesDownload("kubeadm", version, arch), setting).OnChange(plan.Live)
 		p.Download(catalog.KubernetesDownload("kubectl", version, arch), setting).OnChange(plan.Live)
