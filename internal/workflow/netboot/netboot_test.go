@@ -14,8 +14,21 @@ func TestEachLoaderGetsTheWholeKernelLine(t *testing.T) {
 	flatcar := netboottest.Live("w1", 1)
 	flatcar.Arguments = []string{"console=ttyS0,115200", "ip=[2001:db8::1]::"}
 	fcos := netboottest.Installing("w2", 2)
-	fcos.OS, fcos.Files = "fcos", netboot.Files{Kernel: "f/kernel", Initrd: "f/initramfs.img", Rootfs: "f/rootfs.img"}
-	inInitrd := netboot.Source{Mirror: "https://boot.example", Config: "https://boot.example/c/config.cpio.gz", ConfigInInitrd: true}
+	fcos.OS = "fcos"
+	fcos.Files = netboot.Files{Kernel: "f/kernel", Initrd: "f/initramfs.img", Rootfs: "f/rootfs.img"}
+	inInitrd := netboot.Source{
+		Mirror:         "https://boot.example",
+		Config:         "https://boot.example/c/config.cpio.gz",
+		ConfigInInitrd: true,
+	}
+	const (
+		arguments = "flatcar.first_boot=1 ignition.config.url=http://192.0.2.2:8080/w1.ign " +
+			"console=ttyS0,115200 ip=[2001:db8::1]::"
+		quotedArguments = "'flatcar.first_boot=1' 'ignition.config.url=http://192.0.2.2:8080/w1.ign' " +
+			"'console=ttyS0,115200' 'ip=[2001:db8::1]::'"
+		fcosArguments = "ignition.firstboot ignition.platform.id=metal " +
+			"coreos.live.rootfs_url=https://boot.example/f/rootfs.img"
+	)
 
 	for name, test := range map[string]struct {
 		got  []byte
@@ -24,7 +37,7 @@ func TestEachLoaderGetsTheWholeKernelLine(t *testing.T) {
 		"Flatcar, iPXE": {flatcar.Boot(source).IPXE(), `#!ipxe
 echo parbake: w1, running from memory
 imgfree
-kernel http://192.0.2.2:8080/m/os.example/vmlinuz initrd=image.cpio.gz flatcar.first_boot=1 ignition.config.url=http://192.0.2.2:8080/w1.ign console=ttyS0,115200 ip=[2001:db8::1]::
+kernel http://192.0.2.2:8080/m/os.example/vmlinuz initrd=image.cpio.gz ` + arguments + `
 initrd http://192.0.2.2:8080/m/os.example/image.cpio.gz
 boot
 `},
@@ -32,17 +45,17 @@ boot
 DEFAULT parbake
 LABEL parbake
   LINUX http://192.0.2.2:8080/m/os.example/vmlinuz
-  APPEND initrd=http://192.0.2.2:8080/m/os.example/image.cpio.gz flatcar.first_boot=1 ignition.config.url=http://192.0.2.2:8080/w1.ign console=ttyS0,115200 ip=[2001:db8::1]::
+  APPEND initrd=http://192.0.2.2:8080/m/os.example/image.cpio.gz ` + arguments + `
 `},
 		"Flatcar, GRUB": {flatcar.Boot(source).GRUB(), `echo 'parbake: w1, running from memory'
-linux '(http,192.0.2.2:8080)/m/os.example/vmlinuz' 'flatcar.first_boot=1' 'ignition.config.url=http://192.0.2.2:8080/w1.ign' 'console=ttyS0,115200' 'ip=[2001:db8::1]::'
+linux '(http,192.0.2.2:8080)/m/os.example/vmlinuz' ` + quotedArguments + `
 initrd '(http,192.0.2.2:8080)/m/os.example/image.cpio.gz'
 boot
 `},
 		"Fedora CoreOS, config in an initrd": {fcos.Boot(inInitrd).IPXE(), `#!ipxe
 echo parbake: w2, installing to disk
 imgfree
-kernel https://boot.example/f/kernel initrd=initramfs.img initrd=config.cpio.gz ignition.firstboot ignition.platform.id=metal coreos.live.rootfs_url=https://boot.example/f/rootfs.img
+kernel https://boot.example/f/kernel initrd=initramfs.img initrd=config.cpio.gz ` + fcosArguments + `
 initrd https://boot.example/f/initramfs.img
 initrd https://boot.example/c/config.cpio.gz
 boot

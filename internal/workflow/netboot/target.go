@@ -130,8 +130,8 @@ func (b Boot) Check() error {
 	// PXELINUX makes the longest line: it adds the kernel's and the initrds' addresses.
 	length := len("BOOT_IMAGE="+b.Kernel+" ") + len(b.pxelinuxArguments())
 	if length > maxKernelLine {
-		return fmt.Errorf("the kernel line has %d characters and the kernel reads %d; use fewer kernel arguments or a shorter URL",
-			length, maxKernelLine)
+		return fmt.Errorf("the kernel line has %d characters and the kernel reads %d; "+
+			"use fewer kernel arguments or a shorter URL", length, maxKernelLine)
 	}
 	return nil
 }

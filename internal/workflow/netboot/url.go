@@ -19,7 +19,8 @@ var notInURL = regexp.MustCompile(`[^A-Za-z0-9._~:/%\[\]-]`)
 func ParseURL(text string) (URL, error) {
 	if strings.Contains(text, "@") {
 		// Not quoted, since it may hold a password.
-		return "", errors.New("the address must hold no user or password: it goes on the kernel line, which every process can read")
+		return "", errors.New("the address must hold no user or password: " +
+			"it goes on the kernel line, which every process can read")
 	}
 	u, err := url.Parse(text)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {

@@ -85,15 +85,19 @@ func New(opts Options) (*Export, diag.List) {
 		}
 	}
 	if slices.ContainsFunc(e.Targets, (*netboot.Target).Installs) {
-		e.Notes = append(e.Notes, "a node with an installDisk is erased at every network boot; put its disk first in the boot order")
+		e.Notes = append(e.Notes,
+			"a node with an installDisk is erased at every network boot; put its disk first in the boot order")
 	}
 	if e.Format == IPXE && mirror.TLS() {
-		e.Notes = append(e.Notes, "there are no files for PXELINUX and GRUB, which cannot load the OS from "+string(mirror))
+		e.Notes = append(e.Notes,
+			"there are no files for PXELINUX and GRUB, which cannot load the OS from "+string(mirror))
 	}
 	if mirror != own {
 		e.Notes = append(e.Notes, "machines will load the OS from artifacts.mirror, "+string(mirror))
 	} else if missing := e.takeFromCache(); len(missing) > 0 {
-		problems.Warnf(diag.Position{}, "", "the export lacks files that machines will ask for at %s; run parbake fetch --os-image pxe and export again\n  %s",
+		problems.Warnf(diag.Position{}, "",
+			"the export lacks files that machines will ask for at %s; "+
+				"run parbake fetch --os-image pxe and export again\n  %s",
 			mirror, strings.Join(missing, "\n  "))
 	}
 	return e, problems

@@ -73,13 +73,20 @@ func (matchboxData) configURL(e *Export, _ *netboot.Target) string {
 func (matchboxData) files(e *Export, t *netboot.Target, boot netboot.Boot, config []byte) ([]file, error) {
 	id := matchboxID(e, t.Name)
 	documents := map[string]any{profilePath(id): matchboxProfile{
-		ID: id, Name: boot.Title, IgnitionID: path.Base(ignitionPath(id)),
-		Boot: matchboxBoot{Kernel: boot.Kernel, Initrd: boot.Initrds, Args: boot.IPXEArguments()},
+		ID:         id,
+		Name:       boot.Title,
+		IgnitionID: path.Base(ignitionPath(id)),
+		Boot:       matchboxBoot{Kernel: boot.Kernel, Initrd: boot.Initrds, Args: boot.IPXEArguments()},
 	}}
 	for _, mac := range t.MACs {
 		// Named after the MAC alone, so that a card that moves is never in two groups.
 		group := matchboxID(e, mac.Hyphens())
-		documents[groupPath(group)] = matchboxGroup{ID: group, Name: t.Name, Profile: id, Selector: map[string]string{"mac": mac.String()}}
+		documents[groupPath(group)] = matchboxGroup{
+			ID:       group,
+			Name:     t.Name,
+			Profile:  id,
+			Selector: map[string]string{"mac": mac.String()},
+		}
 	}
 	files := []file{private(ignitionPath(id), config)}
 	for name, document := range documents {

@@ -42,6 +42,7 @@ func Installing(name string, macs ...byte) *netboot.Target {
 // Pool returns a pool that installs to /dev/sda, and takes unknown machines up to a size.
 func Pool(name string, size int, macs ...byte) *netboot.Target {
 	t := Installing(name, macs...)
-	t.Pool, t.AdoptsUpTo = true, size
+	t.Pool = true
+	t.AdoptsUpTo = size
 	return t
 }

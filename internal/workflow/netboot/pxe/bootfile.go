@@ -16,7 +16,8 @@ import (
 // network card's ROM is often cut down, and gets ours like any other firmware.
 func (s *Server) bootFile(request *dhcpv4.DHCPv4, f *firmware) (file, client string, err error) {
 	mac := netboot.MAC(request.ClientHWAddr)
-	switch isIPXE, lacks := s.inspectIPXE(request, f); {
+	isIPXE, lacks := s.inspectIPXE(request, f)
+	switch {
 	case isIPXE && lacks == "":
 		s.loaded.remove(mac)
 		return s.URL.Join(netboot.EntryPath), "iPXE on " + f.name, nil

@@ -29,16 +29,38 @@ type firmware struct {
 
 var (
 	bios = &firmware{
-		name: "BIOS", arch: "amd64", file: "undionly.kpxe",
+		name:       "BIOS",
+		arch:       "amd64",
+		file:       "undionly.kpxe",
 		candidates: []string{"undionly.kpxe", "ipxe.pxe"},
 	}
 	uefiAMD64 = &firmware{
-		name: "amd64 UEFI", arch: "amd64", file: "amd64.efi", machine: pe.IMAGE_FILE_MACHINE_AMD64,
-		candidates: []string{"snponly.efi", "ipxe-snponly-x86_64.efi", "ipxe.efi", "ipxe-amd64.efi", "ipxe-x86_64.efi", "x86_64/ipxe.efi"},
+		name:    "amd64 UEFI",
+		arch:    "amd64",
+		file:    "amd64.efi",
+		machine: pe.IMAGE_FILE_MACHINE_AMD64,
+		candidates: []string{
+			"snponly.efi",
+			"ipxe-snponly-x86_64.efi",
+			"ipxe.efi",
+			"ipxe-amd64.efi",
+			"ipxe-x86_64.efi",
+			"x86_64/ipxe.efi",
+		},
 	}
 	uefiARM64 = &firmware{
-		name: "arm64 UEFI", arch: "arm64", file: "arm64.efi", machine: pe.IMAGE_FILE_MACHINE_ARM64,
-		candidates: []string{"snponly.efi", "arm64-efi/snponly.efi", "snp-arm64.efi", "ipxe.efi", "ipxe-arm64.efi", "arm64/ipxe.efi"},
+		name:    "arm64 UEFI",
+		arch:    "arm64",
+		file:    "arm64.efi",
+		machine: pe.IMAGE_FILE_MACHINE_ARM64,
+		candidates: []string{
+			"snponly.efi",
+			"arm64-efi/snponly.efi",
+			"snp-arm64.efi",
+			"ipxe.efi",
+			"ipxe-arm64.efi",
+			"arm64/ipxe.efi",
+		},
 	}
 
 	allFirmware = []*firmware{bios, uefiAMD64, uefiARM64}
@@ -62,6 +84,7 @@ type Programs map[*firmware][]byte
 // the architectures could boot, and warns if only some firmware could.
 func LoadPrograms(dirs, arches []string) (programs Programs, warnings []string, err error) {
 	programs = Programs{}
+	searched := strings.Join(dirs, ", ")
 	for _, arch := range arches {
 		var missing []string
 		found := false
@@ -74,13 +97,15 @@ func LoadPrograms(dirs, arches []string) (programs Programs, warnings []string, 
 				return nil, nil, err
 			}
 			if program == nil {
-				missing = append(missing, fmt.Sprintf("no iPXE for %s (%s) in %s", f.name, f.candidates[0], strings.Join(dirs, ", ")))
+				missing = append(missing, fmt.Sprintf("no iPXE for %s (%s) in %s", f.name, f.candidates[0], searched))
 				continue
 			}
-			programs[f], found = program, true
+			programs[f] = program
+			found = true
 		}
 		if !found {
-			return nil, nil, fmt.Errorf("%s: install the ipxe package, or name a folder with --ipxe-dir", strings.Join(missing, ", and "))
+			const remedy = "install the ipxe package, or name a folder with --ipxe-dir"
+			return nil, nil, fmt.Errorf("%s: %s", strings.Join(missing, ", and "), remedy)
 		}
 		warnings = append(warnings, missing...)
 	}
@@ -91,13 +116,15 @@ func (f *firmware) find(dirs []string) ([]byte, error) {
 	for _, dir := range dirs {
 		for _, name := range f.candidates {
 			path := filepath.Join(dir, name)
-			switch info, err := os.Stat(path); {
+			info, err := os.Stat(path)
+			switch {
 			case errors.Is(err, fs.ErrNotExist):
 				continue
 			case err != nil:
 				return nil, err
 			case !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > maxProgramSize:
-				return nil, fmt.Errorf("%s is not a build of iPXE: it is empty, over %d MiB or not a file", path, maxProgramSize>>20)
+				return nil, fmt.Errorf("%s is not a build of iPXE: it is empty, over %d MiB or not a file",
+					path, maxProgramSize>>20)
 			}
 			program, err := os.ReadFile(path)
 			if err != nil || f.runs(program) {

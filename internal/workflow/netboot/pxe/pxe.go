@@ -81,18 +81,23 @@ func Listen(iface string, address netip.Addr) (*Sockets, error) {
 		conn, err := listen(iface, &socket.address)
 		if err != nil {
 			s.Close()
-			switch {
-			case errors.Is(err, fs.ErrPermission):
-				err = fmt.Errorf("%w: PXE needs root or CAP_NET_BIND_SERVICE", err)
-			case errors.Is(err, syscall.EADDRINUSE):
-				err = fmt.Errorf("%w: if this host is the DHCP or TFTP server, have that send machines to /%s and leave out --proxy-dhcp",
-					err, netboot.EntryPath)
-			}
-			return nil, err
+			return nil, withRemedy(err)
 		}
 		*socket.conn = conn
 	}
 	return s, nil
+}
+
+// withRemedy adds what a user can do about a port that does not open.
+func withRemedy(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w: PXE needs root or CAP_NET_BIND_SERVICE", err)
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%w: if this host is the DHCP or TFTP server, "+
+			"have that send machines to /%s and leave out --proxy-dhcp", err, netboot.EntryPath)
+	}
+	return err
 }
 
 // listen does not share its port. Sharing would take packets away from a DHCP

@@ -90,10 +90,12 @@ func TestWhoIsOfferedWhat(t *testing.T) {
 				return
 			}
 			reply = must(dhcpv4.FromBytes(reply.ToBytes()))
-			if reply.BootFileName != test.file || to.String() != "255.255.255.255:68" || reply.ServerIPAddr.String() != "192.0.2.2" {
+			broadcast := to.String() == "255.255.255.255:68"
+			if reply.BootFileName != test.file || !broadcast || reply.ServerIPAddr.String() != "192.0.2.2" {
 				t.Errorf("sent to %s: %s", to, reply.Summary())
 			}
-			if !reply.YourIPAddr.IsUnspecified() || reply.Options.Has(dhcpv4.OptionIPAddressLeaseTime) || reply.Options.Has(dhcpv4.OptionRouter) {
+			leases := reply.Options.Has(dhcpv4.OptionIPAddressLeaseTime) || reply.Options.Has(dhcpv4.OptionRouter)
+			if !reply.YourIPAddr.IsUnspecified() || leases {
 				t.Errorf("the offer gives out an address: %s", reply.Summary())
 			}
 		})
@@ -108,7 +110,8 @@ func TestAnIPXEThatCannotGoOnIsLoadedOnlyOnce(t *testing.T) {
 		t.Fatalf("a card's own iPXE got %q, %v", file, err)
 	}
 	s.loaded.add(netboottest.MAC(1))
-	if file, _, err := s.bootFile(withoutHTTPS, uefiAMD64); err == nil || !strings.Contains(err.Error(), "without HTTPS") {
+	file, _, err := s.bootFile(withoutHTTPS, uefiAMD64)
+	if err == nil || !strings.Contains(err.Error(), "without HTTPS") {
 		t.Errorf("our own iPXE got %q, %v", file, err)
 	}
 }
@@ -136,7 +139,8 @@ func loopback(t *testing.T) *net.UDPConn {
 }
 
 func TestUEFIFirmwareGetsIPXEOverTheWire(t *testing.T) {
-	s, sockets := newServer(), &Sockets{DHCP: loopback(t), BootServer: loopback(t), TFTP: loopback(t)}
+	s := newServer()
+	sockets := &Sockets{DHCP: loopback(t), BootServer: loopback(t), TFTP: loopback(t)}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	ended := make(chan error, 1)
@@ -207,7 +211,8 @@ func TestLoadProgramsGoesByContents(t *testing.T) {
 	if len(warnings) != 1 || !strings.Contains(warnings[0], "amd64 UEFI") {
 		t.Errorf("warnings: %q", warnings)
 	}
-	if _, _, err := LoadPrograms([]string{t.TempDir()}, []string{"amd64"}); err == nil || !strings.Contains(err.Error(), "--ipxe-dir") {
+	_, _, err = LoadPrograms([]string{t.TempDir()}, []string{"amd64"})
+	if err == nil || !strings.Contains(err.Error(), "--ipxe-dir") {
 		t.Errorf("an empty folder gave %v", err)
 	}
 }

@@ -46,7 +46,11 @@ func follow(
 		for _, mac := range macs {
 			if earlier, found := installs[mac]; found {
 				return state.Record{
-					Node: name, MACs: macs, UUID: earlier.UUID, Generation: own.Generation, Installed: earlier.Installed,
+					Node:       name,
+					MACs:       macs,
+					UUID:       earlier.UUID,
+					Generation: own.Generation,
+					Installed:  earlier.Installed,
 				}, true
 			}
 		}

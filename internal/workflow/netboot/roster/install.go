@@ -81,11 +81,13 @@ func reinstall(opts Options) error {
 // those machines may have been recorded.
 func reinstallScope(opts Options) (names map[string]bool, macs map[netboot.MAC]bool, err error) {
 	// A node's MAC stands for the node. Any other stands for one machine.
-	targets, machines := map[string]*netboot.Target{}, map[netboot.MAC]bool{}
+	targets := map[string]*netboot.Target{}
+	machines := map[netboot.MAC]bool{}
 	for _, t := range opts.Targets {
 		targets[strings.ToLower(t.Name)] = t
 		for _, mac := range t.MACs {
-			if machines[mac] = true; !t.Pool {
+			machines[mac] = true
+			if !t.Pool {
 				targets[mac.String()] = t
 			}
 		}
@@ -96,11 +98,13 @@ func reinstallScope(opts Options) (names map[string]bool, macs map[netboot.MAC]b
 		}
 	}
 
-	names, macs = map[string]bool{}, map[netboot.MAC]bool{}
+	names = map[string]bool{}
+	macs = map[netboot.MAC]bool{}
 	for _, name := range opts.Reinstall {
-		mac, notMAC := netboot.ParseMAC(name)
+		mac, err := netboot.ParseMAC(name)
+		isMAC := err == nil
 		t := targets[strings.ToLower(name)]
-		if t == nil && notMAC == nil {
+		if t == nil && isMAC {
 			t = targets[mac.String()]
 		}
 		switch {
@@ -109,10 +113,11 @@ func reinstallScope(opts Options) (names map[string]bool, macs map[netboot.MAC]b
 			for _, mac := range t.MACs {
 				macs[mac] = true
 			}
-		case notMAC == nil && machines[mac] && opts.LeftOut[mac] == "":
+		case isMAC && machines[mac] && opts.LeftOut[mac] == "":
 			macs[mac] = true
 		default:
-			return nil, nil, fmt.Errorf("cannot reinstall %s: it is not one of the nodes, pools or machines that are served", name)
+			return nil, nil, fmt.Errorf("cannot reinstall %s: "+
+				"it is not one of the nodes, pools or machines that are served", name)
 		}
 	}
 	return names, macs, nil

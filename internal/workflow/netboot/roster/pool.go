@@ -18,7 +18,8 @@ func (r *Roster) addPool(pool *netboot.Target) {
 		r.add(memberID(pool, mac), pool, []netboot.MAC{mac})
 	}
 	if pool.AdoptsUpTo > 0 {
-		r.pool, r.poolSize = pool, len(pool.MACs)
+		r.pool = pool
+		r.poolSize = len(pool.MACs)
 	}
 }
 
@@ -46,8 +47,15 @@ func (r *Roster) adopt(c Client, uuid string) (m *machine, refusal string) {
 	if owner := r.uuids[uuid]; owner != "" && !r.released(owner, c.MAC) {
 		return nil, r.refuse(c, "", StepUnknown, "is not in the cluster file, and has the SMBIOS UUID of "+owner)
 	}
-	id, macs := memberID(r.pool, c.MAC), []netboot.MAC{c.MAC}
-	record := state.Record{Node: r.pool.Name, Pool: true, MACs: macs, UUID: uuid, Generation: r.store.Records[id].Generation}
+	id := memberID(r.pool, c.MAC)
+	macs := []netboot.MAC{c.MAC}
+	record := state.Record{
+		Node:       r.pool.Name,
+		Pool:       true,
+		MACs:       macs,
+		UUID:       uuid,
+		Generation: r.store.Records[id].Generation,
+	}
 	if err := r.store.Put(id, record); err != nil {
 		r.note(c, r.pool.Name, StepFailed, "cannot record the machine: "+err.Error())
 		return nil, "the server cannot record " + c.MAC.String()

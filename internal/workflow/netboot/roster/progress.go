@@ -71,7 +71,8 @@ func (r *Roster) note(c Client, node string, step Step, detail string) {
 		if r.strangers == maxStrangers {
 			return
 		}
-		if r.strangers++; r.strangers == maxStrangers {
+		r.strangers++
+		if r.strangers == maxStrangers {
 			event.Detail += " (further unknown machines are not shown)"
 		}
 	}

@@ -123,8 +123,8 @@ func (r *Roster) add(id string, t *netboot.Target, macs []netboot.MAC) *machine 
 	record := r.store.Records[id]
 	m := &machine{id: id, target: t, macs: macs, mac: macs[0], uuid: record.UUID}
 
-	// The name or any MAC will do, so that neither renaming a node nor
-	// changing its network card costs it its disk.
+	// The name or any MAC will do, so that a node is not reinstalled when it
+	// is renamed or its network card is replaced.
 	m.installed = !record.Installed.IsZero()
 	for _, mac := range macs {
 		m.installed = m.installed || r.installed[mac] != ""
@@ -177,14 +177,16 @@ func (r *Roster) Admit(c Client, uuid string) (ticket Ticket, refusal string) {
 	m.mac = c.MAC
 	if uuid != "" && uuid != m.uuid {
 		delete(r.uuids, m.uuid)
-		m.uuid, r.uuids[uuid] = uuid, m.id
+		m.uuid = uuid
+		r.uuids[uuid] = m.id
 	}
 	r.note(c, t.Name, StepScript, "")
 	return m.ticket(), ""
 }
 
 func (r *Roster) decide(c Client) (t *netboot.Target, refusal string) {
-	switch m := r.byMAC[c.MAC]; {
+	m := r.byMAC[c.MAC]
+	switch {
 	case m != nil && m.installed:
 		return nil, r.refuse(c, m.target.Name, StepDisk, "is installed and boots from its disk")
 	case m != nil:
@@ -196,8 +198,8 @@ func (r *Roster) decide(c Client) (t *netboot.Target, refusal string) {
 	case r.pool == nil:
 		return nil, r.refuse(c, "", StepUnknown, "is not in the cluster file")
 	case r.poolSize >= r.pool.AdoptsUpTo:
-		return nil, r.refuse(c, "", StepUnknown,
-			fmt.Sprintf("is not in the cluster file, and pool %s is full (maxNodes: %d)", r.pool.Name, r.pool.AdoptsUpTo))
+		full := fmt.Sprintf("pool %s is full (maxNodes: %d)", r.pool.Name, r.pool.AdoptsUpTo)
+		return nil, r.refuse(c, "", StepUnknown, "is not in the cluster file, and "+full)
 	}
 	return r.pool, ""
 }

@@ -112,9 +112,11 @@ func TestAnInstalledMachineIsFollowedThroughChanges(t *testing.T) {
 	for name, steps := range map[string][]*netboot.Target{
 		"a rename, then a new card": {installing("db1", 1), installing("db1", 9)},
 		"a new card, then a rename": {installing("w1", 9), installing("db1", 9)},
-		"each twice":                {installing("a", 1), installing("a", 5), installing("db1", 5), installing("db1", 9)},
-		"a while in memory":         {live("db1", 1), installing("db1", 9)},
-		"a while in a pool":         {pool("spot", 0, 1), installing("db1", 1), installing("db1", 9)},
+		"each twice": {
+			installing("a", 1), installing("a", 5), installing("db1", 5), installing("db1", 9),
+		},
+		"a while in memory": {live("db1", 1), installing("db1", 9)},
+		"a while in a pool": {pool("spot", 0, 1), installing("db1", 1), installing("db1", 9)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRack(t, installing("w1", 1))

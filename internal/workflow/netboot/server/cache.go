@@ -21,7 +21,8 @@ func (s *Server) openCache(opts Options) (err error) {
 	}
 	for _, path := range opts.Private {
 		if path != "" && within(string(opts.Cache), path) {
-			return fmt.Errorf("%s is inside the cache %s, all of which is served: keep the cache in a folder of its own", path, opts.Cache)
+			return fmt.Errorf("%s is inside the cache %s, all of which is served: "+
+				"keep the cache in a folder of its own", path, opts.Cache)
 		}
 	}
 	s.site.Cache, err = os.OpenRoot(string(opts.Cache))
@@ -38,7 +39,8 @@ func (s *Server) checkMirror(opts Options) error {
 		needed = append(needed, a.Path)
 	}
 	if missing := lacking(opts.Cache, needed); missing != "" {
-		return opts.Warn("artifacts.mirror is this server, and its cache lacks files that nodes will wait for; run parbake fetch" + missing)
+		return opts.Warn("artifacts.mirror is this server, and its cache lacks files that nodes will wait for; " +
+			"run parbake fetch" + missing)
 	}
 	return nil
 }

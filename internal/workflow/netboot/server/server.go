@@ -65,7 +65,16 @@ type Server struct {
 // cannot start has changed nothing.
 func New(opts Options) (*Server, error) {
 	s := &Server{errorLog: opts.ErrorLog}
-	for _, step := range []func(Options) error{s.openCache, s.listenHTTP, s.checkMirror, s.loadIPXE, s.listenPXE, s.rehearse, s.openRoster} {
+	steps := []func(Options) error{
+		s.openCache,
+		s.listenHTTP,
+		s.checkMirror,
+		s.loadIPXE,
+		s.listenPXE,
+		s.checkKernelLines,
+		s.openRoster,
+	}
+	for _, step := range steps {
 		if err := step(opts); err != nil {
 			s.close()
 			return nil, err
@@ -120,7 +129,8 @@ func (s *Server) listenHTTP(opts Options) (err error) {
 			return err
 		}
 	}
-	if s.site.URL = opts.URL; opts.URL == "" {
+	s.site.URL = opts.URL
+	if opts.URL == "" {
 		if s.site.URL, err = s.ownURL(opts, host, bound); err != nil {
 			return err
 		}
@@ -141,11 +151,13 @@ func (s *Server) listenHTTP(opts Options) (err error) {
 }
 
 func (s *Server) ownURL(opts Options, host string, bound netip.AddrPort) (netboot.URL, error) {
-	switch ip := bound.Addr().Unmap(); {
+	ip := bound.Addr().Unmap()
+	switch {
 	case ip.IsUnspecified() && opts.Interface != "":
 		host = s.pxe.Address.String()
 	case ip.IsLoopback() && opts.Interface != "" && !s.pxe.Address.IsLoopback():
-		return "", fmt.Errorf("machines on %s cannot reach %s: listen on %s", opts.Interface, opts.Listen, s.pxe.Address)
+		return "", fmt.Errorf("machines on %s cannot reach %s: listen on %s",
+			opts.Interface, opts.Listen, s.pxe.Address)
 	}
 	scheme := "http://"
 	if opts.Certificate != nil {
@@ -158,10 +170,11 @@ func (s *Server) loadIPXE(opts Options) (err error) {
 	if opts.Interface == "" {
 		return nil
 	}
-	dirs, arches := pxe.SystemDirs, map[string]bool{}
+	dirs := pxe.SystemDirs
 	if opts.IPXEDir != "" {
 		dirs = []string{opts.IPXEDir}
 	}
+	arches := map[string]bool{}
 	for _, t := range opts.Targets {
 		arches[t.Arch] = true
 	}
@@ -185,8 +198,8 @@ func (s *Server) listenPXE(opts Options) (err error) {
 	return err
 }
 
-// rehearse finds now, and not in the middle of a boot, a kernel line that is too long.
-func (s *Server) rehearse(opts Options) error {
+// checkKernelLines finds a line that is too long at the start, and not in the middle of a boot.
+func (s *Server) checkKernelLines(opts Options) error {
 	var errs []error
 	for _, t := range opts.Targets {
 		ticket := roster.Ticket{Target: t, Token: strings.Repeat("0", roster.TokenLength)}
@@ -219,8 +232,12 @@ func (s *Server) openRoster(opts Options) (err error) {
 		s.store = state.InMemory()
 	}
 	s.site.Roster, err = roster.New(roster.Options{
-		Targets: opts.Targets, LeftOut: opts.LeftOut, Unserved: unserved(opts),
-		Reinstall: opts.Reinstall, Store: s.store, Report: opts.Report,
+		Targets:   opts.Targets,
+		LeftOut:   opts.LeftOut,
+		Unserved:  unserved(opts),
+		Reinstall: opts.Reinstall,
+		Store:     s.store,
+		Report:    opts.Report,
 	})
 	s.pxe.Roster = s.site.Roster
 	return err

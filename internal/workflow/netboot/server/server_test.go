@@ -46,9 +46,11 @@ func options(t *testing.T) server.Options {
 	write(t, dir+"/cache/os.example/vmlinuz", []byte("the kernel"))
 	write(t, dir+"/cache/os.example/image.cpio.gz", []byte("the initrd"))
 	return server.Options{
-		Cluster: &cluster.Cluster{Shared: cluster.Shared{Name: "demo"}},
-		Targets: []*netboot.Target{netboottest.Installing("w1", 1), netboottest.Live("w2", 2)},
-		Cache:   artifact.Cache(dir + "/cache"), StateDir: dir + "/state", Listen: "127.0.0.1:0",
+		Cluster:  &cluster.Cluster{Shared: cluster.Shared{Name: "demo"}},
+		Targets:  []*netboot.Target{netboottest.Installing("w1", 1), netboottest.Live("w2", 2)},
+		Cache:    artifact.Cache(dir + "/cache"),
+		StateDir: dir + "/state",
+		Listen:   "127.0.0.1:0",
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 }
@@ -130,19 +132,23 @@ func find(t *testing.T, pattern, text string) string {
 func TestAMachineInstallsOnce(t *testing.T) {
 	r := start(t, options(t))
 	script := r.script("52-54-00-00-00-01")
-	if got := r.get(find(t, `kernel (\S+)`, script)) + ", " + r.get(find(t, `initrd (\S+)`, script)); got != "the kernel, the initrd" {
-		t.Errorf("got %s", got)
+	kernel := r.get(find(t, `kernel (\S+)`, script))
+	initrd := r.get(find(t, `initrd (\S+)`, script))
+	if kernel != "the kernel" || initrd != "the initrd" {
+		t.Errorf("got %q and %q", kernel, initrd)
 	}
 	configURL := find(t, `ignition.config.url=(\S+/[0-9a-f]{32}/\S+)`, script)
 	var config netboottest.Config
 	check(t, json.Unmarshal([]byte(r.get(configURL)), &config))
 	r.get(config.Installer.Mirror.Join("os.example/vmlinuz"))
 
-	r.do(http.MethodPost, config.Installer.FailedURL, "\x1b[2Jcurl "+config.Installer.DoneURL[len(r.url):], http.StatusNoContent)
+	report := "\x1b[2Jcurl " + config.Installer.DoneURL[len(r.url):]
+	r.do(http.MethodPost, config.Installer.FailedURL, report, http.StatusNoContent)
 	r.do(http.MethodGet, config.Installer.DoneURL, "", http.StatusMethodNotAllowed)
 	r.do(http.MethodPost, config.Installer.DoneURL, "", http.StatusNoContent)
 	r.do(http.MethodGet, configURL, "", http.StatusNotFound)
-	if script := r.script("52:54:00:00:00:01"); strings.Contains(script, "kernel") || !strings.HasSuffix(script, "exit 1\n") {
+	script = r.script("52:54:00:00:00:01")
+	if strings.Contains(script, "kernel") || !strings.HasSuffix(script, "exit 1\n") {
 		t.Errorf("an installed machine got\n%s", script)
 	}
 	want := `w1 script
@@ -183,7 +189,8 @@ func TestNothingIsListedAndNoPathLeavesTheCache(t *testing.T) {
 	r := start(t, opts)
 	for _, path := range []string{
 		"", "artifacts/", "artifacts/os.example", "artifacts/os.example/", "mac/", "machine/", "os/52-54-00-00-00-01/",
-		"artifacts/../outside", "artifacts/%2e%2e/outside", "artifacts/..%2foutside", "artifacts/link", "artifacts/up/outside",
+		"artifacts/../outside", "artifacts/%2e%2e/outside", "artifacts/..%2foutside",
+		"artifacts/link", "artifacts/up/outside",
 		"artifacts/os.example/.partial", "artifacts/fifo", "artifacts/a%00b",
 		"os/52-54-00-00-00-01/%2e%2e/outside", "os/52-54-00-00-00-09/os.example/vmlinuz",
 		"mac/w1.ipxe", "machine/w1/config.ign", "machine/" + strings.Repeat("0", 32) + "/config.ign",
@@ -191,7 +198,8 @@ func TestNothingIsListedAndNoPathLeavesTheCache(t *testing.T) {
 		r.do(http.MethodGet, r.url.Join(path), "", http.StatusNotFound)
 	}
 	r.do(http.MethodPut, r.url.Join("artifacts/os.example/vmlinuz"), "other", http.StatusMethodNotAllowed)
-	r.do(http.MethodGet, r.url.Join("boot.ipxe"), "", http.StatusRequestHeaderFieldsTooLarge, "Cookie", strings.Repeat("a", 20<<10))
+	huge := strings.Repeat("a", 20<<10)
+	r.do(http.MethodGet, r.url.Join("boot.ipxe"), "", http.StatusRequestHeaderFieldsTooLarge, "Cookie", huge)
 }
 
 func TestALargeFileArrivesWholeOrInPart(t *testing.T) {
@@ -242,13 +250,29 @@ func TestUnderTLSTheConfigTravelsAsAnInitrd(t *testing.T) {
 
 func TestAServerThatCannotWorkDoesNotStart(t *testing.T) {
 	for want, change := range map[string]func(*server.Options){
-		"lacks OS files":            func(o *server.Options) { o.Cache += "/none" },
-		"os.example/rootfs":         func(o *server.Options) { o.Targets[1].Files.Rootfs = "os.example/rootfs" },
-		"all of which is served":    func(o *server.Options) { o.Private = []string{string(o.Cache) + "/new/state"} },
-		"w2: the kernel line has":   func(o *server.Options) { o.Targets[1].Arguments = []string{strings.Repeat("a", 2000)} },
-		"no network interface":      func(o *server.Options) { o.Interface = "absent0" },
-		"must be https":             func(o *server.Options) { o.Certificate, o.URL = certificate(t), "http://192.0.2.2" },
-		"would refuse the certific": func(o *server.Options) { o.Certificate, o.URL = certificate(t), "https://192.0.2.2" },
+		"lacks OS files": func(o *server.Options) {
+			o.Cache += "/none"
+		},
+		"os.example/rootfs": func(o *server.Options) {
+			o.Targets[1].Files.Rootfs = "os.example/rootfs"
+		},
+		"all of which is served": func(o *server.Options) {
+			o.Private = []string{string(o.Cache) + "/new/state"}
+		},
+		"w2: the kernel line has": func(o *server.Options) {
+			o.Targets[1].Arguments = []string{strings.Repeat("a", 2000)}
+		},
+		"no network interface": func(o *server.Options) {
+			o.Interface = "absent0"
+		},
+		"must be https": func(o *server.Options) {
+			o.Certificate = certificate(t)
+			o.URL = "http://192.0.2.2"
+		},
+		"would refuse the certificate": func(o *server.Options) {
+			o.Certificate = certificate(t)
+			o.URL = "https://192.0.2.2"
+		},
 	} {
 		opts := options(t)
 		change(&opts)

@@ -73,7 +73,8 @@ func Open(path, cluster string) (*Store, error) {
 }
 
 func (s *Store) load(cluster string) error {
-	switch err := syscall.Flock(int(s.dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+	err := syscall.Flock(int(s.dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	switch {
 	case errors.Is(err, syscall.EWOULDBLOCK):
 		return fmt.Errorf("%s is in use by another parbake serve", s.dir.Name())
 	case err != nil:
@@ -106,20 +107,23 @@ func (s *Store) load(cluster string) error {
 func (s *Store) loadHeader(cluster string) error {
 	path := filepath.Join(s.dir.Name(), "server.json")
 	var h header
-	switch err := read(path, &h); {
+	err := read(path, &h)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return write(path, header{Version: version, Cluster: cluster, Key: s.Key}, 0o600)
 	case err != nil:
 		return err
 	case h.Version > version:
-		return fmt.Errorf("%s has version %d and this parbake reads version %d: upgrade parbake", path, h.Version, version)
+		return fmt.Errorf("%s has version %d and this parbake reads version %d: upgrade parbake",
+			path, h.Version, version)
 	case h.Key == "":
 		return fmt.Errorf("%s is damaged: it has no key", path)
 	case h.Cluster != cluster:
-		return fmt.Errorf("%s belongs to cluster %q, not %q: give each cluster a state folder of its own", path, h.Cluster, cluster)
+		return fmt.Errorf("%s belongs to cluster %q, not %q: give each cluster a state folder of its own",
+			path, h.Cluster, cluster)
 	}
 	s.Key = h.Key
-	_, err := output.KeepExistingOutOfGit(path)
+	_, err = output.KeepExistingOutOfGit(path)
 	return err
 }
 

@@ -17,7 +17,9 @@ func TestOpenRefusesWhatItCannotTrust(t *testing.T) {
 		"a bad MAC":       {"machines/w1.json", `{"node": "w1", "macs": ["zz"]}`, `"zz" is not a MAC`},
 		"no key":          {"server.json", `{"version": 1, "cluster": "demo"}`, "no key"},
 		"a newer version": {"server.json", `{"version": 2}`, "has version 2"},
-		"another cluster": {"server.json", `{"version": 1, "cluster": "prod", "key": "k"}`, `belongs to cluster "prod"`},
+		"another cluster": {
+			"server.json", `{"version": 1, "cluster": "prod", "key": "k"}`, `belongs to cluster "prod"`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -33,7 +33,9 @@ type Site struct {
 func (s *Site) Handler() http.Handler {
 	entry := netboot.EntryScript(s.URL)
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /"+netboot.EntryPath, func(w http.ResponseWriter, _ *http.Request) { send(w, "text/plain", entry) })
+	mux.HandleFunc("GET /"+netboot.EntryPath, func(w http.ResponseWriter, _ *http.Request) {
+		send(w, "text/plain", entry)
+	})
 	mux.HandleFunc("GET /mac/{script}", s.script)
 	mux.HandleFunc("GET /os/{mac}/{path...}", s.osFile)
 	mux.HandleFunc("GET /artifacts/{path...}", s.artifact)
@@ -54,7 +56,8 @@ func (s *Site) Boot(t roster.Ticket) netboot.Boot {
 	// The MAC in the path serves only to show whose download it is.
 	from := netboot.Source{Mirror: s.URL.Dir("os/" + t.MAC.Hyphens()), Config: s.private(t, configName)}
 	if s.CA != nil || t.Target.OfflineInitramfs {
-		from.Config, from.ConfigInInitrd = s.private(t, configInitrdName), true
+		from.Config = s.private(t, configInitrdName)
+		from.ConfigInInitrd = true
 	}
 	return t.Target.Boot(from)
 }
@@ -114,7 +117,8 @@ func (s *Site) config(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Site) installed(w http.ResponseWriter, r *http.Request) {
-	switch err := s.Roster.Installed(r.PathValue("token"), peer(r)); {
+	err := s.Roster.Installed(r.PathValue("token"), peer(r))
+	switch {
 	case errors.Is(err, roster.ErrNoInstall):
 		http.NotFound(w, r)
 	case err != nil:
