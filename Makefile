@@ -2,7 +2,9 @@ CACHE := $(or $(PARBAKE_CACHE),$(HOME)/.cache/parbake-e2e)
 LINTER := $(CACHE)/bin/golangci-lint
 # The linter caches findings with their paths, which go stale if two checkouts share them.
 export GOLANGCI_LINT_CACHE := $(CACHE)/findings$(CURDIR)
-SCRIPTS = $(shell git ls-files | xargs grep -lE -d skip '^\#! ?/(usr/)?bin/(env )?(ba)?sh' | grep -vE '\.(go|md|txt|txtar|tmpl|yaml|bu)$$')
+SCRIPTS = $(shell git ls-files \
+	| xargs grep -lE -d skip '^\#! ?/(usr/)?bin/(env )?(ba)?sh' \
+	| grep -vE '\.(go|md|txt|txtar|tmpl|yaml|bu)$$')
 # Boot tests share two cores badly, so their packages run one after another.
 E2E := cd e2e && PARBAKE_IMAGE=$(abspath $(IMAGE)) go test -p 1 -count=1 -v
 BENCHMARKS := $(notdir $(wildcard e2e/bench/*))

@@ -45,7 +45,8 @@ func TestButaneGivesTheSameConfig(t *testing.T) {
 				cluster.Run(t, "build", parbake.File, "-o", "with-butane", "--butane")
 				for _, node := range nodes {
 					var stderr strings.Builder
-					butane := exec.Command(cache.Program("butane"), "--strict", filepath.Join(cluster.Dir, "with-butane", node.Name+".bu"))
+					source := filepath.Join(cluster.Dir, "with-butane", node.Name+".bu")
+					butane := exec.Command(cache.Program("butane"), "--strict", source)
 					butane.Stderr = &stderr
 					theirs, err := butane.Output()
 					if err != nil {

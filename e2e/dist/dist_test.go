@@ -94,7 +94,8 @@ func TestPackages(t *testing.T) {
 		contains(t, sh(t, root, "usr/bin/parbake --version"), "parbake "+version)
 		checkStatic(t, filepath.Join(root, "usr/bin/parbake"))
 		contains(t, sh(t, root, "zcat usr/share/man/man1/parbake.1.gz"), ".TH PARBAKE 1", "parbake diff", "--reveal")
-		contains(t, sh(t, root, "source usr/share/bash-completion/completions/parbake; complete -p parbake"), "__start_parbake")
+		const completion = "source usr/share/bash-completion/completions/parbake; complete -p parbake"
+		contains(t, sh(t, root, completion), "__start_parbake")
 		followREADME(t, filepath.Join(root, "usr/bin"))
 		sh(t, root, dpkg+"--remove parbake; [[ ! -e usr/bin/parbake ]]")
 	})
@@ -103,7 +104,8 @@ func TestPackages(t *testing.T) {
 		root := t.TempDir()
 		rpm := "rpm --root=$PWD "
 		sh(t, root, rpm+"--initdb; "+rpm+"--install "+name+".rpm")
-		contains(t, sh(t, root, rpm+"--query --list parbake"), "/usr/share/man/man1/parbake.1.gz", "/usr/share/zsh/site-functions/_parbake")
+		contains(t, sh(t, root, rpm+"--query --list parbake"),
+			"/usr/share/man/man1/parbake.1.gz", "/usr/share/zsh/site-functions/_parbake")
 		contains(t, sh(t, root, "usr/bin/parbake --version"), "parbake "+version)
 	})
 }

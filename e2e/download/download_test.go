@@ -60,7 +60,9 @@ func (n node) read(t *testing.T, name string) string {
 // serve numbers the requests from 1.
 func serve(t *testing.T, handle func(count int32, w http.ResponseWriter, r *http.Request)) string {
 	var count atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(count.Add(1), w, r) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handle(count.Add(1), w, r)
+	}))
 	t.Cleanup(server.Close)
 	return server.URL
 }

@@ -28,7 +28,9 @@ func (m member) reimage(t *testing.T) {
 
 func (m member) awaitVoters(t *testing.T, count int) {
 	t.Helper()
-	m.Await(t, patience, fmt.Sprintf(onPath+`systemctl is-active etcd; [[ $(parbake-etcdctl member list | grep -c ' started.*2379, false$') == %d ]]`, count))
+	m.Await(t, patience, onPath+fmt.Sprintf(`
+		systemctl is-active etcd
+		[[ $(parbake-etcdctl member list | grep -c ' started.*2379, false$') == %d ]]`, count))
 }
 
 // awaitReason waits until the member says why it does not start, and then demands that it stays down.
@@ -42,13 +44,20 @@ func (m member) awaitReason(t *testing.T, reason string) {
 func declare(count int) string {
 	nodes := "nodes: ["
 	for i := 1; i <= count; i++ {
-		nodes += fmt.Sprintf(`{name: e%d, os: %s, roles: [etcd], ip: 192.0.2.1%[1]d/24, mac: "52:54:00:00:00:1%[1]d"},`, i, []string{"fcos", "flatcar"}[i%2])
+		const node = `{name: e%d, os: %s, roles: [etcd], ip: 192.0.2.1%[1]d/24, mac: "52:54:00:00:00:1%[1]d"},`
+		nodes += fmt.Sprintf(node, i, []string{"fcos", "flatcar"}[i%2])
 	}
 	return nodes + "]"
 }
 
 func newCluster(t *testing.T, count int) *parbake.Cluster {
-	return parbake.NewCluster(t, "{version: 1, name: demo, os: flatcar, flannel: {mode: docker}, dns: {nameservers: [192.0.2.53]}}", declare(count))
+	const settings = `
+version: 1
+name: demo
+os: flatcar
+flannel: {mode: docker}
+dns: {nameservers: [192.0.2.53]}`
+	return parbake.NewCluster(t, settings, declare(count))
 }
 
 // newMembers returns machines that are off.
@@ -76,12 +85,14 @@ func TestThreeMembersNeverForgetACluster(t *testing.T) {
 	first.PowerOn(t)
 	first.awaitVoters(t, 3)
 	first.Run(t, onPath+`parbake-etcdctl put kept yes`)
-	first.Run(t, `! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2379/version && ! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2382/answer`)
+	first.Run(t, `! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2379/version`)
+	first.Run(t, `! curl -s --cacert /etc/ssl/etcd/ssl/ca.pem https://192.0.2.12:2382/answer`)
 
 	// The list calls a wiped member started. The manual's check between two nodes is not misled.
 	first.Wipe(t, first.config)
 	second.awaitVoters(t, 3)
-	second.Await(t, patience, onPath+`{ timeout 10 parbake-etcd-wait 2>&1 || true; } | grep 'waiting: e1 is not healthy'`)
+	second.Await(t, patience,
+		onPath+`{ timeout 10 parbake-etcd-wait 2>&1 || true; } | grep 'waiting: e1 is not healthy'`)
 
 	// It rejoins by itself, and once the check has passed, the next member can go.
 	first.PowerOn(t)
@@ -108,7 +119,8 @@ func TestThreeMembersNeverForgetACluster(t *testing.T) {
 		m.awaitVoters(t, 3)
 		m.Expect(t, readKey, "yes")
 	}
-	first.Expect(t, onPath+`{ parbake-etcd-restore /dev/null 2>&1 || true; } | grep -o 'e2 still holds data'`, "e2 still holds data")
+	const refusal = "e2 still holds data"
+	first.Expect(t, onPath+`{ parbake-etcd-restore /dev/null 2>&1 || true; } | grep -o '`+refusal+`'`, refusal)
 }
 
 func TestOneOfFiveRejoinsWhileAnotherIsOff(t *testing.T) {

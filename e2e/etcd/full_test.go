@@ -62,7 +62,9 @@ func TestADeadMemberIsReplacedByAnother(t *testing.T) {
 	replacement := dead
 	replacement.PowerOn(t)
 	replacement.awaitVoters(t, 4)
-	first.Await(t, patience, onPath+`parbake-etcdctl member remove "$(parbake-etcdctl member list | awk -F', ' '$3 == "e3" { print $1 }')"`)
+	first.Await(t, patience, onPath+`
+		id=$(parbake-etcdctl member list | awk -F', ' '$3 == "e3" { print $1 }')
+		parbake-etcdctl member remove "$id"`)
 	first.config = nodes[0].Ignition
 	first.reimage(t)
 	first.awaitVoters(t, 3)
@@ -87,8 +89,10 @@ func TestUpgradeRollsFromTheReleaseToTheDefault(t *testing.T) {
 			members[i].reimage(t)
 			members[i].Await(t, patience, onPath+`timeout 60 parbake-etcd-wait`)
 		}
-		members[0].Await(t, patience, `curl --silent --cacert /etc/ssl/etcd/ssl/ca.pem --cert /etc/ssl/etcd/ssl/member.pem \
-			--key /etc/ssl/etcd/ssl/member-key.pem https://127.0.0.1:2379/version | grep -F '"etcdcluster":"`+minor+`.0"'`)
+		members[0].Await(t, patience, `
+			cd /etc/ssl/etcd/ssl
+			curl --silent --cacert ca.pem --cert member.pem --key member-key.pem https://127.0.0.1:2379/version |
+				grep -F '"etcdcluster":"`+minor+`.0"'`)
 		members[0].Expect(t, readKey, "yes")
 	}
 }

@@ -30,7 +30,8 @@ func TestASmallDiskComesWithTheCommandThatEnlargesIt(t *testing.T) {
 
 			_, enlarge, _ := strings.Cut(said, "before its first boot: ")
 			u.run(t, enlarge)
-			expectSaid(t, u.run(t, "parbake bake --force --ignition b.ign -o again.raw --image "+test.out), "note", false)
+			said = u.run(t, "parbake bake --force --ignition b.ign -o again.raw --image "+test.out)
+			expectSaid(t, said, "note", false)
 			u.expect(t, "parbake show again.raw /etc/mark", "second-config")
 		})
 	}

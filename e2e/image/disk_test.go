@@ -19,14 +19,18 @@ var (
 
 // extract returns a script that copies the partition of a disk to the file part.
 func (p partition) extract(disk string) string {
-	return fmt.Sprintf("dd if=%s of=part bs=1M iflag=skip_bytes,count_bytes skip=%d count=%d conv=sparse status=none", disk, p.start, p.size)
+	const script = "dd if=%s of=part bs=1M iflag=skip_bytes,count_bytes skip=%d count=%d conv=sparse status=none"
+	return fmt.Sprintf(script, disk, p.start, p.size)
 }
 
 // sameOutside returns a script that compares two disks but for the partition.
 func (p partition) sameOutside(a, b string) string {
 	return fmt.Sprintf(`
 		test "$(stat -c %%s %[1]s)" = "$(stat -c %%s %[2]s)"
-		for disk in %[1]s %[2]s; do cp --sparse=always $disk $disk.rest; fallocate --punch-hole -o %[3]d -l %[4]d $disk.rest; done
+		for disk in %[1]s %[2]s; do
+			cp --sparse=always $disk $disk.rest
+			fallocate --punch-hole -o %[3]d -l %[4]d $disk.rest
+		done
 		qemu-img compare -f raw -F raw %[1]s.rest %[2]s.rest`, a, b, p.start, p.size)
 }
 
@@ -58,7 +62,8 @@ func TestVendorLayouts(t *testing.T) {
 
 // oemListing describes the superblock, and each inode but for its number.
 const oemListing = `
-	btrfs inspect-internal dump-super part | grep -E '^(fsid|label|total_bytes|nodesize|sectorsize|incompat_flags|compat_ro_flags)'
+	btrfs inspect-internal dump-super part |
+		grep -E '^(fsid|label|total_bytes|nodesize|sectorsize|incompat_flags|compat_ro_flags)'
 	btrfs inspect-internal dump-tree -t fs part | grep -A6 'key ([0-9]* INODE_ITEM 0) itemoff' |
 		grep -oE 'mode [0-9]+ links [0-9]+ uid [0-9]+ gid [0-9]+|mtime [0-9]+' | paste - - | sort`
 
@@ -80,7 +85,11 @@ func TestOEMKeepsAllElse(t *testing.T) {
 	before := u.run(t, smallOEM.extract("in")+oemListing)
 	u.root(t, "mkdir old; btrfs restore -S part old")
 	after := u.run(t, smallOEM.extract("out")+oemListing)
-	u.root(t, "mkdir new; btrfs restore -S part new; cmp new/config.ign a.ign; diff -r --no-dereference -x config.ign old new")
+	u.root(t, `
+		mkdir new
+		btrfs restore -S part new
+		cmp new/config.ign a.ign
+		diff -r --no-dereference -x config.ign old new`)
 
 	var rest []string
 	for line := range strings.SplitSeq(after, "\n") {
@@ -88,7 +97,10 @@ func TestOEMKeepsAllElse(t *testing.T) {
 			rest = append(rest, line)
 		}
 	}
-	if strings.Join(rest, "\n") != before || len(rest) != strings.Count(after, "\n") || !strings.Contains(before, "mode 104750 links 1 uid 232 gid 233") {
+	unchanged := strings.Join(rest, "\n") == before
+	oneIsNew := len(rest) == strings.Count(after, "\n")
+	listsTheAgent := strings.Contains(before, "mode 104750 links 1 uid 232 gid 233")
+	if !unchanged || !oneIsNew || !listsTheAgent {
 		t.Errorf("want one new file, root's and private:\n--- before\n%s\n--- after\n%s", before, after)
 	}
 }
@@ -100,7 +112,11 @@ func TestBaseConfigOnOEM(t *testing.T) {
 	u.run(t, "parbake bake --ignition a.ign --image in -o user")
 	u.refused(t, "parbake bake --ignition b.ign --base --image user -o base", "already holds a config")
 	u.run(t, "parbake bake --ignition b.ign --base --force --image user -o base")
-	u.run(t, smallOEM.extract("base")+"; mkdir files; btrfs restore part files; cmp files/base/base.ign b.ign; test ! -e files/config.ign")
+	u.run(t, smallOEM.extract("base")+`
+		mkdir files
+		btrfs restore part files
+		cmp files/base/base.ign b.ign
+		test ! -e files/config.ign`)
 	u.expect(t, "parbake show base /etc/mark", "second-config")
 }
 
@@ -110,7 +126,9 @@ func TestBootPartitionIsAsCoreosInstallerLeavesIt(t *testing.T) {
 	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
 	u.run(t, "parbake bake --ignition a.ign --image in -o out; "+smallBoot.extract("out"))
 	for name, mode := range map[string]string{"/ignition": "0700", "/ignition/config.ign": "0600"} {
-		u.expect(t, "/sbin/debugfs -R 'stat "+name+`' part 2>/dev/null | grep -oE '(Mode|User|Group): +[0-9]+|boot_t' | xargs`, "Mode: "+mode+" User: 0 Group: 0 boot_t")
+		stat := "/sbin/debugfs -R 'stat " + name + "' part 2>/dev/null"
+		u.expect(t, stat+" | grep -oE '(Mode|User|Group): +[0-9]+|boot_t' | xargs",
+			"Mode: "+mode+" User: 0 Group: 0 boot_t")
 	}
 }
 
@@ -121,15 +139,23 @@ func TestForceLeavesNoTraceOfTheOldConfig(t *testing.T) {
 			u := newUser(t)
 			u.stock(t, "in", stock.Image{Layout: layout})
 			// The mark is in the old config's last block, which the shorter new one cannot cover.
-			u.run(t, "(printf '%50000s' ''; cat a.ign) >long.ign; parbake bake --ignition long.ign --image in -o first; grep -q first-config first")
-			u.refused(t, "parbake bake --ignition b.ign --image first -o second", "already holds a config; pass --force")
-			u.expect(t, "parbake bake --ignition b.ign --force --image first -o second &>/dev/null; grep -aoE '(first|second)-config' second | sort -u", "second-config")
+			u.run(t, `
+				(printf '%50000s' ''; cat a.ign) >long.ign
+				parbake bake --ignition long.ign --image in -o first
+				grep -q first-config first`)
+			const again = "parbake bake --ignition b.ign --image first -o second"
+			u.refused(t, again, "already holds a config; pass --force")
+			u.run(t, again+" --force")
+			u.expect(t, "grep -aoE '(first|second)-config' second | sort -u", "second-config")
 		})
 	}
 }
 
 func TestFormats(t *testing.T) {
-	for layout, edited := range map[stock.Layout]partition{stock.FlatcarSmallDisk: smallOEM, stock.FCOSSmallDisk: smallBoot} {
+	for layout, edited := range map[stock.Layout]partition{
+		stock.FlatcarSmallDisk: smallOEM,
+		stock.FCOSSmallDisk:    smallBoot,
+	} {
 		t.Run(string(layout), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
@@ -147,10 +173,12 @@ func TestFormats(t *testing.T) {
 			} {
 				out, _, _ := strings.Cut(test.out, " ")
 				u.run(t, "("+test.pack+") >./"+in+"; parbake bake --ignition a.ign --image="+in+" -o "+test.out)
-				u.expect(t, "qemu-img info "+out+" | sed -n 's/^file format: //p'; (($(du -m "+out+" | cut -f1) < 12))", test.format)
+				u.expect(t, "qemu-img info "+out+" | sed -n 's/^file format: //p'", test.format)
+				u.run(t, "(($(du -m "+out+" | cut -f1) < 12))")
 				u.expect(t, "parbake show "+out+" /etc/mark", "first-config")
 				u.run(t, "qemu-img convert -O raw "+out+" result"+edited.sameOutside("raw", "result"))
-				u.refused(t, "head -c $(($(stat -c %s ./"+in+") * 2 / 3)) ./"+in+" >result; parbake bake --ignition a.ign --image result -o cut", "the image is truncated")
+				u.run(t, "head -c $(($(stat -c %s ./"+in+") * 2 / 3)) ./"+in+" >result")
+				u.refused(t, "parbake bake --ignition a.ign --image result -o cut", "the image is truncated")
 			}
 		})
 	}
@@ -161,9 +189,12 @@ func TestSeveralNodesUnpackOnce(t *testing.T) {
 	u := newUser(t)
 	u.cluster(t, standin.FCOS)
 	u.stock(t, "in", stock.Image{Layout: stock.FCOSSmallDisk})
-	u.expect(t, "xz -0 in; parbake bake cluster.yaml cp1 w1 --image in.xz -o out 2>&1 | grep -c Unpacking; ls -A out | xargs", "1\n.gitignore cp1.raw w1.raw")
+	u.run(t, "xz -0 in")
+	u.expect(t, "parbake bake cluster.yaml cp1 w1 --image in.xz -o out 2>&1 | grep -c Unpacking", "1")
+	u.expect(t, "ls -A out | xargs", ".gitignore cp1.raw w1.raw")
 	u.expect(t, "for node in cp1 w1; do parbake show out/$node.raw /etc/hostname; done", "cp1\nw1")
-	u.refused(t, "parbake bake cluster.yaml w1 --install --image in.xz -o w1.raw", "--install needs an ISO or an initrd")
+	u.refused(t, "parbake bake cluster.yaml w1 --install --image in.xz -o w1.raw",
+		"--install needs an ISO or an initrd")
 }
 
 func TestLiveImages(t *testing.T) {
@@ -178,17 +209,23 @@ func TestLiveImages(t *testing.T) {
 			u.expect(t, "parbake show second /etc/mark", "second-config")
 
 			// The same again, without parbake.
-			const unpack = "xorriso -osirrox on -indev second -extract / new 2>/dev/null; "
-			const appended = "tail -c +$(($(stat -c %s in) + 3 & ~3)) second | tail -c +2 | gzip -d"
+			const (
+				unpack        = "xorriso -osirrox on -indev second -extract / new 2>/dev/null; "
+				appended      = "tail -c +$(($(stat -c %s in) + 3 & ~3)) second | tail -c +2 | gzip -d"
+				flatcarConfig = " | cpio -i --to-stdout usr/share/oem/config.ign"
+				fcosConfig    = " | cpio -i --to-stdout config.ign"
+			)
 			u.run(t, map[stock.Layout]string{
-				stock.FlatcarISO:    unpack + "gzip -d <new/flatcar/config.gz | cpio -i --to-stdout usr/share/oem/config.ign",
-				stock.FCOSISO:       unpack + "xz -d <new/images/ignition.img | cpio -i --to-stdout config.ign",
-				stock.FlatcarInitrd: appended + " | cpio -i --to-stdout usr/share/oem/config.ign",
-				stock.FCOSInitrd:    appended + " | cpio -i --to-stdout config.ign",
+				stock.FlatcarISO:    unpack + "gzip -d <new/flatcar/config.gz" + flatcarConfig,
+				stock.FCOSISO:       unpack + "xz -d <new/images/ignition.img" + fcosConfig,
+				stock.FlatcarInitrd: appended + flatcarConfig,
+				stock.FCOSInitrd:    appended + fcosConfig,
 			}[layout]+" | cmp - b.ign")
 			if layout == stock.FlatcarISO {
-				u.expect(t, "grep '^ *append' new/syslinux/syslinux.cfg", "append initrd=/flatcar/cpio.gz,/flatcar/config.gz flatcar.autologin flatcar.first_boot=1")
-				u.expect(t, "xorriso -indev second 2>&1 | grep -oE 'El Torito , MBR isohybrid|STOCK' | xargs", "El Torito , MBR isohybrid STOCK")
+				u.expect(t, "grep '^ *append' new/syslinux/syslinux.cfg",
+					"append initrd=/flatcar/cpio.gz,/flatcar/config.gz flatcar.autologin flatcar.first_boot=1")
+				u.expect(t, "xorriso -indev second 2>&1 | grep -oE 'El Torito , MBR isohybrid|STOCK' | xargs",
+					"El Torito , MBR isohybrid STOCK")
 			}
 		})
 	}

@@ -13,7 +13,8 @@ const bakeIn = "parbake bake --ignition a.ign --image in -o out"
 func TestRefusedImages(t *testing.T) {
 	flatcar, fcos := stock.FlatcarSmallDisk, stock.FCOSSmallDisk
 	overwrite := func(at int64) string {
-		return fmt.Sprintf("head -c 8192 /dev/zero | tr '\\0' x | dd of=in oflag=seek_bytes seek=%d conv=notrunc status=none", at)
+		const noise = `head -c 8192 /dev/zero | tr '\0' x`
+		return fmt.Sprintf("%s | dd of=in oflag=seek_bytes seek=%d conv=notrunc status=none", noise, at)
 	}
 	addFeature := func(name string) string {
 		return fmt.Sprintf("/sbin/debugfs -w -R 'feature %s' 'in?offset=%d'", name, smallBoot.start)
@@ -22,26 +23,85 @@ func TestRefusedImages(t *testing.T) {
 		layout                   stock.Layout
 		edit, spoil, flags, says string
 	}{
-		"Flatcar has booted":  {layout: flatcar, edit: "rm esp/flatcar/first_boot", says: "first boot is spent: the EFI partition has no flatcar/first_boot"},
-		"machine ID":          {layout: flatcar, edit: "mkdir root/etc; printf '%032d\\n' 7 >root/etc/machine-id", says: "first boot is spent: it has an /etc/machine-id"},
-		"FCOS has booted":     {layout: fcos, edit: "rm boot/ignition.firstboot", says: "cannot be provisioned again"},
-		"wrong OS":            {layout: fcos, flags: " --os flatcar", says: "this is Fedora CoreOS, and the config is for Flatcar"},
-		"wrong architecture":  {layout: flatcar, flags: " --arch arm64", says: "this is for amd64, and the config is for arm64"},
-		"other partitions":    {layout: fcos, spoil: "/sbin/sfdisk -q --part-label in 3 data", says: "not a Flatcar or Fedora CoreOS disk"},
-		"last sector missing": {layout: fcos, spoil: "truncate -s -512 in", says: "the image is truncated"},
-		"cut and padded":      {layout: fcos, spoil: "truncate -s -1M in; truncate -s +1M in", says: "the image is truncated"},
-		"damaged ESP":         {layout: flatcar, spoil: overwrite(4096*512 + 36), says: "partition EFI-SYSTEM: not a FAT32 file system"},
-		"OEM is not btrfs":    {layout: flatcar, spoil: overwrite(smallOEM.start + 65536), says: "partition OEM: not a btrfs file system"},
-		"damaged OEM data": {layout: flatcar, edit: "(echo NEEDLE; seq 9999) >oem/data", says: "the OEM partition is damaged",
-			spoil: "printf x | dd of=in bs=1 seek=$(grep -abo NEEDLE in | cut -d: -f1) conv=notrunc status=none"},
-		"damaged boot": {layout: fcos, says: "the boot partition is damaged",
-			spoil: fmt.Sprintf("/sbin/debugfs -w -R 'sif /loader links_count 9' 'in?offset=%d'", smallBoot.start)},
+		"Flatcar has booted": {
+			layout: flatcar,
+			edit:   "rm esp/flatcar/first_boot",
+			says:   "first boot is spent: the EFI partition has no flatcar/first_boot",
+		},
+		"machine ID": {
+			layout: flatcar,
+			edit:   `mkdir root/etc; printf '%032d\n' 7 >root/etc/machine-id`,
+			says:   "first boot is spent: it has an /etc/machine-id",
+		},
+		"FCOS has booted": {
+			layout: fcos,
+			edit:   "rm boot/ignition.firstboot",
+			says:   "cannot be provisioned again",
+		},
+		"wrong OS": {
+			layout: fcos,
+			flags:  " --os flatcar",
+			says:   "this is Fedora CoreOS, and the config is for Flatcar",
+		},
+		"wrong architecture": {
+			layout: flatcar,
+			flags:  " --arch arm64",
+			says:   "this is for amd64, and the config is for arm64",
+		},
+		"other partitions": {
+			layout: fcos,
+			spoil:  "/sbin/sfdisk -q --part-label in 3 data",
+			says:   "not a Flatcar or Fedora CoreOS disk",
+		},
+		"last sector missing": {
+			layout: fcos,
+			spoil:  "truncate -s -512 in",
+			says:   "the image is truncated",
+		},
+		"cut and padded": {
+			layout: fcos,
+			spoil:  "truncate -s -1M in; truncate -s +1M in",
+			says:   "the image is truncated",
+		},
+		"damaged ESP": {
+			layout: flatcar,
+			spoil:  overwrite(4096*512 + 36),
+			says:   "partition EFI-SYSTEM: not a FAT32 file system",
+		},
+		"OEM is not btrfs": {
+			layout: flatcar,
+			spoil:  overwrite(smallOEM.start + 65536),
+			says:   "partition OEM: not a btrfs file system",
+		},
+		"damaged OEM data": {
+			layout: flatcar,
+			edit:   "(echo NEEDLE; seq 9999) >oem/data",
+			spoil:  "printf x | dd of=in bs=1 seek=$(grep -abo NEEDLE in | cut -d: -f1) conv=notrunc status=none",
+			says:   "the OEM partition is damaged",
+		},
+		"damaged boot": {
+			layout: fcos,
+			spoil:  fmt.Sprintf("/sbin/debugfs -w -R 'sif /loader links_count 9' 'in?offset=%d'", smallBoot.start),
+			says:   "the boot partition is damaged",
+		},
 		// The installed e2fsprogs meets these as one before 1.47 meets orphan_file.
 		"boot is new to e2fsck":  {layout: fcos, spoil: addFeature("FEATURE_C30"), says: "use a newer one"},
 		"boot is new to debugfs": {layout: fcos, spoil: addFeature("FEATURE_I30"), says: "use a newer one"},
-		"pipe on OEM":            {layout: flatcar, edit: "mkfifo oem/pipe", says: "pipe is a device, socket or pipe"},
-		"OEM is full":            {layout: flatcar, spoil: "printf '%40000000s' '' >>a.ign", says: "the config is too large"},
-		"boot is full":           {layout: fcos, spoil: "printf '%20000000s' '' >>a.ign", says: "bytes to the boot partition"},
+		"pipe on OEM": {
+			layout: flatcar,
+			edit:   "mkfifo oem/pipe",
+			says:   "pipe is a device, socket or pipe",
+		},
+		"OEM is full": {
+			layout: flatcar,
+			spoil:  "printf '%40000000s' '' >>a.ign",
+			says:   "the config is too large",
+		},
+		"boot is full": {
+			layout: fcos,
+			spoil:  "printf '%20000000s' '' >>a.ign",
+			says:   "bytes to the boot partition",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -63,7 +123,14 @@ func TestALinkOnOEMLeadsNoWriteOutside(t *testing.T) {
 }
 
 func TestMissingHelpers(t *testing.T) {
-	helpers := []string{"/usr/bin/btrfs", "/sbin/mkfs.btrfs", "/sbin/debugfs", "/sbin/e2fsck", "/usr/bin/qemu-img", "/usr/bin/xorriso"}
+	helpers := []string{
+		"/usr/bin/btrfs",
+		"/sbin/mkfs.btrfs",
+		"/sbin/debugfs",
+		"/sbin/e2fsck",
+		"/usr/bin/qemu-img",
+		"/usr/bin/xorriso",
+	}
 	for missing, test := range map[string]struct {
 		layout stock.Layout
 		pkg    string
@@ -115,7 +182,9 @@ func TestAKillLeavesTheOldOutput(t *testing.T) {
 	// The last step before the rename is qemu-img's.
 	signalLate := func(signal string) string {
 		u.root(t, `printf '#!/bin/sh\nkill -`+signal+` $PPID; exec sleep 2\n' >bin/qemu-img; chmod +x bin/qemu-img`)
-		return "parbake bake --ignition b.ign --image in -o out --disk-format qcow2 &>/dev/null && exit 1; ls -Ad .out* out 2>/dev/null | xargs || true"
+		return `
+			parbake bake --ignition b.ign --image in -o out --disk-format qcow2 &>/dev/null && exit 1
+			ls -Ad .out* out 2>/dev/null | xargs || true`
 	}
 	u.expect(t, "{ "+signalLate("INT")+"; } 2>/dev/null", "out")
 	u.expect(t, "{ "+signalLate("KILL")+"; } 2>/dev/null", ".out.baking out")

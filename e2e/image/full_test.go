@@ -14,7 +14,8 @@ import (
 )
 
 func TestLiveISOBoots(t *testing.T) {
-	for shape, layout := range map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarISO, standin.FCOS: stock.FCOSISO} {
+	layouts := map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarISO, standin.FCOS: stock.FCOSISO}
+	for shape, layout := range layouts {
 		t.Run(string(shape), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
@@ -31,13 +32,15 @@ func TestLiveISOBoots(t *testing.T) {
 }
 
 func TestInitrdBoots(t *testing.T) {
-	for shape, layout := range map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarInitrd, standin.FCOS: stock.FCOSInitrd} {
+	layouts := map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarInitrd, standin.FCOS: stock.FCOSInitrd}
+	for shape, layout := range layouts {
 		t.Run(string(shape), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
 			u.cluster(t, shape)
 			u.stock(t, "stock", bootable(t, layout, shape))
-			_, arguments, _ := strings.Cut(u.run(t, "parbake bake cluster.yaml w1 --image stock -o w1.img 2>/dev/null"), "kernel arguments: ")
+			said := u.run(t, "parbake bake cluster.yaml w1 --image stock -o w1.img 2>/dev/null")
+			_, arguments, _ := strings.Cut(said, "kernel arguments: ")
 			if shape == standin.FCOS {
 				// The other way of passing the rootfs, which leaves it to the kernel to find it.
 				arguments = regexp.MustCompile(`coreos.live.rootfs_url=\S+`).ReplaceAllString(arguments, "")
@@ -46,7 +49,9 @@ func TestInitrdBoots(t *testing.T) {
 			}
 
 			awaitConfigured(t, powerOn(t, shape, lab.VMSpec{QEMUArgs: []string{
-				"-kernel", standin.Kernel(), "-initrd", u.path("w1.img"), "-append", standin.KernelArgs + " " + arguments,
+				"-kernel", standin.Kernel(),
+				"-initrd", u.path("w1.img"),
+				"-append", standin.KernelArgs + " " + arguments,
 			}}), bootTimeout)
 		})
 	}

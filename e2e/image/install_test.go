@@ -20,21 +20,33 @@ func TestInstallerISO(t *testing.T) {
 		layout     stock.Layout
 		read, call string
 	}{
-		standin.Flatcar: {stock.FlatcarISO, "gzip -d <iso/flatcar/config.gz",
-			"flatcar-install -d /dev/null -i " + config + " -C stable -V current -B amd64-usr -b " + lab.MirrorURL + "/stable.release.flatcar-linux.net/amd64-usr"},
-		standin.FCOS: {stock.FCOSISO, "xz -d <iso/images/ignition.img", "coreos-installer install /dev/null --ignition-file " + config},
+		standin.Flatcar: {
+			layout: stock.FlatcarISO,
+			read:   "gzip -d <iso/flatcar/config.gz",
+			call: "flatcar-install -d /dev/null -i " + config + " -C stable -V current -B amd64-usr" +
+				" -b " + lab.MirrorURL + "/stable.release.flatcar-linux.net/amd64-usr",
+		},
+		standin.FCOS: {
+			layout: stock.FCOSISO,
+			read:   "xz -d <iso/images/ignition.img",
+			call:   "coreos-installer install /dev/null --ignition-file " + config,
+		},
 	} {
 		t.Run(string(shape), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
-			u.cluster(t, shape, "installDisk: /dev/null", "install: {butane: [installer.bu], kernelArguments: [installing=1]}")
+			u.cluster(t, shape,
+				"installDisk: /dev/null",
+				"install: {butane: [installer.bu], kernelArguments: [installing=1]}")
 			u.snippet(t, "installer.bu", shape, stock.InstallerSnippet)
 			// No proxy answers there, and the mirror is exempt only as a part of the nodes' network.
 			u.run(t, `sed -i 's|^host: {|&proxy: {http: "http://`+lab.Services+`:3128"}, |' cluster.yaml`)
 			u.stock(t, "stock", stock.Image{Layout: test.layout})
 			u.run(t, `
-				parbake bake cluster.yaml w1 --install --image stock -o w1.iso; parbake build cluster.yaml -o built
-				xorriso -osirrox on -indev w1.iso -extract / iso; grep -r '^ *append .* installing=1' iso/*linux
+				parbake bake cluster.yaml w1 --install --image stock -o w1.iso
+				parbake build cluster.yaml -o built
+				xorriso -osirrox on -indev w1.iso -extract / iso
+				grep -r '^ *append .* installing=1' iso/*linux
 				`+test.read+" | cpio -i --to-stdout '*config.ign' >live.ign")
 			if shown := u.run(t, "parbake show w1.iso "+config); strings.Contains(shown, "data:") {
 				t.Errorf("show gave away the node's config: %.200s", shown)
@@ -42,7 +54,8 @@ func TestInstallerISO(t *testing.T) {
 
 			network := lab.NewNetwork(t)
 			network.Serve(t, lab.Services+":8080", nil, http.HandlerFunc(serveAnyFile))
-			m := network.NewMachine(t, lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")})
+			spec := lab.Spec{Name: "w1", Shape: shape, MACs: []string{nodeMAC}, Ignition: u.read(t, "live.ign")}
+			m := network.NewMachine(t, spec)
 			m.PowerOn(t)
 			m.Await(t, time.Minute, "systemctl is-active parbake-install")
 			m.Expect(t, "cat /run/installed /run/systemctl", test.call+"\n--no-block reboot")

@@ -20,8 +20,13 @@ const debianPacker = "/usr/bin/packer"
 func (u user) packer(t *testing.T, program, script string) string {
 	t.Helper()
 	u.root(t, fmt.Sprintf("ln -fL %[1]s bin/packer || cp %[1]s bin/packer", program))
-	script = fmt.Sprintf("cd %s; export HOME=$PWD TMPDIR=$PWD PATH=$PWD/bin:/usr/bin CHECKPOINT_DISABLE=1 PACKER_NO_COLOR=1; %s", u.dir, script)
-	process := lab.NewNetwork(t).Start(t, "setpriv", "--reuid", fmt.Sprint(nobody), "--regid", fmt.Sprint(nobody), "--clear-groups", "--pdeathsig", "keep",
+	script = `
+		cd ` + u.dir + `
+		export HOME=$PWD TMPDIR=$PWD PATH=$PWD/bin:/usr/bin CHECKPOINT_DISABLE=1 PACKER_NO_COLOR=1
+		` + script
+	id := fmt.Sprint(nobody)
+	process := lab.NewNetwork(t).Start(t,
+		"setpriv", "--reuid", id, "--regid", id, "--clear-groups", "--pdeathsig", "keep",
 		// In a PID namespace, so that QEMU ends with the test.
 		"unshare", "--map-current-user", "--pid", "--kill-child",
 		"bash", "-euo", "pipefail", "-c", script+"\necho script succeeded")
@@ -45,7 +50,9 @@ func TestPackerBakesWithoutBooting(t *testing.T) {
 			const image = `it's "${odd}" $(x) %{y}\.img`
 			u.stock(t, image, stock.Image{Layout: test.layout})
 			u.write(t, "name", image)
-			u.run(t, `parbake export packer cluster.yaml --image "$(<name)" -o 'my export'; parbake build cluster.yaml -o built`)
+			u.run(t, `
+				parbake export packer cluster.yaml --image "$(<name)" -o 'my export'
+				parbake build cluster.yaml -o built`)
 			u.packer(t, test.packer, `
 				find 'my export' -name '*.pkr.hcl' -print0 | xargs -0 -n1 packer fmt -check -diff
 				packer validate 'my export'
@@ -66,11 +73,18 @@ func TestPackerBakesWithoutBooting(t *testing.T) {
 				build {
 				  sources = ["source.null.own"]
 				  provisioner "shell-local" {
-				    inline = ["cmp '${local.config_files["w1"]}' built/w1.ign", "echo 'stock: ${var.nodes["w1"].aws_name}'"]
+				    inline = [
+				      "cmp '${local.config_files["w1"]}' built/w1.ign",
+				      "echo 'stock: ${var.nodes["w1"].aws_name}'",
+				    ]
 				  }
 				}`)
-			want := map[standin.Shape]string{standin.Flatcar: "stock: Flatcar-stable-*-*", standin.FCOS: "stock: fedora-coreos-*.*.3.*-*"}[test.shape]
-			if log := u.packer(t, test.packer, "packer build -only null.own 'my export'"); !strings.Contains(log, want) {
+			want := map[standin.Shape]string{
+				standin.Flatcar: "stock: Flatcar-stable-*-*",
+				standin.FCOS:    "stock: fedora-coreos-*.*.3.*-*",
+			}[test.shape]
+			log := u.packer(t, test.packer, "packer build -only null.own 'my export'")
+			if !strings.Contains(log, want) {
 				t.Errorf("no %q in:\n%s", want, log)
 			}
 		})
@@ -93,7 +107,8 @@ func TestPackerProvisionsAndRearms(t *testing.T) {
 	u.packer(t, debianPacker, `
 		packer validate export/qemu
 		packer build -var image=stock -var format=raw -var accelerator=tcg -var 'scripts=["setup.sh"]' \
-			-var 'qemu_args=[["-bios", "`+firmware+`"], ["-cpu", "Nehalem"], ["-serial", "file:console"]]' export/qemu ||
+			-var 'qemu_args=[["-bios", "`+firmware+`"], ["-cpu", "Nehalem"], ["-serial", "file:console"]]' \
+			export/qemu ||
 			{ tail -n 30 console; exit 1; }`)
 	u.expect(t, "ls output | xargs", "manifest.json w1.raw w1.raw.sha256")
 
@@ -102,5 +117,6 @@ func TestPackerProvisionsAndRearms(t *testing.T) {
 	vm.Await(t, time.Minute, "systemctl start sshd-keygen")
 	vm.Expect(t, "cat /oem/provisioned; wc -l </opt/identity-of-build", "written by the kernel\n2")
 	vm.Expect(t, "cat /etc/machine-id /etc/ssh/ssh_host_ed25519_key.pub | grep -cvFf /opt/identity-of-build", "2")
-	vm.Expect(t, "getent passwd packer || ls -d /home/packer /etc/sudoers.d/packer /etc/parbake-build 2>/dev/null || true", "")
+	const leftovers = "/home/packer /etc/sudoers.d/packer /etc/parbake-build"
+	vm.Expect(t, "getent passwd packer || ls -d "+leftovers+" 2>/dev/null || true", "")
 }

@@ -38,7 +38,8 @@ func newUser(t *testing.T) user {
 
 // ignition returns a config too large for a file system to keep beside its metadata.
 func ignition(mark string) string {
-	return `{"ignition":{"version":"3.4.0"},"storage":{"files":[{"path":"/etc/mark","contents":{"source":"data:,` + mark + `"}}]}}` + strings.Repeat(" ", 9000)
+	file := `{"path":"/etc/mark","contents":{"source":"data:,` + mark + `"}}`
+	return `{"ignition":{"version":"3.4.0"},"storage":{"files":[` + file + `]}}` + strings.Repeat(" ", 9000)
 }
 
 func (u user) path(name string) string { return filepath.Join(u.dir, name) }
@@ -54,7 +55,8 @@ func (u user) read(t *testing.T, name string) []byte {
 
 func (u user) write(t *testing.T, name, text string) {
 	t.Helper()
-	if err := errors.Join(os.WriteFile(u.path(name), []byte(text), 0o644), os.Chown(u.path(name), nobody, nobody)); err != nil {
+	path := u.path(name)
+	if err := errors.Join(os.WriteFile(path, []byte(text), 0o644), os.Chown(path, nobody, nobody)); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -57,6 +57,7 @@ func TestEarlierImagesNeitherRollBackNorKeepAToken(t *testing.T) {
 
 		// The other nodes still hold the token.
 		cp1.Run(t, "systemctl restart parbake-addons")
-		s.await(t, is(""), "get", "secrets", "--namespace=kube-system", "--selector=parbake.github.io/token", "-o", "name")
+		s.await(t, is(""),
+			"get", "secrets", "--namespace=kube-system", "--selector=parbake.github.io/token", "-o", "name")
 	})
 }

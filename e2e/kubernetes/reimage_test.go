@@ -16,7 +16,10 @@ func TestRollingReimage(t *testing.T) {
 	s := newHASite(t)
 	s.build(t)
 	s.administer(t)
-	tokens := []string{"get", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token", "-o", "jsonpath={.items[*].type}"}
+	tokens := []string{
+		"get", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token",
+		"-o", "jsonpath={.items[*].type}",
+	}
 	reimage := func(name string, config []byte) {
 		s.reimagePlane(t, name, config)
 		s.machines[name].Await(t, patience, addonsDone)
@@ -26,7 +29,8 @@ func TestRollingReimage(t *testing.T) {
 		s.await(t, has("4789"), "get", "configmap", "--namespace=kube-system", "kube-flannel-cfg", "-o", "yaml")
 		s.await(t, has("event-ttl"), "get", "configmap", "--namespace=kube-system", "kubeadm-config", "-o", "yaml")
 		s.await(t, has("maxPods: 60"), "get", "configmap", "--namespace=kube-system", "kubelet-config", "-o", "yaml")
-		s.await(t, has("masqueradeAll: true"), "get", "configmap", "--namespace=kube-system", "kube-proxy", "-o", "yaml")
+		s.await(t, has("masqueradeAll: true"),
+			"get", "configmap", "--namespace=kube-system", "kube-proxy", "-o", "yaml")
 		s.await(t, is(""), tokens...)
 	}
 
@@ -38,7 +42,13 @@ func TestRollingReimage(t *testing.T) {
 	})
 	old := s.nodes
 	s.WriteFile(t, "stage.yaml", stage("second"))
-	s.Merge(t, `{pools: null, flannel: {port: 4789}, kubernetes: {maxPods: 60, extraArgs: {apiServer: {event-ttl: 30m}}, kubeProxy: {iptables: {masqueradeAll: true}}}}`)
+	s.Merge(t, `
+pools: null
+flannel: {port: 4789}
+kubernetes:
+  maxPods: 60
+  extraArgs: {apiServer: {event-ttl: 30m}}
+  kubeProxy: {iptables: {masqueradeAll: true}}`)
 	s.build(t)
 
 	step(t, "the first new image brings the new add-ons", func() {
@@ -74,7 +84,8 @@ func TestUpgradeToTheNextMinor(t *testing.T) {
 	s.administer(t)
 	expectVersions := func(kubelets, proxy string) {
 		s.await(t, is(kubelets), "get", "nodes", "-o", "jsonpath={.items[*].status.nodeInfo.kubeletVersion}")
-		s.await(t, is("registry.k8s.io/kube-proxy:"+proxy), "get", "daemonset", "--namespace=kube-system", "kube-proxy", "-o", "jsonpath={..image}")
+		s.await(t, is("registry.k8s.io/kube-proxy:"+proxy),
+			"get", "daemonset", "--namespace=kube-system", "kube-proxy", "-o", "jsonpath={..image}")
 	}
 
 	step(t, "the cluster forms on 1.33", func() {
@@ -89,7 +100,8 @@ func TestUpgradeToTheNextMinor(t *testing.T) {
 
 	step(t, "kube-proxy waits for the last API server", func() {
 		s.reimagePlane(t, "cp1", s.nodes["cp1"].Ignition)
-		s.machines["cp1"].Await(t, patience, `journalctl -u parbake-addons -o cat | grep 'waiting for cp2 cp3 to run Kubernetes 1.34'`)
+		s.machines["cp1"].Await(t, patience,
+			`journalctl -u parbake-addons -o cat | grep 'waiting for cp2 cp3 to run Kubernetes 1.34'`)
 		expectVersions("v1.34.3 v1.33.4 v1.33.4 v1.33.4", "v1.33.4")
 	})
 	step(t, "the control plane is on 1.34, and the worker still works on 1.33", func() {

@@ -75,7 +75,9 @@ func (s *site) apiServerOf(t *testing.T, worker string) (used, other string) {
 func (s *site) checkCutOffAPIServer(t *testing.T) {
 	used, other := s.apiServerOf(t, "w1")
 	s.context = "demo/" + other
-	readySince := []string{"get", "node", "w1", "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime}`}
+	readySince := []string{
+		"get", "node", "w1", "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime}`,
+	}
 	lease := []string{"get", "lease", "w1", "--namespace=kube-node-lease", "-o", "jsonpath={.spec.renewTime}"}
 	since := s.kubectl(t, readySince...)
 

@@ -38,7 +38,8 @@ func (s *site) serveBackups(t *testing.T) string {
 
 // These are the steps of "Re-image the only member" in docs/etcd.md.
 func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
-	s := newSite(t, strings.Replace(onePlane, ", worker]", "]", 1)+`  - {name: w1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}`)
+	const worker = `  - {name: w1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}`
+	s := newSite(t, strings.Replace(onePlane, ", worker]", "]", 1)+worker)
 	s.WriteFile(t, "stage.yaml", stage("first"))
 	s.build(t)
 	s.administer(t)
@@ -51,7 +52,9 @@ func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
 	before := w1.Await(t, patience, webContainer)
 	cp1.Await(t, patience, addonsDone)
 	s.kubectl(t, "create", "secret", "generic", "before", "--from-literal=kept=yes")
-	cp1.Run(t, onPath+`parbake-etcdctl snapshot save /var/backup.db; curl --silent --fail --upload-file /var/backup.db `+backup)
+	cp1.Run(t, onPath+`
+		parbake-etcdctl snapshot save /var/backup.db
+		curl --silent --fail --upload-file /var/backup.db `+backup)
 
 	step(t, "the new image founds no cluster", func() {
 		s.Merge(t, "etcd: {awaitRestore: true}")
@@ -60,7 +63,8 @@ func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
 		cp1.Wipe(t, s.nodes["cp1"].Ignition)
 		cp1.PowerOn(t)
 		cp1.Await(t, patience, `systemctl show -P StatusText etcd | grep parbake-etcd-restore`)
-		cp1.Expect(t, `sleep 5; ls /var/lib/etcd /etc/kubernetes/manifests | xargs`, "/etc/kubernetes/manifests: /var/lib/etcd: bootstrap")
+		cp1.Expect(t, `sleep 5; ls /var/lib/etcd /etc/kubernetes/manifests | xargs`,
+			"/etc/kubernetes/manifests: /var/lib/etcd: bootstrap")
 	})
 	step(t, "the restore brings the objects back, with the new add-ons", func() {
 		cp1.Run(t, `curl --silent --fail --output /var/backup.db `+backup+"\n"+restore)

@@ -80,8 +80,9 @@ func newSite(t *testing.T, base string, overrides ...string) *site {
 // newBareSite returns a site whose network has no services yet.
 func newBareSite(t *testing.T, base string, overrides ...string) *site {
 	s := &site{
-		Cluster: parbake.NewCluster(t, base, append([]string{concessions}, overrides...)...),
-		network: lab.NewNetwork(t), machines: map[string]*lab.Machine{},
+		Cluster:  parbake.NewCluster(t, base, append([]string{concessions}, overrides...)...),
+		network:  lab.NewNetwork(t),
+		machines: map[string]*lab.Machine{},
 	}
 	s.WriteFile(t, "web.yaml", []byte(web))
 	return s
@@ -115,7 +116,9 @@ func (s *site) logState(t *testing.T) {
 		out, _ := m.Try(`PATH=$PATH:/opt/bin:/usr/local/bin
 			journalctl -u parbake-addons -u parbake-api-gate -n 12 -o cat --no-pager | cut -c-300
 			journalctl -u kubelet -n 12 -o cat --no-pager | cut -c-300
-			for id in $(crictl ps -q --state exited --last 30 | head -n 3); do crictl logs --tail 8 "$id" 2>&1 | cut -c-300; done`)
+			for id in $(crictl ps -q --state exited --last 30 | head -n 3); do
+				crictl logs --tail 8 "$id" 2>&1 | cut -c-300
+			done`)
 		t.Logf("kubelet and ended containers of %s:\n%s", name, out)
 	}
 }
@@ -167,7 +170,9 @@ func has(want string) func(string) bool {
 // awaitReady waits until exactly these nodes are Ready.
 func (s *site) awaitReady(t *testing.T, names ...string) {
 	t.Helper()
-	const ready = `go-template={{range $n := .items}}{{range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}}{{$n.metadata.name}} {{end}}{{end}}{{end}}`
+	const ready = `go-template={{range $n := .items}}{{range .status.conditions}}` +
+		`{{if and (eq .type "Ready") (eq .status "True")}}{{$n.metadata.name}} {{end}}` +
+		`{{end}}{{end}}`
 	s.await(t, is(strings.Join(slices.Sorted(slices.Values(names)), " ")), "get", "nodes", "-o", ready)
 }
 
@@ -175,13 +180,19 @@ func (s *site) awaitReady(t *testing.T, names ...string) {
 func (s *site) webPod(t *testing.T, node, field string) string {
 	t.Helper()
 	return s.await(t, func(out string) bool { return out != "" },
-		"get", "pods", "--selector=app=web", "--field-selector=status.phase=Running,spec.nodeName="+node, "-o", "jsonpath={.items[0]"+field+"}")
+		"get", "pods", "--selector=app=web", "--field-selector=status.phase=Running,spec.nodeName="+node,
+		"-o", "jsonpath={.items[0]"+field+"}")
+}
+
+// wget returns the kubectl arguments with which a pod gets a host's page.
+func wget(pod, host string) []string {
+	return []string{"exec", pod, "--", "timeout", "3", "wget", "-qO-", "http://" + host + "/"}
 }
 
 // fetch has the web pod on one node get a page, and waits until that is accepted.
 func (s *site) fetch(t *testing.T, from, host string, accept func(string) bool) {
 	t.Helper()
-	s.await(t, accept, "exec", s.webPod(t, from, ".metadata.name"), "--", "timeout", "3", "wget", "-qO-", "http://"+host+"/")
+	s.await(t, accept, wget(s.webPod(t, from, ".metadata.name"), host)...)
 }
 
 // checkTraffic is the proof that a cluster works: a pod reaches a pod on another node, a Service, and a name.
@@ -189,7 +200,7 @@ func (s *site) checkTraffic(t *testing.T, from, to string) {
 	t.Helper()
 	lab.Eventually(t, patience, func() error {
 		// After a reboot the pods get new addresses, so both are looked up on each try.
-		out, err := s.try("exec", s.webPod(t, from, ".metadata.name"), "--", "timeout", "3", "wget", "-qO-", "http://"+s.webPod(t, to, ".status.podIP")+"/")
+		out, err := s.try(wget(s.webPod(t, from, ".metadata.name"), s.webPod(t, to, ".status.podIP"))...)
 		if err == nil && out != to {
 			err = fmt.Errorf("the pod on %s answered %q", to, out)
 		}

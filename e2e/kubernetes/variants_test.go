@@ -34,7 +34,8 @@ pools:
 	s.balance(t, lab.Services+":8443", "192.0.2.11:6443")
 	names := []string{"spot-525400000031", "spot-525400000032"}
 	for i, mac := range []string{"52:54:00:00:00:31", "52:54:00:00:00:32"} {
-		s.machines[names[i]] = s.network.NewMachine(t, lab.Spec{Name: names[i], Shape: standin.Shape("fcos"), MACs: []string{mac}, Ignition: s.nodes["spot"].Ignition})
+		spec := lab.Spec{Name: names[i], Shape: standin.FCOS, MACs: []string{mac}, Ignition: s.nodes["spot"].Ignition}
+		s.machines[names[i]] = s.network.NewMachine(t, spec)
 	}
 
 	s.powerOn(t, names[0], "w1", names[1])
@@ -42,7 +43,8 @@ pools:
 	s.powerOn(t, "cp1")
 	s.awaitReady(t, append(names, "cp1", "w1")...)
 	s.checkTraffic(t, names[0], names[1])
-	s.await(t, is(strings.Join(names, " ")), "get", "nodes", "--selector=node-role.kubernetes.io/spot", "-o", "jsonpath={.items[*].metadata.name}")
+	s.await(t, is(strings.Join(names, " ")),
+		"get", "nodes", "--selector=node-role.kubernetes.io/spot", "-o", "jsonpath={.items[*].metadata.name}")
 	s.await(t, is("dedicated=db"), "get", "node", "w1", "-o", "jsonpath={.spec.taints[*].key}={.spec.taints[*].value}")
 	s.machines[names[0]].Expect(t, "uname -n", names[0])
 	checkUnits(t, s.machines[names[0]])
@@ -93,9 +95,14 @@ nodes:
 	server, client := authority.Issue(t, "etcd"), authority.Issue(t, "kubernetes")
 	s.WriteFile(t, "client.pem", client.CertPEM)
 	s.WriteFile(t, "client.key", client.KeyPEM)
-	s.network.Start(t, "etcd", "--data-dir", t.TempDir(), "--listen-client-urls", "https://192.0.2.2:2379", "--advertise-client-urls", "https://192.0.2.2:2379",
-		"--client-cert-auth", "--trusted-ca-file", s.WriteFile(t, "ca.pem", authority.CertPEM),
-		"--cert-file", s.WriteFile(t, "server.pem", server.CertPEM), "--key-file", s.WriteFile(t, "server.key", server.KeyPEM))
+	s.network.Start(t, "etcd",
+		"--data-dir", t.TempDir(),
+		"--listen-client-urls", "https://192.0.2.2:2379",
+		"--advertise-client-urls", "https://192.0.2.2:2379",
+		"--client-cert-auth",
+		"--trusted-ca-file", s.WriteFile(t, "ca.pem", authority.CertPEM),
+		"--cert-file", s.WriteFile(t, "server.pem", server.CertPEM),
+		"--key-file", s.WriteFile(t, "server.key", server.KeyPEM))
 	s.build(t)
 	s.administer(t)
 
@@ -131,7 +138,8 @@ nodes:
 	}
 
 	// The stand-in shares a kernel whose config and cgroups kubeadm's system check dislikes.
-	const tolerant = " --ignore-preflight-errors=SystemVerification >/tmp/kubeadm.log 2>&1 || { tail -n 20 /tmp/kubeadm.log; false; }"
+	const tolerant = ` --ignore-preflight-errors=SystemVerification >/tmp/kubeadm.log 2>&1 ||
+		{ tail -n 20 /tmp/kubeadm.log; false; }`
 	cp.Run(t, onPath+`cat >/tmp/kubeadm.yaml <<END
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
@@ -147,8 +155,9 @@ END
 kubeadm init --config /tmp/kubeadm.yaml --skip-phases=addon`+tolerant)
 	worker.Run(t, onPath+cp.Run(t, onPath+`kubeadm token create --print-join-command`)+tolerant)
 	// kubeadm join can return before the kubelet has registered its Node.
-	cp.Await(t, patience, onPath+`kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1`)
-	cp.Expect(t, onPath+`kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1 -o 'jsonpath={.metadata.labels.rack} {.status.capacity.pods}'`, "a 42")
+	const getWorker = onPath + `kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1`
+	cp.Await(t, patience, getWorker)
+	cp.Expect(t, getWorker+` -o 'jsonpath={.metadata.labels.rack} {.status.capacity.pods}'`, "a 42")
 }
 
 func TestFlannelAsAStaticPodUnderDocker(t *testing.T) {
@@ -159,10 +168,12 @@ func TestFlannelAsAStaticPodUnderDocker(t *testing.T) {
 	first, second := s.machines["node1"], s.machines["node2"]
 	for _, m := range []*lab.Machine{first, second} {
 		m.Await(t, patience, `systemctl is-active docker.service`)
-		m.Run(t, onPath+`[[ ! -e /etc/systemd/system/flanneld.service && $(crictl pods -q --state ready --name flannel) ]]`)
+		m.Run(t, `[[ ! -e /etc/systemd/system/flanneld.service ]]`)
+		m.Run(t, onPath+`[[ $(crictl pods -q --state ready --name flannel) ]]`)
 		m.LoadBusybox(t)
 		checkUnits(t, m)
 	}
-	address := second.Run(t, `docker inspect -f '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' "$(docker run -d busybox sleep 600)"`)
+	id := second.Run(t, `docker run -d busybox sleep 600`)
+	address := second.Run(t, `docker inspect -f '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' `+id)
 	first.Await(t, time.Minute, `docker run --rm busybox ping -c 1 -W 2 `+address)
 }

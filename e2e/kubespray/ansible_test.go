@@ -31,7 +31,11 @@ func fixture(elem ...string) string {
 func run(t *testing.T, program string, args ...string) []byte {
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), "ANSIBLE_HOME="+cmd.Dir, "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1", "LC_ALL=C.UTF-8")
+	cmd.Env = append(os.Environ(),
+		"ANSIBLE_HOME="+cmd.Dir,
+		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1",
+		"LC_ALL=C.UTF-8",
+	)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -103,7 +107,12 @@ func list(t *testing.T, inventory string) reading {
 }
 
 func TestInventories(t *testing.T) {
-	for name, source := range map[string]string{"racks": "hosts.ini", "legacy": "hosts", "everything": "hosts.yaml", "quirks": "."} {
+	for name, source := range map[string]string{
+		"racks":      "hosts.ini",
+		"legacy":     "hosts",
+		"everything": "hosts.yaml",
+		"quirks":     ".",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			inventory := fixture(name, "inventory", source)
@@ -118,7 +127,11 @@ func TestInventories(t *testing.T) {
 func checkNodes(t *testing.T, ansible reading, imported []byte) {
 	want := map[string][]string{}
 	for group, role := range map[string]string{
-		"kube_control_plane": "control-plane", "kube-master": "control-plane", "etcd": "etcd", "kube_node": "worker", "kube-node": "worker",
+		"kube_control_plane": "control-plane",
+		"kube-master":        "control-plane",
+		"etcd":               "etcd",
+		"kube_node":          "worker",
+		"kube-node":          "worker",
 	} {
 		for _, host := range ansible.Groups[group] {
 			want[host] = append(want[host], role)
@@ -135,7 +148,9 @@ func checkNodes(t *testing.T, ansible reading, imported []byte) {
 	}
 	for host, roles := range want {
 		vars := ansible.HostVars[host]
-		i := slices.IndexFunc(file.Nodes, func(n node) bool { return n.Name == host || n.Name == vars["kube_override_hostname"] })
+		i := slices.IndexFunc(file.Nodes, func(n node) bool {
+			return n.Name == host || n.Name == vars["kube_override_hostname"]
+		})
 		if i < 0 {
 			t.Fatalf("no node is named %s", host)
 		}
@@ -159,7 +174,8 @@ func checkNodes(t *testing.T, ansible reading, imported []byte) {
 func TestTemplates(t *testing.T) {
 	t.Parallel()
 	results := t.TempDir()
-	run(t, "ansible", "w1.example", "-i", fixture("templates", "hosts.ini"), "--connection", "local", "-m", "debug", "-a", "var=cases", "--tree", results)
+	run(t, "ansible", "w1.example", "-i", fixture("templates", "hosts.ini"), "--connection", "local",
+		"-m", "debug", "-a", "var=cases", "--tree", results)
 	result, err := os.ReadFile(filepath.Join(results, "w1.example"))
 	if err != nil {
 		t.Fatal(err)

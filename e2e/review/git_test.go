@@ -11,7 +11,8 @@ import (
 	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
-// repository is a script that commits a built cluster whose snippet stands outside its folder, and reads a file that git ignores.
+// repository is a script that commits a built cluster.
+// Its snippet stands outside its folder, and reads a file that git ignores.
 const repository = `
 git init --quiet --initial-branch=main .
 mkdir prod shared
@@ -26,7 +27,9 @@ END
 cat >shared/site.bu <<-END
 	variant: flatcar
 	version: 1.1.0
-	storage: {files: [{path: /etc/greeting, contents: {local: greeting}}, {path: /etc/licence, mode: 0600, contents: {local: licence}}]}
+	storage: {files: [
+	  {path: /etc/greeting, contents: {local: greeting}},
+	  {path: /etc/licence, mode: 0600, contents: {local: licence}}]}
 END
 echo hello >prod/greeting
 echo licence-key >prod/licence
@@ -38,6 +41,8 @@ git add --all
 git commit --quiet --message first
 `
 
+const diff = "parbake diff --git main prod/cluster.yaml"
+
 func TestDiff(t *testing.T) {
 	binary := parbake.Binary(t)
 	for name, test := range map[string]struct {
@@ -45,45 +50,91 @@ func TestDiff(t *testing.T) {
 		code   int
 		want   []string
 	}{
-		"no change":          {script: "parbake diff --git main prod/cluster.yaml"},
-		"no change revealed": {script: "parbake diff --git main prod/cluster.yaml --reveal"},
+		"no change":          {script: diff},
+		"no change revealed": {script: diff + " --reveal"},
 		"a snippet's file, from a subfolder and without secrets": {
-			"cd prod; rm cluster.secrets.yaml; echo goodbye >greeting; parbake diff --git HEAD cluster.yaml",
-			1, []string{"# 2 nodes: cp1, w1", "-hello\n+goodbye"},
+			script: `
+				cd prod
+				rm cluster.secrets.yaml
+				echo goodbye >greeting
+				parbake diff --git HEAD cluster.yaml`,
+			code: 1,
+			want: []string{"# 2 nodes: cp1, w1", "-hello\n+goodbye"},
 		},
 		"a manifest": {
-			"sed -i s/first/second/ prod/app.yaml; parbake diff --git main prod/cluster.yaml --reveal",
-			1, []string{"# cp1\n", "second", "1 unchanged"},
+			script: "sed -i s/first/second/ prod/app.yaml; " + diff + " --reveal",
+			code:   1,
+			want:   []string{"# cp1\n", "second", "1 unchanged"},
 		},
 		"the lock": {
-			"sed -i -E 's/(etcd: 3.[0-9]+)\\.[0-9]+/\\1.99/' prod/cluster.lock; parbake diff --git main prod/cluster.yaml",
-			1, []string{".99-linux", "1 unchanged"},
+			script: `sed -i -E 's/(etcd: 3.[0-9]+)\.[0-9]+/\1.99/' prod/cluster.lock; ` + diff,
+			code:   1,
+			want:   []string{".99-linux", "1 unchanged"},
 		},
 		"new secrets": {
-			"rm prod/cluster.{lock,secrets.yaml}; parbake build prod/cluster.yaml -o ~/out; parbake diff --git main prod/cluster.yaml",
-			1, []string{"a certificate authority changes", "2 to re-image"},
+			script: `
+				rm prod/cluster.{lock,secrets.yaml}
+				parbake build prod/cluster.yaml -o ~/out
+				` + diff,
+			code: 1,
+			want: []string{"a certificate authority changes", "2 to re-image"},
 		},
 		"a submodule": {
-			`git init -q ~/sub; mv shared/* ~/sub; git -C ~/sub add .; git -C ~/sub commit -qm first; git rm -rq shared
-			git -c protocol.file.allow=always submodule -q add ~/sub shared; git commit -qm second
-			sed -i s,/etc/greeting,/etc/welcome, shared/site.bu; parbake diff --git main prod/cluster.yaml`,
-			1, []string{"--- /etc/greeting", "+++ /etc/welcome"},
+			script: `
+				git init -q ~/sub
+				mv shared/* ~/sub
+				git -C ~/sub add .
+				git -C ~/sub commit -qm first
+				git rm -rq shared
+				git -c protocol.file.allow=always submodule -q add ~/sub shared
+				git commit -qm second
+				sed -i s,/etc/greeting,/etc/welcome, shared/site.bu
+				` + diff,
+			code: 1,
+			want: []string{"--- /etc/greeting", "+++ /etc/welcome"},
 		},
-		"a new file":        {"cp prod/cluster.yaml prod/new.yaml; parbake diff --git main prod/new.yaml", 1, []string{"Nodes: 2 to boot"}},
-		"a broken old side": {"echo 'dsn: {}' >>prod/cluster.yaml; git commit -qam broken; git checkout -q HEAD~ .; parbake diff --git main prod/cluster.yaml", 2, []string{"main:prod/cluster.yaml:7:1: error"}},
-		"no such revision":  {"parbake diff --git=--all prod/cluster.yaml", 2, []string{`no revision "--all"`}},
-		"no repository":     {"rm -rf .git; parbake diff --git main prod/cluster.yaml", 2, []string{"not a git repository"}},
+		"a new file": {
+			script: "cp prod/cluster.yaml prod/new.yaml; parbake diff --git main prod/new.yaml",
+			code:   1,
+			want:   []string{"Nodes: 2 to boot"},
+		},
+		"a broken old side": {
+			script: `
+				echo 'dsn: {}' >>prod/cluster.yaml
+				git commit -qam broken
+				git checkout -q HEAD~ .
+				` + diff,
+			code: 2,
+			want: []string{"main:prod/cluster.yaml:7:1: error"},
+		},
+		"no such revision": {
+			script: "parbake diff --git=--all prod/cluster.yaml",
+			code:   2,
+			want:   []string{`no revision "--all"`},
+		},
+		"no repository": {
+			script: "rm -rf .git; " + diff,
+			code:   2,
+			want:   []string{"not a git repository"},
+		},
 		"the work tree and index stay": {
-			script: `echo staged >prod/greeting; git add .; echo edited >prod/greeting; git status --short >~/before
-			parbake diff --git main prod/cluster.yaml >/dev/null || git status --short | cmp - ~/before; grep -q edited prod/greeting`,
+			script: `
+				echo staged >prod/greeting
+				git add .
+				echo edited >prod/greeting
+				git status --short >~/before
+				` + diff + ` >/dev/null || git status --short | cmp - ~/before
+				grep -q edited prod/greeting`,
 		},
 		"colour on a terminal": {
-			"echo goodbye >prod/greeting; TERM=xterm script -qec 'parbake diff --git main prod/cluster.yaml' /dev/null",
-			1, []string{"\x1b[32m+goodbye\x1b[0m"},
+			script: "echo goodbye >prod/greeting; TERM=xterm script -qec '" + diff + "' /dev/null",
+			code:   1,
+			want:   []string{"\x1b[32m+goodbye\x1b[0m"},
 		},
 		"NO_COLOR": {
-			"echo goodbye >prod/greeting; NO_COLOR=1 TERM=xterm script -qec 'parbake diff --git main prod/cluster.yaml' /dev/null",
-			1, []string{"\n+goodbye\r\n"},
+			script: "echo goodbye >prod/greeting; NO_COLOR=1 TERM=xterm script -qec '" + diff + "' /dev/null",
+			code:   1,
+			want:   []string{"\n+goodbye\r\n"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

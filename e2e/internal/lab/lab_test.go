@@ -21,7 +21,9 @@ const config = `{
 	]},
 	"storage": {
 		"files": [{"path": %q, "contents": {"source": "data:,hello"}}],
-		"links": [{"path": "/etc/systemd/system/multi-user.target.wants/linked.service", "target": "../linked.service"}]
+		"links": [
+			{"path": "/etc/systemd/system/multi-user.target.wants/linked.service", "target": "../linked.service"}
+		]
 	}
 }`
 
@@ -41,16 +43,17 @@ func writing(path string) []byte {
 // A test that passes on a stand-in means little unless the stand-in is as strict as the system.
 func TestShapes(t *testing.T) {
 	const (
-		started    = "systemctl show --value --property ActiveState docker linked | xargs"
-		containerd = "containerd --version | grep -Eo ' v?[0-9]+' | head -1 | tr -d ' v'"
+		started     = "systemctl show --value --property ActiveState docker linked | xargs"
+		containerd  = "containerd --version | grep -Eo ' v?[0-9]+' | head -1 | tr -d ' v'"
+		networkFile = "networkctl status -n0 eth0 | grep -o '[a-z-]*[.]network'"
 	)
 	flatcar := map[string]string{
-		"realpath -m /opt /etc/{resolv.conf,coreos} | xargs":       "/opt /run/systemd/resolve/resolv.conf /etc/flatcar",
-		"test -w /usr/local/bin || echo read-only":                 "read-only",
-		"cut -d: -f1 /etc/passwd | xargs":                          "root core",
-		"stat -c %U /var/lib/etcd":                                 "etcd",
-		"networkctl status -n0 eth0 | grep -o '[a-z-]*[.]network'": "zz-default.network",
-		login("authorized_keys.d/test") + " || echo refused":       "refused",
+		"realpath -m /opt /etc/{resolv.conf,coreos} | xargs": "/opt /run/systemd/resolve/resolv.conf /etc/flatcar",
+		"test -w /usr/local/bin || echo read-only":           "read-only",
+		"cut -d: -f1 /etc/passwd | xargs":                    "root core",
+		"stat -c %U /var/lib/etcd":                           "etcd",
+		networkFile:                                          "zz-default.network",
+		login("authorized_keys.d/test") + " || echo refused": "refused",
 		started:    "inactive active",
 		containerd: "2",
 	}
@@ -70,7 +73,8 @@ func TestShapes(t *testing.T) {
 			t.Parallel()
 			network := lab.NewNetwork(t)
 			network.ServeDNS(t, lab.DHCP(map[string]string{mac: "192.0.2.11"})...)
-			m := network.NewMachine(t, lab.Spec{Name: "m", Shape: shape, MACs: []string{mac}, Ignition: writing("/opt/hello")})
+			spec := lab.Spec{Name: "m", Shape: shape, MACs: []string{mac}, Ignition: writing("/opt/hello")}
+			m := network.NewMachine(t, spec)
 			m.PowerOn(t)
 			m.Expect(t, "systemctl is-system-running --wait", "running")
 			m.Await(t, 20*time.Second, "getent hosts outside.example")

@@ -20,6 +20,9 @@ import (
 //go:embed power-on
 var powerOnScript string
 
+// ownNamespaces are those that a machine gets beside its network's.
+const ownNamespaces = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
+
 // A Spec describes a Machine or a VM.
 type Spec struct {
 	// Name appears in the test's log. The machine itself wakes up as localhost.
@@ -109,8 +112,9 @@ func (m *Machine) TryPowerOn(tb testing.TB) error {
 	if !m.provisioned {
 		cmdline = firstBootArgs("metal")
 	}
-	cmd := ns.command(context.Background(), "bash", "-c", powerOnScript, "power-on", standin.Root(tb, m.spec.Shape), m.dir, cmdline)
-	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
+	root := standin.Root(tb, m.spec.Shape)
+	cmd := ns.command(context.Background(), "bash", "-c", powerOnScript, "power-on", root, m.dir, cmdline)
+	cmd.SysProcAttr.Cloneflags = ownNamespaces
 	cmd.SysProcAttr.Setsid = true
 	m.init = start(tb, cmd, m.dir)
 	m.provisioned = true
@@ -138,7 +142,8 @@ func (m *Machine) PowerOff(tb testing.TB) {
 		_, _ = m.network.Try("ip", "link", "delete", port) // It is gone already if the machine shut down.
 	}
 	m.init.Stop()
-	m.init, m.ports = nil, nil
+	m.init = nil
+	m.ports = nil
 }
 
 // Reboot shuts the machine down in order, and powers it on again.
@@ -162,7 +167,8 @@ func (m *Machine) Wipe(tb testing.TB, ignition []byte) {
 	if err := os.RemoveAll(filepath.Join(m.dir, "state")); err != nil {
 		tb.Fatal(err)
 	}
-	m.spec.Ignition, m.provisioned = ignition, false
+	m.spec.Ignition = ignition
+	m.provisioned = false
 }
 
 func (m *Machine) enter(script string) (string, error) {

@@ -149,10 +149,19 @@ func packImages(tb testing.TB, dir string, images map[string]image) {
 		config := storeJSON("application/vnd.oci.image.config.v1+json", object{
 			"architecture": "amd64",
 			"os":           "linux",
-			"config":       object{"Env": []string{"PATH=/usr/local/bin:/usr/sbin:/bin"}, "Entrypoint": image.entrypoint, "Cmd": image.cmd},
-			"rootfs":       object{"type": "layers", "diff_ids": digests},
+			"config": object{
+				"Env":        []string{"PATH=/usr/local/bin:/usr/sbin:/bin"},
+				"Entrypoint": image.entrypoint,
+				"Cmd":        image.cmd,
+			},
+			"rootfs": object{"type": "layers", "diff_ids": digests},
 		})
-		manifest := storeJSON(manifestType, object{"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers})
+		manifest := storeJSON(manifestType, object{
+			"schemaVersion": 2,
+			"mediaType":     manifestType,
+			"config":        config,
+			"layers":        layers,
+		})
 		if err := os.Symlink(manifest.Digest, tagPath(dir, name)); err != nil {
 			tb.Fatal(err)
 		}

@@ -24,7 +24,9 @@ var packMirrorScript string
 // MirrorDir returns the folder that ServeMirror serves, laid out as HOST/PATH of each publisher.
 func MirrorDir(tb testing.TB) string {
 	tb.Helper()
-	return cache.Derive(tb, "mirror", []string{packMirrorScript}, func(dir string) { cache.Script(tb, dir, packMirrorScript) })
+	return cache.Derive(tb, "mirror", []string{packMirrorScript}, func(dir string) {
+		cache.Script(tb, dir, packMirrorScript)
+	})
 }
 
 // ServeMirror serves etcd, flanneld, Kubernetes, crictl and the CNI plugins at MirrorURL.

@@ -51,7 +51,8 @@ func trunk(tb testing.TB, tap *os.File, vlan uint16) *os.File {
 				return
 			}
 			if size > addresses && bytes.HasPrefix(frame[addresses:size], tag) {
-				_, _ = tap.Write(slices.Delete(frame[:size], addresses, addresses+len(tag))) // Ethernet may lose frames.
+				untagged := slices.Delete(frame[:size], addresses, addresses+len(tag))
+				_, _ = tap.Write(untagged) // Ethernet may lose frames.
 			}
 		}
 	}()

@@ -91,7 +91,9 @@ func (n *Network) NewVM(tb testing.TB, spec VMSpec) *VM {
 func (vm *VM) PowerOn(tb testing.TB) {
 	tb.Helper()
 	port, portEnd := socketPair(tb, syscall.SOCK_STREAM)
-	vm.port, vm.replies, vm.ready = port, bufio.NewReader(port), false
+	vm.port = port
+	vm.replies = bufio.NewReader(port)
+	vm.ready = false
 	files := []*os.File{portEnd}
 
 	args := []string{
@@ -104,13 +106,14 @@ func (vm *VM) PowerOn(tb testing.TB) {
 	}
 	args = append(args, "-drive", "if=virtio,format=raw,readonly=on,file="+standin.RootImage(tb, vm.spec.Shape))
 	for i, mac := range vm.spec.MACs {
+		card := fmt.Sprintf("virtio-net-pci,netdev=net%d,mac=%s,%s", i, mac, vm.spec.NICOptions)
 		backend, file := "tap", vm.network.newTap(tb)
 		if vm.spec.VLAN != 0 {
 			backend, file = "socket", trunk(tb, file, vm.spec.VLAN)
 		}
 		args = append(args,
 			"-netdev", fmt.Sprintf("%s,id=net%d,fd=%d", backend, i, 3+len(files)),
-			"-device", strings.TrimSuffix(fmt.Sprintf("virtio-net-pci,netdev=net%d,mac=%s,%s", i, mac, vm.spec.NICOptions), ","))
+			"-device", strings.TrimSuffix(card, ","))
 		files = append(files, file)
 	}
 	if !vm.spec.Firmware {
@@ -141,7 +144,8 @@ func (vm *VM) kernelBoot(tb testing.TB) []string {
 	args := []string{"-no-reboot", "-kernel", standin.Kernel(), "-initrd", vm.writeFile(tb, "initrd", initrd)}
 	cmdline := standin.KernelArgs + " " + vm.spec.KernelArgs
 	if vm.spec.Ignition != nil && !vm.provisioned {
-		args = append(args, "-fw_cfg", "name=opt/com.coreos/config,file="+vm.writeFile(tb, "config.ign", vm.spec.Ignition))
+		config := vm.writeFile(tb, "config.ign", vm.spec.Ignition)
+		args = append(args, "-fw_cfg", "name=opt/com.coreos/config,file="+config)
 		cmdline += " " + firstBootArgs("qemu")
 	}
 	return append(args, "-append", cmdline)

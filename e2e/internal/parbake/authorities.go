@@ -19,7 +19,10 @@ func (c *Cluster) UseIntermediateAuthorities(tb testing.TB, names ...string) lab
 	authorities := map[string]map[string]string{}
 	for _, name := range names {
 		own := root.IssueAuthority(tb, name)
-		authorities[name] = map[string]string{"cert": string(own.CertPEM) + string(root.CertPEM), "key": string(own.KeyPEM)}
+		authorities[name] = map[string]string{
+			"cert": string(own.CertPEM) + string(root.CertPEM),
+			"key":  string(own.KeyPEM),
+		}
 	}
 	seed := make([]byte, 32)
 	rand.Read(seed)

@@ -23,7 +23,8 @@ func Checkout(elem ...string) string {
 var build = sync.OnceValues(func() (string, error) {
 	// The same path each time, so that go build has nothing to do for the next package of tests.
 	path := cache.Path("derived", fmt.Sprintf("checkout-%.6x", sha256.Sum256([]byte(Checkout()))), "parbake")
-	if out, err := exec.Command("go", "build", "-C", Checkout(), "-o", path, "./cmd/parbake").CombinedOutput(); err != nil {
+	out, err := exec.Command("go", "build", "-C", Checkout(), "-o", path, "./cmd/parbake").CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("building parbake: %w\n%s", err, out)
 	}
 	return path, nil

@@ -87,7 +87,8 @@ func RootImage(tb testing.TB, shape Shape) string {
 func Kernel() string { return cache.Path("debian", "vmlinuz") }
 
 // KernelArgs is what any boot of Kernel needs on its command line. Most of it saves time under emulation.
-const KernelArgs = "console=ttyS0 quiet panic=-1 net.ifnames=0 mitigations=off cryptomgr.notests tsc=reliable no_timer_check"
+const KernelArgs = "console=ttyS0 quiet panic=-1 net.ifnames=0 " +
+	"mitigations=off cryptomgr.notests tsc=reliable no_timer_check"
 
 // Initramfs returns the path of a small uncompressed initramfs that serves all shapes.
 // Further archives may follow it, as they may follow the vendors'.
@@ -116,7 +117,11 @@ func write(tb testing.TB, root string, file txtar.File) {
 		mode = 0o755
 	}
 	// What is there may be a hard link into the shared root.
-	if err := errors.Join(os.RemoveAll(path), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, mode)); err != nil {
+	if err := errors.Join(
+		os.RemoveAll(path),
+		os.MkdirAll(filepath.Dir(path), 0o755),
+		os.WriteFile(path, file.Data, mode),
+	); err != nil {
 		tb.Fatal(err)
 	}
 }

@@ -65,8 +65,13 @@ func (im Image) Make(path string) error {
 	defer os.RemoveAll(dir)
 	cmd := exec.Command("bash", "-c", script, "make-image", string(im.Layout), path)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "EDIT="+im.Edit,
-		"KERNEL="+im.System.Kernel, "KERNEL_ARGS="+im.System.KernelArgs, "INITRAMFS="+im.System.Initramfs, "ROOT="+im.System.Root)
+	cmd.Env = append(cmd.Environ(),
+		"EDIT="+im.Edit,
+		"KERNEL="+im.System.Kernel,
+		"KERNEL_ARGS="+im.System.KernelArgs,
+		"INITRAMFS="+im.System.Initramfs,
+		"ROOT="+im.System.Root,
+	)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("making a %s: %w\n%s", im.Layout, err, out)
 	}
