@@ -1,18 +1,19 @@
+// Package fleetdiff answers what a change will do, and to which machines: it compares
+// two sets of configs, groups the nodes that change alike, and plans the re-imaging.
 package fleetdiff
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/pkg/compile"
 )
 
 // Options adjust Compare.
@@ -37,25 +38,34 @@ type Report struct {
 }
 
 // Same reports whether no node is touched.
-func (r *Report) Same() bool { return len(r.Steps) == 0 }
+func (r *Report) Same() bool {
+	return len(r.Steps) == 0
+}
 
 // comparison is shared by the workers.
 type comparison struct {
 	Options
 	before, after Side
-	matches       []match
-	// stages holds each match's part in the roll-out.
-	stages []stage
-	// seats holds each changed match's place in etcd.
-	seats []seat
-	// registersAnew marks the matches whose Node objects must be deleted.
-	registersAnew []bool
+	// oldAuthorities and newAuthorities are set between two cluster files.
+	oldAuthorities, newAuthorities string
 
-	mu      sync.Mutex
-	groups  map[[sha256.Size]byte]*Group
-	hazards map[int][]Hazard
-	// staleLabels holds the names of the nodes that carry a label which only kubectl takes off.
-	staleLabels map[string]bool
+	matches []match
+	// outcomes has one element for each match.
+	outcomes []outcome
+
+	mu     sync.Mutex
+	groups map[groupKey]*Group
+}
+
+// An outcome is what the change means for one node. The zero value is that of an untouched node.
+type outcome struct {
+	stage      stage
+	membership membership
+	// deleteNode is set if the Node object must be deleted.
+	deleteNode bool
+	// staleLabels names the nodes, this or others, that keep a label which this one no longer gives them.
+	staleLabels []string
+	hazards     []compile.Hazard
 }
 
 // Compare works out the difference between two sides. It holds one node's configs at a time for each processor.
@@ -65,22 +75,46 @@ func Compare(ctx context.Context, before, after Side, options Options) (*Report,
 		return nil, err
 	}
 	c := &comparison{
-		Options: options, before: before, after: after, matches: matches,
-		stages: make([]stage, len(matches)), seats: make([]seat, len(matches)),
-		registersAnew: make([]bool, len(matches)), staleLabels: map[string]bool{},
-		groups: map[[sha256.Size]byte]*Group{}, hazards: map[int][]Hazard{},
+		Options:  options,
+		before:   before,
+		after:    after,
+		matches:  matches,
+		outcomes: make([]outcome, len(matches)),
+		groups:   map[groupKey]*Group{},
 	}
+	if c.bothAreClusters() {
+		c.oldAuthorities = authorityLines(before.cluster.Lock, after.cluster.Lock)
+		c.newAuthorities = authorityLines(after.cluster.Lock, before.cluster.Lock)
+	}
+	if err := c.run(ctx); err != nil {
+		return nil, err
+	}
+	return &Report{Nodes: len(matches), Changes: c.sortedGroups(), Steps: c.steps(), Hazards: c.hazards()}, nil
+}
+
+func (c *comparison) bothAreClusters() bool {
+	return c.before.cluster != nil && c.after.cluster != nil
+}
+
+// run fills in the outcomes and the groups, on all processors.
+func (c *comparison) run(ctx context.Context) error {
 	step := func() {}
-	if options.Progress != nil {
-		step = options.Progress(len(matches))
+	if c.Progress != nil {
+		step = c.Progress(len(c.matches))
 	}
-	var next atomic.Int64
+	queue := make(chan int, len(c.matches))
+	for i := range c.matches {
+		queue <- i
+	}
+	close(queue)
+
 	workers, ctx := errgroup.WithContext(ctx)
 	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() error {
-			w := worker{comparison: c, changes: map[pairKey]inspect.Change{}}
-			for i := int(next.Add(1) - 1); i < len(matches); i = int(next.Add(1) - 1) {
-				if err := cmp.Or(ctx.Err(), w.compare(i)); err != nil {
+		workers.Go(func() (err error) {
+			w := worker{comparison: c}
+			for i := range queue {
+				c.outcomes[i], err = w.compare(i)
+				if err := cmp.Or(ctx.Err(), err); err != nil {
 					return err
 				}
 				step()
@@ -88,122 +122,90 @@ func Compare(ctx context.Context, before, after Side, options Options) (*Report,
 			return nil
 		})
 	}
-	if err := workers.Wait(); err != nil {
-		return nil, err
-	}
-	return &Report{Nodes: len(matches), Changes: c.sortedGroups(), Steps: c.steps(), Hazards: c.allHazards()}, nil
+	return workers.Wait()
 }
-
-func (c *comparison) bothAreClusters() bool { return c.before.cluster != nil && c.after.cluster != nil }
 
 type worker struct {
 	*comparison
-	decoder inspect.Decoder
-	// changes spares the redaction and line diff of a pair that an earlier node had too.
-	changes map[pairKey]inspect.Change
+	reader         nodeReader
+	changes        pairCache[inspect.Change]
+	sectionEffects pairCache[record.Effect]
 }
 
-type pairKey struct {
-	name                       string
-	oldContents, oldAttributes string
-	newContents, newAttributes string
-	private                    bool
-}
-
-const mostRemembered = 512
-
-func (w *worker) compare(i int) error {
+// compare adds the changes of one match to their groups.
+func (w *worker) compare(i int) (outcome, error) {
 	m := w.matches[i]
 	if m.before == nil || m.after == nil {
-		return w.noteUnmatched(i)
+		return w.addedOrRemoved(m)
 	}
-	was, will, err := w.decodeIfDifferent(m)
-	if err != nil {
-		return err
+	before, after, same, err := w.readBoth(m)
+	if same || err != nil {
+		return outcome{}, err
 	}
-	before, after := was.config, will.config
-	pairs := inspect.Compare(before, after)
-	if w.SkipSecrets {
-		pairs = slices.DeleteFunc(pairs, differsInSecretsAlone)
+	differences := w.differences(before, after)
+	if len(differences) == 0 {
+		return outcome{}, nil
 	}
-	if w.bothAreClusters() {
-		was.image = imageEntry(w.before.cluster, w.after.cluster, m.before.node)
-		will.image = imageEntry(w.after.cluster, w.before.cluster, m.after.node)
+	for _, d := range differences {
+		w.addToGroup(i, w.changes.get(d.Pair, w.change), d.effect)
 	}
-	if was.image.Name != "" && will.image.Name != "" {
-		pairs = append(pairs, inspect.Compare(inspect.Config{was.image}, inspect.Config{will.image})...)
+	result := outcome{
+		stage:       min(stageOf(before), stageOf(after)),
+		membership:  membershipOf(before, after),
+		deleteNode:  mustRegisterAgain(before, after),
+		staleLabels: withStaleLabels(before, after),
 	}
-	if len(pairs) == 0 {
-		return nil
-	}
-	for _, pair := range pairs {
-		w.addToGroup(i, w.change(pair))
-	}
-	w.stages[i] = min(stageOf(m.before, before), stageOf(m.after, after))
-	w.seats[i] = seat{w.before.etcdSize(m.before, before), w.after.etcdSize(m.after, after), memberMoves(before, after)}
-	w.noteRegistration(i, before, after)
 	if !w.bothAreClusters() {
-		w.addHazards(i, pairs)
+		result.hazards = compile.Hazards(before.record.Facts, after.record.Facts)
 	}
-	return nil
-}
-
-// noteUnmatched takes a node that only one side has. Its config must still be one that builds.
-func (w *worker) noteUnmatched(i int) error {
-	m := w.matches[i]
-	only := cmp.Or(m.after, m.before)
-	data, err := only.config()
-	if err != nil {
-		return err
-	}
-	var own decoded
-	if only.node == nil {
-		if own, err = w.decode(only, data); err != nil {
-			return err
-		}
-	}
-	if m.before == nil {
-		w.stages[i], w.seats[i].after = added, w.after.etcdSize(only, own.config)
-	} else {
-		w.stages[i], w.seats[i].before = removed, w.before.etcdSize(only, own.config)
-	}
-	return nil
-}
-
-func (w *worker) decodeIfDifferent(m match) (before, after decoded, err error) {
-	oldData, err := m.before.config()
-	if err != nil {
-		return before, after, err
-	}
-	newData, err := m.after.config()
-	// A file might not be a config at all, so only what was just compiled goes unread.
-	if err != nil || (m.before.node != nil || m.after.node != nil) && slices.Equal(oldData, newData) {
-		return before, after, err
-	}
-	if before, err = w.decode(m.before, oldData); err != nil {
-		return before, after, err
-	}
-	after, err = w.decode(m.after, newData)
-	return before, after, err
-}
-
-func differsInSecretsAlone(p inspect.Pair) bool {
-	holdsSecret := func(e inspect.Entry) bool {
-		// The list of add-ons has the ids of the pools' tokens, and a digest that covers them.
-		return strings.Contains(e.Contents, "-----BEGIN ") || e.Name == "/etc/parbake/addons.env" || e.Redacted().Hidden
-	}
-	return p.Old.Attributes() == p.New.Attributes() && (holdsSecret(p.Old) || holdsSecret(p.New))
+	return result, nil
 }
 
 func (w *worker) change(p inspect.Pair) inspect.Change {
-	key := pairKey{cmp.Or(p.New.Name, p.Old.Name), p.Old.Contents, p.Old.Attributes(), p.New.Contents, p.New.Attributes(), p.IsPrivate()}
-	change, known := w.changes[key]
-	if !known {
-		if len(w.changes) >= mostRemembered {
-			clear(w.changes)
-		}
-		change = p.Change(w.Reveal)
-		w.changes[key] = change
+	return p.Change(w.Reveal)
+}
+
+// addedOrRemoved takes a node that only one side has. Its config must still be one that builds.
+func (w *worker) addedOrRemoved(m match) (outcome, error) {
+	only := cmp.Or(m.after, m.before)
+	data, err := only.config()
+	if err != nil {
+		return outcome{}, err
 	}
-	return change
+	n, err := w.reader.read(only, data)
+	if err != nil {
+		return outcome{}, err
+	}
+	if m.before == nil {
+		return outcome{stage: added, membership: membership{sizeAfter: n.etcdSize()}}, nil
+	}
+	return outcome{stage: removed, membership: membership{sizeBefore: n.etcdSize()}}, nil
+}
+
+// readBoth decodes the two sides of a match, unless it can tell without that they are the same.
+func (w *worker) readBoth(m match) (before, after node, same bool, err error) {
+	oldData, err := m.before.config()
+	if err != nil {
+		return before, after, false, err
+	}
+	newData, err := m.after.config()
+	if err != nil {
+		return before, after, false, err
+	}
+	var oldImage, newImage imageSettings
+	if w.bothAreClusters() {
+		oldImage = imageOfNode(w.before.cluster, m.before.node, w.oldAuthorities)
+		newImage = imageOfNode(w.after.cluster, m.after.node, w.newAuthorities)
+	}
+	// Two files might not be configs at all, so only what was just compiled goes unread.
+	compiled := m.before.node != nil || m.after.node != nil
+	if compiled && oldImage == newImage && bytes.Equal(oldData, newData) {
+		return before, after, true, nil
+	}
+
+	before, oldErr := w.reader.read(m.before, oldData)
+	after, newErr := w.reader.read(m.after, newData)
+	before.image = cmp.Or(oldImage, before.image)
+	after.image = cmp.Or(newImage, after.image)
+	return before, after, false, cmp.Or(oldErr, newErr)
 }

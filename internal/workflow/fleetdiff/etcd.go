@@ -2,92 +2,89 @@ package fleetdiff
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
-	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
-// A seat is a node's place in etcd.
-type seat struct {
-	// before and after are the size of the etcd of which the node is a member, or 0 where it is none.
-	before, after int
-	// moved is set if the member's address changes, so that the others look for it in vain until it is wiped.
-	moved bool
+// membership is a node's place in etcd.
+type membership struct {
+	// sizeBefore and sizeAfter are those of the etcd of which the node is a member, or 0 where it is none.
+	sizeBefore, sizeAfter int
+	// moves is set if the member's address changes, so that the others look for it in vain until it is wiped.
+	moves bool
 }
 
-func (s seat) gained() bool { return s.before == 0 && s.after > 0 }
-func (s seat) lost() bool   { return s.before > 0 && s.after == 0 }
-
-// etcdSize returns one side of a machine's seat. It reads the config only if there is no cluster file.
-func (s Side) etcdSize(m *machine, config inspect.Config) int {
-	if m.node == nil {
-		return membersIn(config)
-	}
-	if m.node.Has(cluster.RoleEtcd) {
-		return len(s.cluster.EtcdMembers())
-	}
-	return 0
+func membershipOf(before, after node) membership {
+	m := membership{sizeBefore: before.etcdSize(), sizeAfter: after.etcdSize()}
+	addressChanges := before.record.Facts[record.EtcdAddress] != after.record.Facts[record.EtcdAddress]
+	m.moves = m.wasMember() && m.willBeMember() && addressChanges
+	return m
 }
 
-// membersIn returns the size of the etcd of which a config makes a member, or 0.
-func membersIn(config inspect.Config) int {
-	for _, e := range config {
-		if list := etcdMembers.find(e); list != "" {
-			return 1 + strings.Count(list, ",")
-		}
-	}
-	return 0
-}
+func (m membership) wasMember() bool    { return m.sizeBefore > 0 }
+func (m membership) willBeMember() bool { return m.sizeAfter > 0 }
+func (m membership) joins() bool        { return !m.wasMember() && m.willBeMember() }
+func (m membership) leaves() bool       { return m.wasMember() && !m.willBeMember() }
 
-func memberMoves(before, after inspect.Config) bool {
-	const file, key = "/etc/etcd/etcd.env", "ETCD_INITIAL_ADVERTISE_PEER_URLS"
-	from, to := variable(before, file, key), variable(after, file, key)
-	return from != "" && to != "" && from != to
+// etcdSize returns the size of the etcd of which the node is a member, or 0.
+func (n node) etcdSize() int {
+	if !n.has(cluster.RoleEtcd) {
+		return 0
+	}
+	return len(n.list(record.EtcdMembers))
 }
 
 // etcdFate is what a roll-out does to the data in etcd.
 type etcdFate uint8
 
 const (
-	etcdGoesOn etcdFate = iota
-	etcdIsFounded
+	etcdSurvives etcdFate = iota
+	etcdIsNew
 	severalMembersMove
 	pairLosesQuorum
 	onlyMemberIsWiped
 	noMemberStays
 )
 
-func (f etcdFate) losesData() bool { return f == onlyMemberIsWiped || f == noMemberStays }
+func (f etcdFate) losesData() bool {
+	return f == onlyMemberIsWiped || f == noMemberStays
+}
 
 func (c *comparison) etcdFate() etcdFate {
-	var sizeBefore, sizeAfter, leaving, moving, joining, wiped int
-	for i, s := range c.seats {
-		sizeBefore, sizeAfter = max(sizeBefore, s.before), max(sizeAfter, s.after)
-		if s.lost() || s.moved {
+	var (
+		sizeBefore, sizeAfter           int
+		leaving, moving, joining, wiped int
+		anyReimaged                     bool
+	)
+	for _, o := range c.outcomes {
+		m := o.membership
+		sizeBefore = max(sizeBefore, m.sizeBefore)
+		sizeAfter = max(sizeAfter, m.sizeAfter)
+		anyReimaged = anyReimaged || o.stage.reimages()
+		if m.leaves() || m.moves {
 			leaving++
 		}
-		if s.moved {
+		if m.moves {
 			moving++
 		}
-		if s.gained() {
+		if m.joins() {
 			joining++
 		}
-		if s.before > 0 && c.stages[i] != removed {
+		if m.wasMember() && o.stage != removed {
 			wiped++
 		}
 	}
-	founded := joining > 0 && joining == sizeAfter
-	reimaged := slices.ContainsFunc(c.stages, stage.reimages)
+	allMembersAreNew := joining > 0 && joining == sizeAfter
 	// Members are added and removed first, so the new size is the one that counts.
-	switch size := cmp.Or(sizeAfter, sizeBefore); {
+	size := cmp.Or(sizeAfter, sizeBefore)
+	switch {
 	case leaving > 0 && leaving == sizeBefore:
 		return noMemberStays
-	case founded && reimaged: // the nodes had an etcd outside the fleet
+	case allMembersAreNew && anyReimaged: // the nodes had an etcd outside the fleet
 		return noMemberStays
-	case founded:
-		return etcdIsFounded
+	case allMembersAreNew:
+		return etcdIsNew
 	case wiped > 0 && size == 1:
 		return onlyMemberIsWiped
 	case wiped > 0 && size == 2:
@@ -95,27 +92,27 @@ func (c *comparison) etcdFate() etcdFate {
 	case moving > 1:
 		return severalMembersMove
 	}
-	return etcdGoesOn
+	return etcdSurvives
 }
 
-var etcdHazards = map[etcdFate][]Hazard{
-	severalMembersMove: {{
+var etcdHazards = map[etcdFate]Hazard{
+	severalMembersMove: {
 		Topic:   "several etcd members move",
 		Message: "each looks for the others at addresses that they do not have yet; change one address at a time",
-	}},
-	pairLosesQuorum: {{
+	},
+	pairLosesQuorum: {
 		Topic: "etcd has two members",
 		Message: "re-imaging a member erases its data and costs the quorum; " +
 			"take a snapshot first, and restore it afterwards",
-	}},
-	onlyMemberIsWiped: {{
+	},
+	onlyMemberIsWiped: {
 		Topic: "etcd has one member",
 		Message: "all the cluster's data is lost when it is re-imaged; " +
 			"take a snapshot, set etcd.awaitRestore: true, re-image it, and restore the snapshot",
-	}},
-	noMemberStays: {{
+	},
+	noMemberStays: {
 		Topic: "no etcd member stays",
 		Message: "all the cluster's data is lost; keep a member until the new ones have joined, " +
 			"or restore a snapshot into the new etcd before anything uses it",
-	}},
+	},
 }

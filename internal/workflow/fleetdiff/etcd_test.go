@@ -11,16 +11,24 @@ import (
 func overlay(words string) string {
 	text := "flannel: {mode: docker}\nnodes:\n"
 	for word := range strings.FieldsSeq(words) {
-		role := map[byte]string{'e': "etcd", 'E': "etcd", 'w': "worker"}[word[0]]
-		network := map[byte]string{'e': "192.0.2", 'E': "198.51.100", 'w': "192.0.2"}[word[0]]
-		text += fmt.Sprintf("- {name: n%c, ip: %s.1%[1]c, roles: [%[3]s]}\n", word[1], network, role)
+		letter, digit := word[0], word[1]
+		role, network := "etcd", "192.0.2"
+		switch letter {
+		case 'w':
+			role = "worker"
+		case 'E':
+			network = "198.51.100"
+		}
+		text += fmt.Sprintf("- {name: n%c, ip: %s.1%c, roles: [%s]}\n", digit, network, digit, role)
 	}
 	return text
 }
 
 func TestEtcdKeepsItsDataOrDiffSaysSo(t *testing.T) {
 	const (
-		members, one, none = "the etcd member list", "etcd has one member", "no etcd member stays"
+		members = "the etcd member list"
+		one     = "etcd has one member"
+		none    = "no etcd member stays"
 
 		change   = "host: {modules: [rbd]}\n"
 		external = "etcd: {external: {endpoints: ['http://192.0.2.99:2379']}}\n"
@@ -82,14 +90,14 @@ func TestNoWaitComesBeforeTheLastMemberJoins(t *testing.T) {
 }
 
 func TestAFirstBuildLosesNothing(t *testing.T) {
-	report := compare(t, Side{}, side(t, load(t, nodes), nil))
+	report := compare(t, Side{}, fleet(t, nodes))
 	if order(report) != "boot[cp1 e1 e2 w1] false" || len(report.Hazards) > 0 {
 		t.Errorf("got:\n%s", report.Text(false))
 	}
 }
 
 func TestEtcdMovesUpOneMinorAtATime(t *testing.T) {
-	for name, fleet := range map[string]string{
+	for name, text := range map[string]string{
 		"Kubernetes":      nodes,
 		"a mirror":        nodes + "artifacts: {mirror: 'https://mirror.example'}\n",
 		"docker, on fcos": strings.ReplaceAll(overlay("e1 e2 e3"), "roles", "os: fcos, roles"),
@@ -100,7 +108,7 @@ func TestEtcdMovesUpOneMinorAtATime(t *testing.T) {
 			{"3.5.30", "3.7.0", "etcd"},
 			{"3.6.8", "3.5.30", "etcd"},
 		} {
-			at := func(version string) string { return fleet + "etcd: {version: " + version + "}" }
+			at := func(version string) string { return text + "etcd: {version: " + version + "}" }
 			for way, report := range eachWay(t, at(test.from), at(test.to)) {
 				if got := topicsOf(report); got != test.want {
 					t.Errorf("%s, %s, from %s to %s: got %q, want %q", name, way, test.from, test.to, got, test.want)

@@ -3,10 +3,10 @@ package fleetdiff
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 )
 
@@ -17,15 +17,34 @@ type Group struct {
 	Nodes []string `json:"nodes"`
 	// Varies is set if the other nodes have their own name or address in the changed lines.
 	Varies bool `json:"varies,omitempty"`
+	// Effect is the least that the change takes on a running node, and the harshest if that differs
+	// between the nodes. It is empty if no record tells it.
+	Effect record.Effect `json:"effect,omitempty"`
 
-	members []int // indexes of matches
+	// members and first are indexes of matches.
+	members []int
 	first   int
-	edits   string
+	// edits are the changed lines of the node that began the group.
+	edits string
 }
 
-func (c *comparison) addToGroup(i int, change inspect.Change) {
+// groupKey is the same for the nodes that change alike.
+type groupKey struct {
+	name                         string
+	oldAttributes, newAttributes string
+	hiddenChanged                bool
+	edits                        [sha256.Size]byte
+}
+
+func (c *comparison) addToGroup(i int, change inspect.Change, effect record.Effect) {
 	edits := change.Edits()
-	key := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s\x00%s\x00%t\x00%s", change.Name, change.Old, change.New, change.HiddenChanged, c.matches[i].anonymous(edits)))
+	key := groupKey{
+		name:          change.Name,
+		oldAttributes: change.Old,
+		newAttributes: change.New,
+		hiddenChanged: change.HiddenChanged,
+		edits:         sha256.Sum256([]byte(c.matches[i].anonymous(edits))),
+	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -34,9 +53,12 @@ func (c *comparison) addToGroup(i int, change inspect.Change) {
 		g = &Group{Change: change, first: i, edits: edits}
 		c.groups[key] = g
 	}
-	g.members, g.Varies = append(g.members, i), g.Varies || g.edits != edits
+	g.members = append(g.members, i)
+	g.Varies = g.Varies || g.edits != edits
+	g.Effect = record.Harsher(g.Effect, effect)
 	if i < g.first {
-		g.Change, g.first = change, i
+		g.first = i
+		g.Change = change
 	}
 }
 
@@ -61,23 +83,34 @@ func (m match) anonymous(text string) string {
 	return text
 }
 
+// replaceWord replaces word wherever no letter or digit stands next to it.
 func replaceWord(text, word, with string) string {
-	inWord := func(b byte) bool { return b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' }
-	var out strings.Builder
-	done := 0
-	for from := 0; word != ""; {
-		at := strings.Index(text[from:], word)
-		if at < 0 {
-			break
-		}
-		start := from + at
-		from = start + len(word)
-		if (start == 0 || !inWord(text[start-1])) && (from == len(text) || !inWord(text[from])) {
-			out.WriteString(text[done:start] + with)
-			done = from
-		}
+	if word == "" {
+		return text
 	}
-	return out.String() + text[done:]
+	var out strings.Builder
+	copied, searched := 0, 0
+	for {
+		at := strings.Index(text[searched:], word)
+		if at < 0 {
+			return out.String() + text[copied:]
+		}
+		start := searched + at
+		end := start + len(word)
+		if !isAlphanumericAt(text, start-1) && !isAlphanumericAt(text, end) {
+			out.WriteString(text[copied:start] + with)
+			copied = end
+		}
+		searched = end
+	}
+}
+
+func isAlphanumericAt(text string, i int) bool {
+	if i < 0 || i >= len(text) {
+		return false
+	}
+	b := text[i]
+	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
 }
 
 // sortedGroups puts the changes that reach the same nodes together, the widest first.
@@ -91,7 +124,11 @@ func (c *comparison) sortedGroups() []*Group {
 		groups = append(groups, g)
 	}
 	slices.SortFunc(groups, func(a, b *Group) int {
-		return cmp.Or(cmp.Compare(len(b.members), len(a.members)), slices.Compare(a.members, b.members), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(len(b.members), len(a.members)),
+			slices.Compare(a.members, b.members),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	return groups
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/parbake/parbake/internal/workflow/inspect"
 )
 
-// numbered is a name parted around the last number of its first label: w, 12, .corp.example.
+// numbered is a name split around the last number of its first label: w, 12, .corp.example.
 type numbered struct{ prefix, digits, suffix string }
 
 func splitNumber(name string) numbered {
@@ -20,39 +20,62 @@ func splitNumber(name string) numbered {
 		return numbered{prefix: name}
 	}
 	start := len(strings.TrimRight(name[:end], digits))
-	return numbered{name[:start], name[start:end], name[end:]}
+	return numbered{prefix: name[:start], digits: name[start:end], suffix: name[end:]}
 }
 
 // compareNatural puts w2 before w10.
 func compareNatural(a, b string) int {
 	x, y := splitNumber(a), splitNumber(b)
-	return cmp.Or(cmp.Compare(x.prefix, y.prefix), cmp.Compare(x.suffix, y.suffix), cmp.Compare(len(x.digits), len(y.digits)), cmp.Compare(x.digits, y.digits))
+	return cmp.Or(
+		cmp.Compare(x.prefix, y.prefix),
+		cmp.Compare(x.suffix, y.suffix),
+		cmp.Compare(len(x.digits), len(y.digits)),
+		cmp.Compare(x.digits, y.digits),
+	)
 }
 
 func (n numbered) next() numbered {
 	number, _ := strconv.Atoi(n.digits)
-	return numbered{n.prefix, fmt.Sprintf("%0*d", len(n.digits), number+1), n.suffix}
+	n.digits = fmt.Sprintf("%0*d", len(n.digits), number+1)
+	return n
 }
 
-// fold lists names that are in natural order, with long runs written as w[1-5000].
-// After most items, if that is not 0, it only counts the rest.
-func fold(names []string, most int) string {
-	const shortestRun = 4
+// allNames is listNames without a limit.
+func allNames(names []string) string {
+	return listNames(names, len(names))
+}
+
+// listNames lists names that are in natural order, with long runs written as w[1-5000].
+// After limit items it only counts the rest.
+func listNames(names []string, limit int) string {
 	var items []string
-	for len(names) > 0 {
-		if len(items) == most && most > 0 {
-			return fmt.Sprintf("%s and %d more", inspect.OneLine(strings.Join(items, ", ")), len(names))
-		}
-		first := splitNumber(names[0])
-		last, run := first, 1
-		for ; run < len(names) && first.digits != "" && splitNumber(names[run]) == last.next(); run++ {
-			last = last.next()
-		}
-		if run < shortestRun {
-			items, names = append(items, names[0]), names[1:]
-		} else {
-			items, names = append(items, first.prefix+"["+first.digits+"-"+last.digits+"]"+first.suffix), names[run:]
-		}
+	for len(names) > 0 && len(items) < limit {
+		item, count := firstItem(names)
+		items = append(items, item)
+		names = names[count:]
 	}
-	return inspect.OneLine(strings.Join(items, ", "))
+	text := inspect.OneLine(strings.Join(items, ", "))
+	if len(names) > 0 {
+		text += fmt.Sprintf(" and %d more", len(names))
+	}
+	return text
+}
+
+// firstItem returns the first name or run of names, and how many names it stands for.
+func firstItem(names []string) (item string, count int) {
+	const shortestRun = 4
+	first := splitNumber(names[0])
+	if first.digits == "" {
+		return names[0], 1
+	}
+	last := first
+	count = 1
+	for count < len(names) && splitNumber(names[count]) == last.next() {
+		last = last.next()
+		count++
+	}
+	if count < shortestRun {
+		return names[0], 1
+	}
+	return fmt.Sprintf("%s[%s-%s]%s", first.prefix, first.digits, last.digits, first.suffix), count
 }

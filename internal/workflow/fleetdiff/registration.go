@@ -3,62 +3,54 @@ package fleetdiff
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/part/record"
 )
 
 // This file finds the changes to a Node object that re-imaging alone does not bring about.
 
-// mustRegisterAnew reports whether a node's labels or taints change.
+// mustRegisterAgain reports whether a node's labels or taints change, or it leaves Kubernetes.
 // A kubelet sets them only on a Node that it creates.
-func mustRegisterAnew(before, after inspect.Config) bool {
-	if !registers(before) {
+func mustRegisterAgain(before, after node) bool {
+	if !before.joinsKubernetes() {
 		return false
 	}
-	const file, key = "/etc/parbake/kubelet.env", "NODE_LABELS"
-	return !registers(after) ||
-		variable(before, file, key) != variable(after, file, key) ||
-		!maps.Equal(taints(before), taints(after))
+	return !after.joinsKubernetes() ||
+		!slices.Equal(before.list(record.KubeletLabels), after.list(record.KubeletLabels)) ||
+		!slices.Equal(before.list(record.KubeletTaints), after.list(record.KubeletTaints))
 }
 
-func registers(config inspect.Config) bool {
-	return strings.Contains(contents(config, inspect.UnitDir+"/kubelet.service"), "--kubeconfig=")
+func (n node) joinsKubernetes() bool {
+	_, joins := n.record.Facts[record.KubeletLabels]
+	return joins
 }
 
-type taint struct{ Key, Value, Effect string }
-
-func taints(config inspect.Config) map[taint]bool {
-	found := map[taint]bool{}
-	for _, e := range config {
-		if !strings.HasPrefix(e.Name, "/etc/kubernetes/") || !strings.Contains(e.Contents, "\nregisterWithTaints:") {
-			continue
-		}
-		var kubelet struct {
-			Taints []taint `yaml:"registerWithTaints"`
-		}
-		_ = yaml.Unmarshal([]byte(e.Contents), &kubelet) // a file that no kubelet could read sets no taint
-		for _, t := range kubelet.Taints {
-			found[t] = true
-		}
+// list returns the members of a fact that is a list, sorted.
+func (n node) list(fact record.Fact) []string {
+	if n.record.Facts[fact] == "" {
+		return nil
 	}
-	return found
+	return slices.Compact(sorted(strings.Split(n.record.Facts[fact], ",")))
 }
+
+// nodeLabelsFile holds the labels that the control plane gives to nodes. It grows with the fleet, so no record has it.
+const nodeLabelsFile = "/etc/parbake/node-labels.json"
 
 // withStaleLabels lists the nodes and pools that lose a label which the control plane gave them,
 // or get another value for one. The control plane only adds what a node lacks.
-func withStaleLabels(before, after inspect.Config) (names []string) {
-	const file = "/etc/parbake/node-labels.json"
-	oldText, newText := contents(before, file), contents(after, file)
+func withStaleLabels(before, after node) (names []string) {
+	oldText := before.config.Get(nodeLabelsFile).Contents
+	newText := after.config.Get(nodeLabelsFile).Contents
 	if oldText == newText || newText == "" {
 		return nil
 	}
 	wanted := labelsByName(newText)
 	for name, labels := range labelsByName(oldText) {
-		for key, value := range labels {
-			if now, kept := wanted[name][key]; !kept || now != value {
+		for key, oldValue := range labels {
+			newValue, kept := wanted[name][key]
+			if !kept || newValue != oldValue {
 				names = append(names, name)
 			}
 		}
@@ -66,21 +58,13 @@ func withStaleLabels(before, after inspect.Config) (names []string) {
 	return names
 }
 
-func labelsByName(text string) map[string]map[string]string {
-	var file struct{ Nodes, Pools map[string]map[string]string }
+type labels map[string]string
+
+func labelsByName(text string) map[string]labels {
+	var file struct{ Nodes, Pools map[string]labels }
 	_ = json.Unmarshal([]byte(text), &file) // a file that the control plane could not read sets no label
-	all := map[string]map[string]string{}
+	all := map[string]labels{}
 	maps.Copy(all, file.Nodes)
 	maps.Copy(all, file.Pools)
 	return all
-}
-
-func (c *comparison) noteRegistration(i int, before, after inspect.Config) {
-	c.registersAnew[i] = mustRegisterAnew(before, after)
-	stale := withStaleLabels(before, after)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, name := range stale {
-		c.staleLabels[name] = true
-	}
 }

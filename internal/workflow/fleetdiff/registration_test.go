@@ -27,10 +27,10 @@ func TestLabelsAndTaintsReachTheNodeObject(t *testing.T) {
 		"a dropped restricted label": {before: restricted, unlabelled: "w2"},
 		"a changed restricted label": {before: restricted, after: revalued, unlabelled: "w2"},
 	} {
-		fleet := func(settings string) string {
+		withWorker := func(settings string) string {
 			return test.rest + nodes + "  - {name: w2, ip: 192.0.2.22, " + settings + "}\n"
 		}
-		for way, report := range eachWay(t, fleet(test.before), fleet(test.after)) {
+		for way, report := range eachWay(t, withWorker(test.before), withWorker(test.after)) {
 			var deleted, unlabelled []string
 			for _, step := range report.Steps {
 				deleted = append(deleted, step.DeleteNode...)

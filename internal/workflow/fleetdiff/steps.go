@@ -2,11 +2,8 @@ package fleetdiff
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
@@ -30,7 +27,20 @@ const (
 	removed
 )
 
-func (s stage) reimages() bool { return stageSteps[s].Action == "re-image" }
+func (s stage) reimages() bool {
+	return stageSteps[s].Action == actionReimage
+}
+
+// The values of Step.Action.
+const (
+	actionReimage  = "re-image"
+	actionBoot     = "boot"
+	actionRetire   = "retire"
+	actionUnlabel  = "unlabel"
+	actionRemove   = "remove"
+	actionSnapshot = "snapshot"
+	actionRestore  = "restore"
+)
 
 // Step is one stage of a roll-out.
 type Step struct {
@@ -51,79 +61,107 @@ type Step struct {
 }
 
 var stageSteps = [...]Step{
-	newMembers:      {Action: "boot", Role: "etcd", Advice: "Boot the new etcd members"},
-	promotedMembers: {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the nodes that become etcd members, one at a time"},
-	movedMembers:    {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd member that moves"},
-	formerMembers:   {Action: "remove", Role: "etcd", OneAtATime: true, Advice: "Take these out of etcd with parbake-etcdctl member remove"},
-	etcdOnly:        {Action: "re-image", Role: "etcd", OneAtATime: true, Advice: "Re-image the etcd members, one at a time"},
-	controlPlane:    {Action: "re-image", Role: "control-plane", OneAtATime: true, Advice: "Re-image the control plane, one node at a time"},
+	newMembers: {
+		Action: actionBoot, Role: "etcd",
+		Advice: "Boot the new etcd members",
+	},
+	promotedMembers: {
+		Action: actionReimage, Role: "etcd", OneAtATime: true,
+		Advice: "Re-image the nodes that become etcd members, one at a time",
+	},
+	movedMembers: {
+		Action: actionReimage, Role: "etcd", OneAtATime: true,
+		Advice: "Re-image the etcd member that moves",
+	},
+	formerMembers: {
+		Action: actionRemove, Role: "etcd", OneAtATime: true,
+		Advice: "Take these out of etcd with parbake-etcdctl member remove",
+	},
+	etcdOnly: {
+		Action: actionReimage, Role: "etcd", OneAtATime: true,
+		Advice: "Re-image the etcd members, one at a time",
+	},
+	controlPlane: {
+		Action: actionReimage, Role: "control-plane", OneAtATime: true,
+		Advice: "Re-image the control plane, one node at a time",
+	},
 	staleLabels: {
-		Action: "unlabel",
+		Action: actionUnlabel,
 		Advice: "Take the changed or dropped labels of node-labels.json off these, with kubectl label node",
 	},
-	added:   {Action: "boot", Advice: "Boot what is new"},
-	workers: {Action: "re-image", Role: "worker", Advice: "Re-image the workers, a few at a time"},
-	pools:   {Action: "re-image", Role: "pool", Advice: "Replace the machines of these pools"},
-	removed: {Action: "retire", Advice: "Retire what is gone"},
+	added: {
+		Action: actionBoot,
+		Advice: "Boot what is new",
+	},
+	workers: {
+		Action: actionReimage, Role: "worker",
+		Advice: "Re-image the workers, a few at a time",
+	},
+	pools: {
+		Action: actionReimage, Role: "pool",
+		Advice: "Replace the machines of these pools",
+	},
+	removed: {
+		Action: actionRetire,
+		Advice: "Retire what is gone",
+	},
 }
 
-func stageOf(m *machine, config inspect.Config) stage {
-	if m.node == nil {
-		return stageOfConfig(config)
-	}
+// stageOf is the stage of a changed node whose place in etcd stays the same.
+func stageOf(n node) stage {
 	switch {
-	case m.node.Has(cluster.RoleControlPlane):
+	case n.has(cluster.RoleControlPlane):
 		return controlPlane
-	case m.node.Has(cluster.RoleEtcd):
+	case n.has(cluster.RoleEtcd):
 		return etcdOnly
-	case m.node.Pool:
+	case n.record.Pool:
 		return pools
 	}
 	return workers
 }
 
-// stageOfConfig tells a node's roles from what it is given.
-func stageOfConfig(config inspect.Config) stage {
+// stageWith moves a node up if it joins etcd, or gets another address in it.
+func (o outcome) stageWith(fate etcdFate) stage {
 	switch {
-	case slices.ContainsFunc(config, func(e inspect.Entry) bool {
-		return strings.HasPrefix(e.Name, "/etc/kubernetes/") && path.Base(e.Name) == "ca.key"
-	}):
-		return controlPlane
-	case membersIn(config) > 0:
-		return etcdOnly
+	case fate == etcdIsNew:
+		return o.stage
+	case o.membership.joins() && o.stage == added:
+		return newMembers
+	case o.membership.joins():
+		return promotedMembers
+	case o.membership.moves && fate == etcdSurvives:
+		return movedMembers
 	}
-	return workers
+	return o.stage
 }
 
 func (c *comparison) steps() []Step {
 	fate := c.etcdFate()
-	all := stageSteps
-	list := func(s stage, name string) { all[s].Nodes = append(all[s].Nodes, name) }
-	for i, s := range c.stages {
-		name, seat := c.matches[i].name(), c.seats[i]
-		if c.staleLabels[name] && s != removed {
-			list(staleLabels, name)
-		}
-		switch {
-		case fate == etcdIsFounded:
-		case seat.gained() && s == added:
-			s = newMembers
-		case seat.gained():
-			s = promotedMembers
-		case seat.moved && fate == etcdGoesOn:
-			s = movedMembers
-		case seat.lost() && fate != noMemberStays:
-			list(formerMembers, name)
-		}
-		list(s, name)
-		if c.registersAnew[i] {
-			all[s].DeleteNode = append(all[s].DeleteNode, name)
-		}
-		if seat.after > 0 {
-			all[s].member = cmp.Or(all[s].member, name)
+	hasStaleLabel := map[string]bool{}
+	for _, o := range c.outcomes {
+		for _, name := range o.staleLabels {
+			hasStaleLabel[name] = true
 		}
 	}
-	if fate == etcdGoesOn {
+	all := stageSteps
+	for i, o := range c.outcomes {
+		name := c.matches[i].name()
+		if hasStaleLabel[name] && o.stage != removed {
+			all[staleLabels].Nodes = append(all[staleLabels].Nodes, name)
+		}
+		if o.membership.leaves() && fate != etcdIsNew && fate != noMemberStays {
+			all[formerMembers].Nodes = append(all[formerMembers].Nodes, name)
+		}
+		step := &all[o.stageWith(fate)]
+		step.Nodes = append(step.Nodes, name)
+		if o.deleteNode {
+			step.DeleteNode = append(step.DeleteNode, name)
+		}
+		if o.membership.willBeMember() {
+			step.member = cmp.Or(step.member, name)
+		}
+	}
+	if fate == etcdSurvives {
 		addEtcdWaits(all[:])
 	}
 	steps := slices.DeleteFunc(all[untouched+1:], func(s Step) bool { return s.Nodes == nil })
@@ -152,9 +190,9 @@ func addEtcdWaits(all []Step) {
 // withRestore puts a snapshot before the steps, and its restore behind the first that boots a member.
 // The other members join that one.
 func (c *comparison) withRestore(steps []Step, fate etcdFate) []Step {
-	snapshot := Step{Action: "snapshot", Role: "etcd", Advice: "Take a snapshot of etcd, and copy it off the node"}
-	for i, seat := range c.seats {
-		if seat.before > 0 && (fate == noMemberStays || seat.after > 0) {
+	snapshot := Step{Action: actionSnapshot, Role: "etcd", Advice: "Take a snapshot of etcd, and copy it off the node"}
+	for i, o := range c.outcomes {
+		if o.membership.wasMember() && (fate == noMemberStays || o.membership.willBeMember()) {
 			snapshot.Nodes = append(snapshot.Nodes, c.matches[i].name())
 		}
 	}
@@ -164,7 +202,7 @@ func (c *comparison) withRestore(steps []Step, fate etcdFate) []Step {
 	if i := slices.IndexFunc(steps, func(s Step) bool { return s.member != "" }); i >= 0 {
 		steps[i].Advice += ", from a build with etcd.awaitRestore set"
 		steps = slices.Insert(steps, i+1, Step{
-			Action: "restore", Role: "etcd", Nodes: []string{steps[i].member},
+			Action: actionRestore, Role: "etcd", Nodes: []string{steps[i].member},
 			Advice: "Restore the snapshot with parbake-etcd-restore",
 		})
 	}

@@ -49,6 +49,7 @@ var configPattern = regexp.MustCompile(`(?s)\A\x{feff}?\s*\{.*"ignition"\s*:`)
 // It is not safe for concurrent use.
 type Decoder struct {
 	unpacker
+	sectionCache map[sectionKey]Entry
 }
 
 // Decode is like the function of that name.

@@ -47,7 +47,7 @@ func (d *Decoder) entries(c types.Config) (Config, error) {
 	for _, unit := range c.Systemd.Units {
 		config = addUnit(config, unit, written)
 	}
-	return append(config, sections(c)...), nil
+	return append(config, d.sections(c)...), nil
 }
 
 func isUnder(dirs map[string]bool, name string) bool {

@@ -74,12 +74,16 @@ func compareNames(a, b string) int {
 
 // Get returns the entry that has exactly this name, or else the zero Entry.
 func (c Config) Get(name string) Entry {
-	for _, e := range c {
-		if e.Name == name {
-			return e
-		}
+	i, found := slices.BinarySearchFunc(c, name, func(e Entry, name string) int { return compareNames(e.Name, name) })
+	if !found {
+		return Entry{}
 	}
-	return Entry{}
+	return c[i]
+}
+
+// Has reports whether an entry has exactly this name.
+func (c Config) Has(name string) bool {
+	return c.Get(name).Name != ""
 }
 
 // Find returns the entries that a user may mean by name: the one with that name, or

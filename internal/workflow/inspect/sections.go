@@ -11,10 +11,10 @@ import (
 )
 
 // sections gives the parts of a config that have no path, each as YAML.
-func sections(c types.Config) Config {
+func (d *Decoder) sections(c types.Config) Config {
 	var config Config
 	add := func(kind Kind, name string, v any) {
-		if e, ok := section(kind, name, v); ok {
+		if e := d.section(kind, name, v); e.Contents != "" {
 			config = append(config, e)
 		}
 	}
@@ -41,21 +41,40 @@ func sections(c types.Config) Config {
 	return config
 }
 
-func section(kind Kind, name string, v any) (Entry, bool) {
+// maxCachedSections bounds how many sections a Decoder remembers.
+const maxCachedSections = 256
+
+type sectionKey struct{ name, json string }
+
+// section returns an entry without contents for a section that sets nothing.
+func (d *Decoder) section(kind Kind, name string, v any) Entry {
+	data, _ := json.Marshal(v) // Ignition's types are plain data
+	key := sectionKey{name: name, json: string(data)}
+	if e, known := d.sectionCache[key]; known {
+		return e
+	}
+	if d.sectionCache == nil || len(d.sectionCache) >= maxCachedSections {
+		d.sectionCache = map[sectionKey]Entry{}
+	}
+	e := Entry{Kind: kind, Name: name}
+	e.setSection(data)
+	d.sectionCache[key] = e
+	return e
+}
+
+// setSection gives the entry the contents of a JSON object, both whole and masked.
+func (e *Entry) setSection(data []byte) {
 	var tree any
-	// Ignition's types are plain data, which always makes this round trip.
-	data, _ := json.Marshal(v)
-	_ = json.Unmarshal(data, &tree)
+	_ = json.Unmarshal(data, &tree) // it was just marshalled
 	tree = prune(tree)
 	if tree == nil {
-		return Entry{}, false
+		return
 	}
-	e := Entry{Kind: kind, Name: name, Contents: toYAML(tree)}
+	e.Contents = toYAML(tree)
 	e.mask(tree, "")
 	if e.secrets != nil {
 		e.masked = toYAML(tree)
 	}
-	return e, true
 }
 
 // prune drops empty objects, and gives whole numbers their type back.

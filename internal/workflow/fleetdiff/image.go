@@ -1,0 +1,93 @@
+package fleetdiff
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
+	"github.com/parbake/parbake/pkg/cluster"
+)
+
+// imageSettings decide a node's image without showing in its config.
+// They are known from a cluster file or an installer, and are otherwise the zero value.
+type imageSettings struct {
+	os, channel, version string
+	// A cluster file gives an arch, and Flatcar's installer a board.
+	arch, board string
+	installDisk string
+	// authorities is what authorityLines gives.
+	authorities string
+}
+
+func imageOfNode(c *cluster.Cluster, n *cluster.Node, authorities string) imageSettings {
+	release := osrelease.Of(c, n)
+	return imageSettings{
+		os:          release.OS,
+		channel:     release.Channel,
+		version:     release.Version,
+		arch:        release.Arch,
+		installDisk: n.InstallDisk,
+		authorities: authorities,
+	}
+}
+
+func imageOfInstaller(settings map[string]string) imageSettings {
+	return imageSettings{
+		os:          settings["SYSTEM"],
+		channel:     settings["CHANNEL"],
+		version:     settings["VERSION"],
+		board:       settings["BOARD"],
+		installDisk: settings["DISK"],
+	}
+}
+
+// authorityLines lists the authorities of a lock, since two cluster files are compiled with one set of keys and
+// only their locks can tell that these differ. It leaves out those that the other lock lacks:
+// a cluster that was never built has none yet.
+func authorityLines(lock, other *cluster.Lock) string {
+	var lines string
+	for _, name := range slices.Sorted(maps.Keys(lock.Authorities)) {
+		if other.Authorities[name] != "" {
+			lines += settingLine("authority "+name, lock.Authorities[name])
+		}
+	}
+	return lines
+}
+
+func (s imageSettings) known() bool {
+	return s != imageSettings{}
+}
+
+// entry lets the settings be shown like a part of the config.
+func (s imageSettings) entry() inspect.Entry {
+	lines := []string{
+		settingLine("os", s.os),
+		settingLine("osChannel", s.channel),
+		settingLine("osVersion", s.version),
+		settingLine("arch", s.arch),
+		settingLine("board", s.board),
+		settingLine("installDisk", s.installDisk),
+		s.authorities,
+	}
+	return inspect.Entry{Kind: "settings", Name: "image", Contents: strings.Join(lines, "")}
+}
+
+func settingLine(key, value string) string {
+	if value == "" {
+		return ""
+	}
+	return key + ": " + value + "\n"
+}
+
+// imageEffect is a reboot for another release of the same system. Nothing else of an image can change in place.
+func imageEffect(before, after imageSettings) record.Effect {
+	before.channel = after.channel
+	before.version = after.version
+	if before == after {
+		return record.Reboot
+	}
+	return record.Reimage
+}
