@@ -8,35 +8,47 @@ set -a
 . /etc/etcd/etcd.env
 set +a
 
-# obstacle prints the first reason to wait, or nothing.
-obstacle() {
+is_healthy() {
+	ETCDCTL_ENDPOINTS=$1 etcdctl --command-timeout=3s endpoint health &>/dev/null
+}
+
+# reason_to_wait prints the first reason, or nothing.
+reason_to_wait() {
 	local members declared name peer_url client_url is_learner
 	if ! members=$(parbake-etcdctl member list 2>/dev/null); then
 		echo "$ETCD_NAME does not answer"
 		return
 	fi
+
 	for declared in ${ETCD_INITIAL_CLUSTER//,/ }; do
-		if [[ $members != *", ${declared#*=},"* ]]; then
-			echo "${declared%%=*} is not a member"
+		IFS='=' read -r name peer_url <<<"$declared"
+		if [[ $members != *", $peer_url,"* ]]; then
+			echo "$name is not a member"
 			return
 		fi
 	done
+
+	# A member has no name until it has started.
 	while IFS=, read -r _ _ name peer_url client_url is_learner; do
 		if [[ $is_learner == true ]]; then
 			echo "${name:-$peer_url} is still a learner"
 			return
-		elif ! ETCDCTL_ENDPOINTS=$client_url etcdctl --command-timeout=3s endpoint health &>/dev/null; then
+		elif ! is_healthy "$client_url"; then
 			echo "${name:-$peer_url} is not healthy"
 			return
 		fi
 	done <<<"${members// /}"
 }
 
-said=
-while reason=$(obstacle) && [[ $reason ]]; do
-	if [[ $reason != "$said" ]]; then
+last_reason=
+while true; do
+	reason=$(reason_to_wait)
+	if [[ -z $reason ]]; then
+		break
+	fi
+	if [[ $reason != "$last_reason" ]]; then
 		echo "waiting: $reason" >&2
-		said=$reason
+		last_reason=$reason
 	fi
 	sleep 1
 done
