@@ -1,6 +1,7 @@
 #!/bin/bash
 # Stands for the program whose name it has. An answer runs in the archive's folder, and finds the node in $ROOT.
 cd "$WORK" || exit
+# shellcheck disable=SC2123 # An answer is to reach the real tools, and no other fake.
 PATH=$WORK/tools
 call="${0##*/}${*:+ $*}"
 call=${call//"$ROOT"/}

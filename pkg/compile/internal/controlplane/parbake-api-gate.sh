@@ -4,37 +4,45 @@
 set -uo pipefail
 certs=/etc/kubernetes/ssl
 
-# The certificate is for clusters that answer no anonymous request.
+# is_ready URL. The certificate is for clusters that answer no anonymous request.
 is_ready() {
 	curl --silent --fail --globoff --noproxy '*' --max-time 4 --output /dev/null --cacert $certs/ca.crt \
 		--cert $certs/apiserver-kubelet-client.crt --key $certs/apiserver-kubelet-client.key "$1/readyz"
 }
 
 another_is_ready() {
+	local server
 	for server in $OTHER_API_SERVERS; do
-		is_ready "$server" && return
+		if is_ready "$server"; then
+			return 0
+		fi
 	done
+	return 1
 }
 
-is_closed() { nft list table inet parbake-api-gate &>/dev/null; }
+gate_is_closed() {
+	nft list table inet parbake-api-gate &>/dev/null
+}
 
 close_gate() {
-	is_closed && return
-	echo "this API server is not ready: sending its clients to the others"
-	nft --file - <<-END
-		table inet parbake-api-gate {
-			chain input {
-				type filter hook input priority filter;
-				iif != lo tcp dport ${API_SERVER##*:} reject with tcp reset
+	if ! gate_is_closed; then
+		echo "this API server is not ready: sending its clients to the others"
+		nft --file - <<-END
+			table inet parbake-api-gate {
+				chain input {
+					type filter hook input priority filter;
+					iif != lo tcp dport ${API_SERVER##*:} reject with tcp reset
+				}
 			}
-		}
-	END
+		END
+	fi
 }
 
 open_gate() {
-	is_closed || return 0
-	echo "taking clients again"
-	nft delete table inet parbake-api-gate
+	if gate_is_closed; then
+		echo "taking clients again"
+		nft delete table inet parbake-api-gate
+	fi
 }
 
 trap open_gate EXIT

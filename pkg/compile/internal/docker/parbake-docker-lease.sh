@@ -4,15 +4,21 @@ set -eu
 file=/run/flannel/docker.env
 
 lease=$(@BIN@/parbake-flannel-wait)
-options="FLANNEL_SUBNET=${lease% *}
-FLANNEL_MTU=${lease#* }"
-previous=
-[[ -e $file ]] && previous=$(<$file)
-[[ $options == "$previous" ]] && exit
+read -r subnet mtu <<<"$lease"
+settings="FLANNEL_SUBNET=$subnet
+FLANNEL_MTU=$mtu"
 
-echo "$options" >$file.new
-mv $file.new $file
-echo "Docker's bridge is ${lease% *}, with MTU ${lease#* }"
+previous=
+if [[ -e $file ]]; then
+	previous=$(<"$file")
+fi
+if [[ $settings == "$previous" ]]; then
+	exit 0
+fi
+
+echo "$settings" >"$file.new"
+mv "$file.new" "$file"
+echo "Docker's bridge is $subnet, with MTU $mtu"
 if [[ $previous ]]; then
 	systemctl try-restart --no-block docker.service
 fi

@@ -1,62 +1,67 @@
 #!/bin/bash
-# Usage: parbake-download LIST STAMPS
-# Installs each line of the list once: URL SHA256 FILE, or URL SHA256 DIRECTORY/ [MEMBER...] for a tar.gz.
+# Installs each line of a list once: URL SHA256 FILE, or URL SHA256 DIRECTORY/ [MEMBER...] for a tar.gz.
 set -u
-list=$1 stamps=$2
+list=$1
+stamps=$2
 
-# download URL goes on from where its last try ended.
 download() {
+	mkdir -p "$work/files" || return
 	curl --fail --silent --show-error --location --globoff --connect-timeout 10 --speed-limit 1000 --speed-time 30 \
-		--continue-at - --output "$work/download" "$1"
+		--continue-at - --output "$work/download" "$url"
 	case $? in
-	0) return ;;
+	0) return 0 ;;
 	33 | 36) rm -f "$work/download" ;; # The server cannot resume.
 	esac
 	return 1
 }
 
-# unpack SHA256 TARGET MEMBER...
-unpack() {
-	local dir=${2%/*} sum
-	if [[ $1 != unpinned ]]; then
-		sum=$(sha256sum <"$work/download")
-		if [[ ${sum%% *} != "$1" ]]; then
-			echo "the download has SHA-256 ${sum%% *}, and the lock says $1" >&2
-			return 1
-		fi
+verify() {
+	local sum
+	if [[ $sha256 == unpinned ]]; then
+		return 0
 	fi
-	if [[ $2 == */ ]]; then
-		tar -xzf "$work/download" -C "$work/files" --no-same-owner --transform 's|.*/\(.\)|\1|' "${@:3}" || return
-	else
-		install "$work/download" "$work/files/${2##*/}" || return
+	sum=$(sha256sum <"$work/download" | head -c 64)
+	if [[ $sum != "$sha256" ]]; then
+		echo "the download has SHA-256 $sum, and the lock says $sha256" >&2
+		return 1
 	fi
-	sync "$work"/files/* && mv -fZ "$work"/files/* "$dir" && rm -r "$work" && sync "$dir"
 }
 
-# fetch URL SHA256 TARGET MEMBER...
+unpack() {
+	if [[ $target == */ ]]; then
+		tar -xzf "$work/download" -C "$work/files" --no-same-owner --transform 's|.*/\(.\)|\1|' "$@" || return
+	else
+		install "$work/download" "$work/files/${target##*/}" || return
+	fi
+	sync "$work"/files/* || return
+	mv -fZ "$work"/files/* "${target%/*}" || return
+	rm -r "$work" || return
+	sync "${target%/*}"
+}
+
 fetch() {
-	# Beside the target, so that a program appears whole or not at all.
-	local work=${3%/*}/.parbake-download
-	local failed=0 refused=0 pause
+	local url=$1 sha256=$2 target=$3 failed=0 refused=0 pause
+	# Beside the target, so that it appears whole.
+	local work=${target%/*}/.parbake-download
 	rm -rf "$work"
 	while true; do
-		if ! mkdir -p "$work/files" || ! download "$1"; then
+		if ! download; then
 			failed=$((failed + 1))
 			pause=$((failed < 30 ? failed : 30))
-		elif unpack "${@:2}"; then
-			return
+		elif verify && unpack "${@:4}"; then
+			return 0
 		else
-			# Each try costs the whole file, and is unlikely to bring another.
+			# Each try costs the whole file.
 			rm -rf "$work"
 			refused=$((refused + 1))
 			pause=$((refused < 12 ? 2 ** refused : 3600))
 		fi
-		echo "cannot install $1; trying again in $pause s" >&2
-		sleep $pause
+		echo "cannot install $url; trying again in $pause s" >&2
+		sleep "$pause"
 	done
 }
 
-# A stamp holds the line that it stands for. It goes when the line does, whose successor replaces its files.
+# A stamp holds its line, and goes when the line does.
 mkdir -p "$stamps"
 for stamp in "$stamps"/*; do
 	if [[ -f $stamp ]] && ! grep -qxF -f "$stamp" "$list"; then
@@ -64,11 +69,11 @@ for stamp in "$stamps"/*; do
 	fi
 done
 
-while read -ra entry; do
-	stamp=$stamps/$(sha256sum <<<"${entry[*]}" | head -c 32)
+while read -ra line; do
+	stamp=$stamps/$(sha256sum <<<"${line[*]}" | head -c 32)
 	if [[ ! -e $stamp ]]; then
-		fetch "${entry[@]}"
-		echo "${entry[*]}" >"$stamp"
-		echo "installed ${entry[0]}"
+		fetch "${line[@]}"
+		echo "${line[*]}" >"$stamp"
+		echo "installed ${line[0]}"
 	fi
 done <"$list"

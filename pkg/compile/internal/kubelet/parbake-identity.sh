@@ -1,25 +1,49 @@
 #!/bin/bash
 set -euo pipefail
-address() { ip -o "$1" address show dev "$2" scope global primary -tentative 2>/dev/null | awk -F'[ /]+' 'NR == 1 { print $4 }'; }
 
-until link=${LINK:-$(ip -j -4 route show default | jq -r '.[0].dev // empty')} && ip=$(address -4 "$link") && [[ $ip ]]; do
-	[[ ${told-} ]] || echo "waiting for an IPv4 address on ${LINK:-the link of the default route}"
-	told=yes
-	sleep 0.5
-done
-[[ -z $DUAL_STACK ]] || { v6=$(address -6 "$link") && ip+=${v6:+,$v6}; }
+first_address() {
+	ip -o "$1" address show dev "$link" scope global primary -tentative 2>/dev/null |
+		awk -F '[ /]+' 'NR == 1 { print $4 }'
+}
 
-# The name is kept, since the node's certificate is for it.
-name=$STATE_DIRECTORY/node-name
-if [[ $POOL && ! -s $name ]]; then
-	chosen=$(uname -n | tr '[:upper:]' '[:lower:]')
-	if [[ $chosen =~ ^(localhost|linux|fedora|flatcar)(\.|$) || ! $chosen =~ ^[a-z0-9][a-z0-9.-]{0,62}$ ]]; then
-		chosen=$NODE_NAME-$(tr -d : <"/sys/class/net/$link/address")
-		[[ $KEEP_HOSTNAME ]] || hostnamectl set-hostname "$chosen" || true
+find_address() {
+	link=${LINK:-$(ip -json -4 route show default | jq -r '.[0].dev // empty')}
+	ip=$(first_address -4) && [[ $ip ]]
+}
+
+is_own_name() {
+	[[ $1 =~ ^[a-z0-9][a-z0-9.-]{0,62}$ && ! $1 =~ ^(localhost|linux|fedora|flatcar)(\.|$) ]]
+}
+
+choose_name() {
+	name=$(uname -n | tr '[:upper:]' '[:lower:]')
+	if ! is_own_name "$name"; then
+		name=$NODE_NAME-$(tr -d : <"/sys/class/net/$link/address")
+		if [[ -z $KEEP_HOSTNAME ]]; then
+			hostnamectl set-hostname "$name" || true
+		fi
 	fi
-	echo "$chosen" >"$name"
+}
+
+if ! find_address; then
+	echo "waiting for an IPv4 address on ${LINK:-the link of the default route}"
+	until find_address; do
+		sleep 0.5
+	done
 fi
-[[ -z $POOL ]] || NODE_NAME=$(<"$name")
+if [[ $DUAL_STACK ]] && ipv6=$(first_address -6); then
+	ip+=${ipv6:+,$ipv6}
+fi
+
+if [[ $POOL ]]; then
+	# The name is kept, since the node's certificate is for it.
+	kept=$STATE_DIRECTORY/node-name
+	if [[ ! -s $kept ]]; then
+		choose_name
+		echo "$name" >"$kept"
+	fi
+	NODE_NAME=$(<"$kept")
+fi
 
 mkdir -p /run/parbake
 printf 'NODE_NAME=%s\nNODE_IP=%s\n' "$NODE_NAME" "$ip" | tee /run/parbake/identity.env
