@@ -49,7 +49,9 @@ func openDisk(ctx context.Context, file *os.File) (layout, Info, error) {
 	case d.has("EFI-SYSTEM", "boot", "root"):
 		return openFCOSDisk(ctx, d)
 	}
-	return nil, Info{}, fmt.Errorf("%w: it has neither the partitions EFI-SYSTEM, USR-A and OEM nor EFI-SYSTEM, boot and root", ErrUnrecognized)
+	return nil, Info{}, fmt.Errorf(
+		"%w: it has neither the partitions EFI-SYSTEM, USR-A and OEM nor EFI-SYSTEM, boot and root",
+		ErrUnrecognized)
 }
 
 func readGPT(file *os.File) (_ *disk, err error) {
@@ -73,13 +75,15 @@ func readGPT(file *os.File) (_ *disk, err error) {
 	// The header names the place of its own copy, the last sector of the disk.
 	last := int64(binary.LittleEndian.Uint64(head[sector+32:]) % (1 << 48))
 	if want := (last + 1) * sector; size < want {
-		return nil, fmt.Errorf("%w: it has %d bytes, and its partition table describes %d; download it again", ErrTruncated, size, want)
+		return nil, fmt.Errorf("%w: it has %d bytes, and its partition table describes %d; download it again",
+			ErrTruncated, size, want)
 	}
 	backup := make([]byte, len(gptMagic))
 	if _, err := file.ReadAt(backup, last*sector); err != nil {
 		return nil, err
 	} else if string(backup) != gptMagic {
-		return nil, fmt.Errorf("%w: the copy of its partition table is missing from its end; download it again", ErrTruncated)
+		return nil, fmt.Errorf("%w: the copy of its partition table is missing from its end; download it again",
+			ErrTruncated)
 	}
 
 	table, err := gpt.Read(file, int(sector), int(sector))

@@ -71,7 +71,10 @@ func (f *fcosDisk) write(ctx context.Context, j *job) ([]byte, error) {
 	// e2fsprogs sync the whole file even when they only read it, so the rest of the
 	// disk is copied after their last run.
 	at := f.partitions["boot"]
-	if err := errors.Join(j.out.Truncate(f.size), sparse.Copy(ctx, j.out, at.start, f.file, at.start, at.size)); err != nil {
+	if err := j.out.Truncate(f.size); err != nil {
+		return nil, err
+	}
+	if err := sparse.Copy(ctx, j.out, at.start, f.file, at.start, at.size); err != nil {
 		return nil, err
 	}
 	boot, err := ext4.Open(j.out, at.start, at.size)

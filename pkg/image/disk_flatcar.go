@@ -59,7 +59,9 @@ func readFlatcarESP(d *disk) (armed bool, arch string, err error) {
 		return false, "", err
 	}
 	// go-diskfs would allocate this much unchecked. A table has 4 bytes for a cluster of at least 512.
-	if tableSize := int64(binary.LittleEndian.Uint32(boot[36:])) * int64(binary.LittleEndian.Uint16(boot[11:])); tableSize > esp.size/64 {
+	tableSectors := int64(binary.LittleEndian.Uint32(boot[36:]))
+	sectorSize := int64(binary.LittleEndian.Uint16(boot[11:]))
+	if tableSectors*sectorSize > esp.size/64 {
 		return false, "", errors.New("not a FAT32 file system, or a damaged one")
 	}
 	fat, err := fat32.Read(file.New(d.file, true), esp.size, esp.start, 0)
@@ -99,7 +101,8 @@ func (f *flatcarDisk) read(ctx context.Context, s slot, scratch string) ([]byte,
 }
 
 func (f *flatcarDisk) ready(ctx context.Context) error {
-	const remedy = "start from the stock image, or provision with the QEMU build of parbake export packer, which re-arms it"
+	const remedy = "start from the stock image, " +
+		"or provision with the QEMU build of parbake export packer, which re-arms it"
 	if !f.armed {
 		return fmt.Errorf("%w: the EFI partition has no flatcar/first_boot; %s", ErrSpent, remedy)
 	}
@@ -112,7 +115,8 @@ func (f *flatcarDisk) ready(ctx context.Context) error {
 	if id, err := f.machineID(ctx); err != nil {
 		return fmt.Errorf("partition ROOT: %w", err)
 	} else if machineIDPattern.MatchString(id) && id != blankMachineID {
-		return fmt.Errorf("%w: it has an /etc/machine-id, so systemd would enable none of the config's units; %s", ErrSpent, remedy)
+		return fmt.Errorf("%w: it has an /etc/machine-id, so systemd would enable none of the config's units; %s",
+			ErrSpent, remedy)
 	}
 	return nil
 }
@@ -174,7 +178,11 @@ func (f *flatcarDisk) rebuildOEM(ctx context.Context, j *job, device string) err
 	if err := btrfs.Check(ctx, device); err != nil {
 		return fmt.Errorf("the OEM partition is damaged: %w", err)
 	}
-	lost, err := f.oem.Rebuild(ctx, device, btrfs.Edit{Name: oemConfigs[j.slot], Data: j.config, Remove: []string{oemConfigs[userSlot]}})
+	lost, err := f.oem.Rebuild(ctx, device, btrfs.Edit{
+		Name:   oemConfigs[j.slot],
+		Data:   j.config,
+		Remove: []string{oemConfigs[userSlot]},
+	})
 	if errors.Is(err, btrfs.ErrFull) {
 		return fmt.Errorf("%w: its %d bytes and the files on the OEM partition, uncompressed, do not fit in %d MiB",
 			ErrTooLarge, len(j.config), f.partitions["OEM"].size>>20)

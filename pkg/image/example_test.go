@@ -26,7 +26,8 @@ func Example() {
 
 	for _, node := range []string{"w1", "w2"} {
 		config := `{"ignition":{"version":"3.4.0"},"passwd":{"users":[{"name":"` + node + `"}]}}`
-		baked, err := stock.Bake(ctx, filepath.Join(dir, node+".cpio.gz"), []byte(config), image.Options{OS: image.Flatcar})
+		out := filepath.Join(dir, node+".cpio.gz")
+		baked, err := stock.Bake(ctx, out, []byte(config), image.Options{OS: image.Flatcar})
 		check(err)
 		fmt.Println(node, "is a", baked.Info, "that boots with", baked.KernelArguments)
 	}

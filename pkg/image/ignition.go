@@ -20,8 +20,9 @@ func (j *job) takeConfig(raw []byte, target Info) error {
 	j.config = bytes.TrimPrefix(raw, []byte("\uFEFF"))
 	parsed, report, err := config.Parse(j.config)
 	version, _, _ := util.GetConfigVersion(j.config)
+	systemMayKnowIt := version.Major == 3 || (version.Major == 2 && target.OS == Flatcar)
 	switch {
-	case errors.Is(err, ignerrors.ErrUnknownVersion) && (version.Major == 3 || version.Major == 2 && target.OS == Flatcar):
+	case errors.Is(err, ignerrors.ErrUnknownVersion) && systemMayKnowIt:
 		j.warnf("parbake does not know Ignition spec %s, so it has not checked the config", version)
 		return nil
 	case errors.Is(err, ignerrors.ErrUnknownVersion):
@@ -35,7 +36,8 @@ func (j *job) takeConfig(raw []byte, target Info) error {
 	}
 
 	if j.slot == baseSlot && (len(parsed.Ignition.Config.Merge) > 0 || parsed.Ignition.Config.Replace.Source != nil) {
-		return errors.New("a base config cannot use ignition.config.merge or replace: Ignition does not follow them there")
+		return errors.New("a base config cannot use ignition.config.merge or replace: " +
+			"Ignition does not follow them there")
 	}
 	if j.slot == baseSlot {
 		j.adviseOnBase(parsed)
@@ -48,7 +50,8 @@ func (j *job) takeConfig(raw []byte, target Info) error {
 	wanted := parsed.KernelArguments
 	if target.Kind != Disk && len(wanted.ShouldExist)+len(wanted.ShouldNotExist) > 0 {
 		if target.OS == Flatcar {
-			return fmt.Errorf("the config has kernelArguments, which stop the boot of a %s; remove them, or bake a disk", target)
+			return fmt.Errorf("the config has kernelArguments, which stop the boot of a %s; "+
+				"remove them, or bake a disk", target)
 		}
 		for _, arg := range wanted.ShouldExist {
 			j.arguments = append(j.arguments, strings.Fields(string(arg))...)

@@ -18,8 +18,9 @@ import (
 )
 
 func configWith(text string) []byte {
-	return fmt.Appendf(nil, `{"ignition":{"version":"3.4.0"},"storage":{"files":[{"path":"/etc/motd","contents":{"source":"data:;base64,%s"}}]}}`,
-		base64.StdEncoding.EncodeToString([]byte(text)))
+	const format = `{"ignition":{"version":"3.4.0"},` +
+		`"storage":{"files":[{"path":"/etc/motd","contents":{"source":"data:;base64,%s"}}]}}`
+	return fmt.Appendf(nil, format, base64.StdEncoding.EncodeToString([]byte(text)))
 }
 
 // bake returns the name of the output, whose folder holds nothing else.
@@ -32,7 +33,8 @@ func bake(t *testing.T, in string, config []byte, opts image.Options) (string, i
 		defer im.Close()
 		result, err = im.Bake(t.Context(), out, config, opts)
 	}
-	if left := must(os.ReadDir(dir)); err == nil && len(left) != 1 || err != nil && len(left) != 0 {
+	left := must(os.ReadDir(dir))
+	if (err == nil && len(left) != 1) || (err != nil && len(left) != 0) {
 		t.Errorf("after error %v the output folder holds %v", err, left)
 	}
 	return out, result, err
@@ -66,7 +68,8 @@ func TestBakeAndReplace(t *testing.T) {
 			if _, err := image.Read(t.Context(), stock); !errors.Is(err, image.ErrNoConfig) || !image.Is(stock) {
 				t.Errorf("stock image: Is = %v, Read = %v", image.Is(stock), err)
 			}
-			first, result := mustBake(t, stock, configWith("first"), image.Options{KernelArguments: []string{"first=1"}})
+			withArgument := image.Options{KernelArguments: []string{"first=1"}}
+			first, result := mustBake(t, stock, configWith("first"), withArgument)
 			if result.String() != test.want {
 				t.Errorf("found a %s", result)
 			}
@@ -89,12 +92,16 @@ func TestBakeAndReplace(t *testing.T) {
 }
 
 func TestISOChangesOnlyInItsEmbedAreas(t *testing.T) {
-	stock, config := fcosISO(t), configWith("hello")
-	out, _ := mustBake(t, writeFile(t, stock), config, image.Options{KernelArguments: []string{"console=ttyS0", "ignition.firstboot"}})
+	stock := fcosISO(t)
+	config := configWith("hello")
+	opts := image.Options{KernelArguments: []string{"console=ttyS0", "ignition.firstboot"}}
+	out, _ := mustBake(t, writeFile(t, stock), config, opts)
 	got := must(os.ReadFile(out))
 	archive := must(initrd.XZ("config.ign", config))
 	got = bytes.Replace(got, archive, make([]byte, len(archive)), 1)
-	want := bytes.ReplaceAll(stock, []byte(argumentsArea(stockArguments)), []byte(argumentsArea(stockArguments+" console=ttyS0")))
+	before := argumentsArea(stockArguments)
+	after := argumentsArea(stockArguments + " console=ttyS0")
+	want := bytes.ReplaceAll(stock, []byte(before), []byte(after))
 	if bytes.Equal(want, stock) || !bytes.Equal(got, want) {
 		t.Error("the output is not the input plus the archive and the argument")
 	}
@@ -102,7 +109,8 @@ func TestISOChangesOnlyInItsEmbedAreas(t *testing.T) {
 
 func TestOtherArchivesInTheEmbedAreaStay(t *testing.T) {
 	out, _ := mustBake(t, writeFile(t, fcosISO(t)), configWith("old"), image.Options{})
-	old, keyfile := must(initrd.XZ("config.ign", configWith("old"))), must(initrd.XZ("etc/coreos-firstboot-network/a", []byte("[connection]")))
+	old := must(initrd.XZ("config.ign", configWith("old")))
+	keyfile := must(initrd.XZ("etc/coreos-firstboot-network/a", []byte("[connection]")))
 	iso := must(os.ReadFile(out))
 	copy(iso[bytes.Index(iso, old)+len(old):], keyfile)
 
@@ -115,7 +123,8 @@ func TestOtherArchivesInTheEmbedAreaStay(t *testing.T) {
 func TestInitrdTellsItsKernelArguments(t *testing.T) {
 	config := []byte(`{"ignition":{"version":"3.4.0"},"kernelArguments":{"shouldExist":["nosmt"]}}`)
 	out, result := mustBake(t, writeFile(t, fcosInitrd()), config, image.Options{KernelArguments: []string{"quiet"}})
-	if want := []string{"ignition.firstboot", "ignition.platform.id=metal", "quiet", "nosmt"}; !slices.Equal(result.KernelArguments, want) {
+	want := []string{"ignition.firstboot", "ignition.platform.id=metal", "quiet", "nosmt"}
+	if !slices.Equal(result.KernelArguments, want) {
 		t.Errorf("got %q", result.KernelArguments)
 	}
 	if !bytes.HasPrefix(must(os.ReadFile(out)), fcosInitrd()) {
@@ -139,7 +148,10 @@ func TestBaseConfig(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	noise := make([]byte, 300<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	iso, flatcar, fcos, good := fcosISO(t), flatcarInitrd(), fcosInitrd(), configWith("")
+	iso := fcosISO(t)
+	flatcar := flatcarInitrd()
+	fcos := fcosInitrd()
+	good := configWith("")
 	gpt := make([]byte, 8192)
 	copy(gpt[512:], "EFI PART")
 	gpt[512+34] = 1 // the last sector is number 65536
@@ -150,30 +162,77 @@ func TestRefusals(t *testing.T) {
 		is            error
 		says          string
 	}{
-		"empty file":      {stock: nil, is: image.ErrUnrecognized},
-		"web page":        {stock: []byte("<html>404</html>"), is: image.ErrUnrecognized},
-		"other archive":   {stock: gzipped(noise), is: image.ErrUnrecognized},
-		"other ISO":       {stock: makeISO(t, map[string]string{"a": "b"}), is: image.ErrUnrecognized},
-		"other initrd":    {stock: must(initrd.Gzip("init", nil)), is: image.ErrUnrecognized},
-		"live rootfs":     {stock: must(initrd.Gzip("etc/coreos-live-rootfs", nil)), says: "bake its live initramfs"},
-		"cut ISO":         {stock: iso[:len(iso)-4096], is: image.ErrTruncated},
-		"cut download":    {stock: gzipped(iso)[:len(gzipped(iso))-20], is: image.ErrTruncated},
-		"cut initrd":      {stock: fcos[:len(fcos)-20], is: image.ErrTruncated},
-		"cut disk":        {stock: gpt, is: image.ErrTruncated, says: "it has 8192 bytes, and its partition table describes 33554944"},
-		"backing file":    {stock: append([]byte("QFI\xfb\x00\x00\x00\x03\x01"), make([]byte, 100)...), says: "flatten it"},
-		"wrong OS":        {stock: iso, opts: image.Options{OS: image.Flatcar}, is: image.ErrWrongSystem, says: "this is Fedora CoreOS, and the config is for Flatcar"},
-		"base on FCOS":    {stock: iso, opts: image.Options{Base: true}, says: "no place for a base config"},
-		"ISO as qcow2":    {stock: iso, opts: image.Options{Format: image.QCOW2}, says: "only a disk"},
-		"large config":    {stock: iso, config: configWith(string(noise)), is: image.ErrTooLarge, says: "there is room for 262144"},
-		"long arguments":  {stock: iso, opts: image.Options{KernelArguments: []string{strings.Repeat("a", 100)}}, says: "has room for 128"},
-		"menu syntax":     {stock: iso, opts: image.Options{KernelArguments: []string{"a;reboot"}}, says: `"a;reboot" cannot go into an ISO`},
-		"Butane":          {stock: iso, config: []byte("variant: fcos\nversion: 1.5.0\n"), is: image.ErrNotIgnition, says: "translate it"},
-		"UTF-16":          {stock: iso, config: []byte("\xff\xfe{\x00}\x00"), says: "save it as UTF-8"},
-		"empty config":    {stock: iso, config: []byte{}, is: image.ErrNotIgnition},
-		"invalid config":  {stock: iso, config: bytes.Replace(good, []byte("/etc/"), nil, 1), says: "path not absolute"},
-		"spec 2 on FCOS":  {stock: iso, config: []byte(`{"ignition":{"version":"2.3.0"}}`), says: "its spec version is 2.3.0"},
-		"live arguments":  {stock: flatcar, config: []byte(`{"ignition":{"version":"3.4.0"},"kernelArguments":{"shouldExist":["a"]}}`), says: "stop the boot"},
-		"merge in a base": {stock: flatcar, opts: image.Options{Base: true}, config: []byte(`{"ignition":{"version":"3.4.0","config":{"merge":[{"source":"data:,"}]}}}`), says: "does not follow"},
+		"empty file":    {stock: nil, is: image.ErrUnrecognized},
+		"web page":      {stock: []byte("<html>404</html>"), is: image.ErrUnrecognized},
+		"other archive": {stock: gzipped(noise), is: image.ErrUnrecognized},
+		"other ISO":     {stock: makeISO(t, map[string]string{"a": "b"}), is: image.ErrUnrecognized},
+		"other initrd":  {stock: must(initrd.Gzip("init", nil)), is: image.ErrUnrecognized},
+		"live rootfs":   {stock: must(initrd.Gzip("etc/coreos-live-rootfs", nil)), says: "bake its live initramfs"},
+		"cut ISO":       {stock: iso[:len(iso)-4096], is: image.ErrTruncated},
+		"cut download":  {stock: gzipped(iso)[:len(gzipped(iso))-20], is: image.ErrTruncated},
+		"cut initrd":    {stock: fcos[:len(fcos)-20], is: image.ErrTruncated},
+		"cut disk": {
+			stock: gpt,
+			is:    image.ErrTruncated,
+			says:  "it has 8192 bytes, and its partition table describes 33554944",
+		},
+		"backing file": {
+			stock: append([]byte("QFI\xfb\x00\x00\x00\x03\x01"), make([]byte, 100)...),
+			says:  "flatten it",
+		},
+		"wrong OS": {
+			stock: iso,
+			opts:  image.Options{OS: image.Flatcar},
+			is:    image.ErrWrongSystem,
+			says:  "this is Fedora CoreOS, and the config is for Flatcar",
+		},
+		"base on FCOS": {stock: iso, opts: image.Options{Base: true}, says: "no place for a base config"},
+		"ISO as qcow2": {stock: iso, opts: image.Options{Format: image.QCOW2}, says: "only a disk"},
+		"large config": {
+			stock:  iso,
+			config: configWith(string(noise)),
+			is:     image.ErrTooLarge,
+			says:   "there is room for 262144",
+		},
+		"long arguments": {
+			stock: iso,
+			opts:  image.Options{KernelArguments: []string{strings.Repeat("a", 100)}},
+			says:  "has room for 128",
+		},
+		"menu syntax": {
+			stock: iso,
+			opts:  image.Options{KernelArguments: []string{"a;reboot"}},
+			says:  `"a;reboot" cannot go into an ISO`,
+		},
+		"Butane": {
+			stock:  iso,
+			config: []byte("variant: fcos\nversion: 1.5.0\n"),
+			is:     image.ErrNotIgnition,
+			says:   "translate it",
+		},
+		"UTF-16":       {stock: iso, config: []byte("\xff\xfe{\x00}\x00"), says: "save it as UTF-8"},
+		"empty config": {stock: iso, config: []byte{}, is: image.ErrNotIgnition},
+		"invalid config": {
+			stock:  iso,
+			config: bytes.Replace(good, []byte("/etc/"), nil, 1),
+			says:   "path not absolute",
+		},
+		"spec 2 on FCOS": {
+			stock:  iso,
+			config: []byte(`{"ignition":{"version":"2.3.0"}}`),
+			says:   "its spec version is 2.3.0",
+		},
+		"live arguments": {
+			stock:  flatcar,
+			config: []byte(`{"ignition":{"version":"3.4.0"},"kernelArguments":{"shouldExist":["a"]}}`),
+			says:   "stop the boot",
+		},
+		"merge in a base": {
+			stock:  flatcar,
+			opts:   image.Options{Base: true},
+			config: []byte(`{"ignition":{"version":"3.4.0","config":{"merge":[{"source":"data:,"}]}}}`),
+			says:   "does not follow",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.config == nil {
@@ -194,7 +253,8 @@ func TestConfigsAsPeopleHaveThem(t *testing.T) {
 		t.Errorf("with a byte order mark: %v", err)
 	}
 	for _, version := range []string{"2.3.0", "3.99.0"} {
-		if _, result := mustBake(t, stock, []byte(`{"ignition":{"version":"`+version+`"}}`), image.Options{}); len(result.Warnings) != 1 {
+		_, result := mustBake(t, stock, []byte(`{"ignition":{"version":"`+version+`"}}`), image.Options{})
+		if len(result.Warnings) != 1 {
 			t.Errorf("spec %s: warnings %q", version, result.Warnings)
 		}
 	}
@@ -208,15 +268,22 @@ func TestOutputs(t *testing.T) {
 	if err := errors.Join(os.Symlink(stock, link), os.WriteFile(out, []byte("old"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{stock: "is the input", link: "is the input", dir: "not a regular file", dir + "/no/out": "no such file"} {
-		if _, err := im.Bake(t.Context(), name, configWith(""), image.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+	for name, want := range map[string]string{
+		stock:           "is the input",
+		link:            "is the input",
+		dir:             "not a regular file",
+		dir + "/no/out": "no such file",
+	} {
+		_, err := im.Bake(t.Context(), name, configWith(""), image.Options{})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := im.Bake(interrupted, out, configWith(""), image.Options{}); !errors.Is(err, context.Canceled) || string(must(os.ReadFile(out))) != "old" {
+	_, err := im.Bake(interrupted, out, configWith(""), image.Options{})
+	if !errors.Is(err, context.Canceled) || string(must(os.ReadFile(out))) != "old" {
 		t.Errorf("an interrupted bake must keep the old output: %v", err)
 	}
 }

@@ -101,9 +101,11 @@ func (a archives) keptSize(j *job) (size int64) {
 func (a archives) writeWith(w io.Writer, archive []byte, j *job) error {
 	ranges, stale := a.kept(j)
 	if stale && j.slot == baseSlot {
-		return errors.New("the old config shares an archive with other files, so it cannot be removed; start from the stock image")
+		return errors.New("the old config shares an archive with other files, so it cannot be removed; " +
+			"start from the stock image")
 	} else if stale {
-		j.warnf("the old config shares an archive with other files; it no longer applies, but can still be read from the image")
+		j.warnf("the old config shares an archive with other files; " +
+			"it no longer applies, but can still be read from the image")
 	}
 	var size int64
 	for _, r := range ranges {
@@ -137,9 +139,11 @@ func openInitrd(ctx context.Context, file *os.File) (layout, Info, error) {
 	case a.has(fcosInitramfsStamp):
 		a.os = FCOS
 	case a.has(fcosRootfsStamp):
-		return nil, Info{}, fmt.Errorf("%w: this is the live rootfs of Fedora CoreOS; bake its live initramfs", ErrUnrecognized)
+		return nil, Info{}, fmt.Errorf("%w: this is the live rootfs of Fedora CoreOS; bake its live initramfs",
+			ErrUnrecognized)
 	default:
-		return nil, Info{}, fmt.Errorf("%w: this initrd has neither usr.squashfs nor etc/coreos-live-initramfs", ErrUnrecognized)
+		return nil, Info{}, fmt.Errorf("%w: this initrd has neither usr.squashfs nor etc/coreos-live-initramfs",
+			ErrUnrecognized)
 	}
 	version := fcosVersion.FindString(strings.TrimSpace(string(a.file(fcosInitramfsStamp))))
 	return pxeInitrd{a}, Info{OS: a.os, Kind: Initrd, Version: version}, nil

@@ -35,7 +35,8 @@ func openISO(ctx context.Context, f *os.File) (layout, Info, error) {
 		l, err := openFCOSISO(ctx, i)
 		return l, Info{OS: FCOS, Kind: ISO, Arch: i.kernelArch("images/pxeboot/vmlinuz")}, err
 	}
-	return nil, Info{}, fmt.Errorf("%w: this ISO has neither %s nor %s", ErrUnrecognized, flatcarISOInitrd, fcosISOEmbedFile)
+	return nil, Info{}, fmt.Errorf("%w: this ISO has neither %s nor %s",
+		ErrUnrecognized, flatcarISOInitrd, fcosISOEmbedFile)
 }
 
 func readISO(f *os.File) (*iso, error) {
@@ -48,14 +49,17 @@ func readISO(f *os.File) (*iso, error) {
 		return nil, fmt.Errorf("%w: it ends inside its volume descriptor", ErrTruncated)
 	}
 	if want := int64(binary.LittleEndian.Uint32(descriptor[80:])) * isoBlockSize; size < want {
-		return nil, fmt.Errorf("%w: it has %d bytes, and its volume descriptor describes %d; download it again", ErrTruncated, size, want)
+		return nil, fmt.Errorf("%w: it has %d bytes, and its volume descriptor describes %d; download it again",
+			ErrTruncated, size, want)
 	}
 	return &iso{file: f, size: size, root: extentOf(descriptor[156:])}, nil
 }
 
 // extentOf reads a directory record (ECMA-119, 9.1).
 func extentOf(record []byte) span {
-	return span{int64(binary.LittleEndian.Uint32(record[2:])) * isoBlockSize, int64(binary.LittleEndian.Uint32(record[10:]))}
+	block := int64(binary.LittleEndian.Uint32(record[2:]))
+	size := int64(binary.LittleEndian.Uint32(record[10:]))
+	return span{start: block * isoBlockSize, size: size}
 }
 
 // locate returns where a file's bytes lie. Like coreos-installer, it walks the
@@ -136,7 +140,8 @@ func checkBootArguments(args []string) error {
 	special := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"'\$;&|<>{}#`, r) }
 	for _, arg := range args {
 		if arg == "" || strings.ContainsFunc(arg, special) {
-			return fmt.Errorf("the kernel argument %q cannot go into an ISO: its boot loader would read a space, quote or one of \\$;&|<>{}# as syntax", arg)
+			return fmt.Errorf("the kernel argument %q cannot go into an ISO: "+
+				"its boot loader would read a space, quote or one of \\$;&|<>{}# as syntax", arg)
 		}
 	}
 	return nil

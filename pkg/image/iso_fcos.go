@@ -88,7 +88,9 @@ func (f *fcosISO) write(ctx context.Context, j *job) ([]byte, error) {
 	}
 	kept := f.embedded.keptSize(j)
 	if need := kept + int64(len(archive)); need > f.area.size {
-		return nil, fmt.Errorf("%w for the ISO's embed area: compressed it takes %d bytes, and there is room for %d; move large files out of it, or bake a disk or an initrd",
+		return nil, fmt.Errorf("%w for the ISO's embed area: "+
+			"compressed it takes %d bytes, and there is room for %d; "+
+			"move large files out of it, or bake a disk or an initrd",
 			ErrTooLarge, len(archive), f.area.size-kept)
 	}
 	if err := copyExcept(ctx, j.out, f.file, f.size, f.area); err != nil {

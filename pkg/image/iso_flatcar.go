@@ -77,7 +77,8 @@ func (f *flatcarISO) write(ctx context.Context, j *job) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if written, err := out.readText(flatcarISOMenu); err != nil || !bytes.Equal(written, menu) || !out.has(flatcarISOInitrd) {
+	written, err := out.readText(flatcarISOMenu)
+	if err != nil || !bytes.Equal(written, menu) || !out.has(flatcarISOInitrd) {
 		return nil, errors.Join(errors.New("xorriso wrote an ISO without the new boot menu or the stock initrd"), err)
 	}
 	baked, err := openFlatcarISO(ctx, out)
@@ -127,7 +128,8 @@ func bakedMenu(menu []byte, arguments []string) ([]byte, error) {
 		}
 		if upToInitrd := appendLine.FindString(line); upToInitrd != "" {
 			baked := upToInitrd + ",/" + flatcarISOConfig + line[len(upToInitrd):]
-			line = stockPrefix + line + "\n  " + withArguments(baked, append([]string{"flatcar.first_boot=1"}, arguments...)...)
+			baked = withArguments(baked, append([]string{"flatcar.first_boot=1"}, arguments...)...)
+			line = stockPrefix + line + "\n  " + baked
 			edited = true
 		}
 		out.WriteString(line + "\n")

@@ -31,7 +31,8 @@ func fromQCOW2(ctx context.Context, raw, qcow2 *os.File) error {
 	// qemu-img convert reads zeros past the end of a file, but check notices.
 	const onlyLeaks = 3
 	files := []*os.File{qcow2, raw}
-	_, complaints, err := helper.QemuImg.Run(ctx, helper.Call{Args: []string{"check", "-f", "qcow2", helper.FirstFile}, Files: files})
+	args := []string{"check", "-f", "qcow2", helper.FirstFile}
+	_, complaints, err := helper.QemuImg.Run(ctx, helper.Call{Args: args, Files: files})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && strings.Contains(string(complaints), "end of the file") {
 		return fmt.Errorf("%w: its qcow2 tables point past its end; download it again", ErrTruncated)
 	} else if err != nil && (!ok || exit.ExitCode() != onlyLeaks) {
@@ -43,7 +44,8 @@ func fromQCOW2(ctx context.Context, raw, qcow2 *os.File) error {
 // toQCOW2 converts a disk, and compares the result with it.
 func toQCOW2(ctx context.Context, qcow2, raw *os.File) error {
 	files := []*os.File{raw, qcow2}
-	if err := qemuImg(ctx, files, "convert", "-f", "raw", "-O", "qcow2", helper.FirstFile, helper.SecondFile); err != nil {
+	err := qemuImg(ctx, files, "convert", "-f", "raw", "-O", "qcow2", helper.FirstFile, helper.SecondFile)
+	if err != nil {
 		return err
 	}
 	return qemuImg(ctx, files, "compare", "-f", "raw", "-F", "qcow2", helper.FirstFile, helper.SecondFile)

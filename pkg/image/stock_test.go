@@ -3,7 +3,6 @@ package image_test
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -73,7 +72,10 @@ func makeISO(t *testing.T, files map[string]string) []byte {
 	tree := t.TempDir()
 	for name, text := range files {
 		name = filepath.Join(tree, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -30,11 +30,19 @@ type stored struct {
 }
 
 func (b *Bundle) marshal() []byte {
-	file := stored{formatVersion, b.issued.Format(time.DateOnly), base64Text(b.seed), map[Authority]Pair{}, b.serviceAccountKey.Key, b.encryptionKeys}
+	file := stored{
+		Version:           formatVersion,
+		Issued:            b.issued.Format(time.DateOnly),
+		Seed:              base64Text(b.seed),
+		Authorities:       map[Authority]Pair{},
+		ServiceAccountKey: b.serviceAccountKey.Key,
+		EncryptionKeys:    b.encryptionKeys,
+	}
 	for name, a := range b.authorities {
 		file.Authorities[name] = a.Pair
 	}
-	out := bytes.NewBufferString("# Written by parbake. Whoever has this file controls the cluster: back it up, and keep it out of git.\n")
+	out := bytes.NewBufferString("# Written by parbake. " +
+		"Whoever has this file controls the cluster: back it up, and keep it out of git.\n")
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(file); err != nil {
@@ -52,7 +60,8 @@ func parse(name string, data []byte) (*Bundle, diag.List) {
 		return nil, problems
 	}
 	if sops := doc.Field("sops"); sops != nil {
-		problems.Errorf(sops.KeyPos(), "", "this file is encrypted; pipe it in with: sops -d %s | parbake ... --secrets -", name)
+		problems.Errorf(sops.KeyPos(), "",
+			"this file is encrypted; pipe it in with: sops -d %s | parbake ... --secrets -", name)
 		return nil, problems
 	}
 	if wrongVersion := yamldoc.CheckVersion(doc, "secrets file", formatVersion); wrongVersion != nil {
@@ -69,30 +78,37 @@ func parse(name string, data []byte) (*Bundle, diag.List) {
 	b := &Bundle{authorities: map[Authority]*authority{}, encryptionKeys: file.EncryptionKeys}
 	var err error
 	// SOPS and other YAML tools may write the date back as a timestamp.
-	if b.issued, err = time.Parse(time.DateOnly, file.Issued[:min(len(file.Issued), len(time.DateOnly))]); err != nil {
+	date := file.Issued[:min(len(file.Issued), len(time.DateOnly))]
+	b.issued, err = time.Parse(time.DateOnly, date)
+	if err != nil {
 		damaged("issued", "this is not a date like 2026-12-25")
 	}
-	if b.seed, err = base64.StdEncoding.DecodeString(file.Seed); err != nil || len(b.seed) != seedSize {
+	b.seed, err = base64.StdEncoding.DecodeString(file.Seed)
+	if err != nil || len(b.seed) != seedSize {
 		damaged("seed", "this is not 32 bytes in base64")
 	}
 	for name, pair := range file.Authorities {
 		key := "authorities." + string(name)
 		if !slices.Contains([]Authority{Etcd, FlannelEtcd, Kubernetes, FrontProxy}, name) {
 			damaged(key, "parbake has no authority of this name")
-		} else if b.authorities[name], err = parseAuthority(Pair{pair.Cert + "\n", pair.Key + "\n"}); err != nil {
+			continue
+		}
+		b.authorities[name], err = parseAuthority(Pair{Cert: pair.Cert + "\n", Key: pair.Key + "\n"})
+		if err != nil {
 			damaged(key, err.Error())
 		}
 	}
 	if file.ServiceAccountKey != "" {
 		key, err := ssh.ParseRawPrivateKey([]byte(file.ServiceAccountKey))
 		if signer, ok := key.(crypto.Signer); ok && err == nil {
-			b.serviceAccountKey = Pair{encodePublicKey(signer.Public()), file.ServiceAccountKey + "\n"}
+			b.serviceAccountKey = Pair{Cert: encodePublicKey(signer.Public()), Key: file.ServiceAccountKey + "\n"}
 		} else {
 			damaged("serviceAccountKey", "this is not a PEM private key")
 		}
 	}
 	for _, key := range file.EncryptionKeys {
-		if secret, err := base64.StdEncoding.DecodeString(key.Secret); err != nil || len(secret) != 32 || key.Name == "" {
+		secret, err := base64.StdEncoding.DecodeString(key.Secret)
+		if err != nil || len(secret) != 32 || key.Name == "" {
 			damaged("encryptionKeys", "each key needs a name and a secret of 32 bytes in base64")
 		}
 	}

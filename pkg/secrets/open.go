@@ -32,7 +32,8 @@ func Open(c *cluster.Cluster) (*Bundle, diag.List) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && len(c.Lock.Authorities) > 0:
 		problems.Errorf(c.Lock.Source("authorities"), "authorities",
-			"this cluster has been built before, but its secrets file %s is missing; restore it or pass --secrets, or delete the lock to start a new cluster", path)
+			"this cluster has been built before, but its secrets file %s is missing; "+
+				"restore it or pass --secrets, or delete the lock to start a new cluster", path)
 	case err != nil:
 		problems.Errorf(diag.Position{File: path}, "", "%v", errors.Unwrap(err))
 	default:
@@ -60,8 +61,10 @@ func Read(c *cluster.Cluster, name string, r io.Reader) (*Bundle, diag.List) {
 		if a == nil {
 			a = b.deriveAuthority(Authority(locked))
 		}
-		if key := "authorities." + locked; a.fingerprint() != fingerprint {
-			problems.Errorf(c.Lock.Source(key), key, "%s holds another cluster's %s authority; use this cluster's secrets, or delete the lock to start a new cluster", name, locked)
+		if a.fingerprint() != fingerprint {
+			key := "authorities." + locked
+			problems.Errorf(c.Lock.Source(key), key, "%s holds another cluster's %s authority; "+
+				"use this cluster's secrets, or delete the lock to start a new cluster", name, locked)
 		}
 	}
 	if problems.HasErrors() {
@@ -83,8 +86,11 @@ func (b *Bundle) checkExpiry(file string, used []Authority, now time.Time) (prob
 			end = notAfter
 		}
 	}
-	const remedy = "set issued to today's date and remove the authorities, which are then derived again with the same keys; then re-image every node"
-	switch at, date := (diag.Position{File: file}), end.Format(time.DateOnly); {
+	const remedy = "set issued to today's date and remove the authorities, " +
+		"which are then derived again with the same keys; then re-image every node"
+	at := diag.Position{File: file}
+	date := end.Format(time.DateOnly)
+	switch {
 	case now.After(end):
 		problems.Errorf(at, "issued", "the certificates expired on %s; %s", date, remedy)
 	case now.AddDate(0, 6, 0).After(end):

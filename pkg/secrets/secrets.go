@@ -87,7 +87,11 @@ func neededAuthorities(c *cluster.Cluster) []Authority {
 
 // Generate makes new secrets for a cluster, in memory.
 func Generate(c *cluster.Cluster, issued time.Time) *Bundle {
-	b := &Bundle{issued: issued.UTC().Truncate(24 * time.Hour), seed: make([]byte, seedSize), authorities: map[Authority]*authority{}}
+	b := &Bundle{
+		issued:      issued.UTC().Truncate(24 * time.Hour),
+		seed:        make([]byte, seedSize),
+		authorities: map[Authority]*authority{},
+	}
 	rand.Read(b.seed)
 	b.complete(c)
 	return b
@@ -106,10 +110,10 @@ func (b *Bundle) complete(c *cluster.Cluster) {
 	}
 	if b.serviceAccountKey.Key == "" {
 		key := b.deriveKey("service-account")
-		b.serviceAccountKey = Pair{encodePublicKey(key.Public()), encodeKey(key)}
+		b.serviceAccountKey = Pair{Cert: encodePublicKey(key.Public()), Key: encodeKey(key)}
 	}
 	if len(b.encryptionKeys) == 0 {
-		b.encryptionKeys = []EncryptionKey{{"key1", base64Text(b.derive("encryption/key1", 32))}}
+		b.encryptionKeys = []EncryptionKey{{Name: "key1", Secret: base64Text(b.derive("encryption/key1", 32))}}
 	}
 }
 
@@ -148,7 +152,8 @@ func (b *Bundle) derive(label string, size int) []byte {
 func (b *Bundle) deriveKey(label string) *ecdsa.PrivateKey {
 	// About one number in four billion is too large to be a P-256 key.
 	for attempt := 0; ; attempt++ {
-		if key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), b.derive("key/"+label+"/"+strconv.Itoa(attempt), 32)); err == nil {
+		raw := b.derive("key/"+label+"/"+strconv.Itoa(attempt), 32)
+		if key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), raw); err == nil {
 			return key
 		}
 	}

@@ -19,8 +19,19 @@ import (
 )
 
 const (
-	kubernetesFile = "{version: 1, name: demo, os: fcos, nodes: [{name: a, roles: control-plane, ip: 192.0.2.11}]}"
-	dockerFile     = "{version: 1, name: demo, os: fcos, flannel: {mode: docker}, nodes: [{name: a, roles: etcd, ip: 192.0.2.11}]}"
+	kubernetesFile = `
+version: 1
+name: demo
+os: fcos
+nodes: [{name: a, roles: control-plane, ip: 192.0.2.11}]
+`
+	dockerFile = `
+version: 1
+name: demo
+os: fcos
+flannel: {mode: docker}
+nodes: [{name: a, roles: etcd, ip: 192.0.2.11}]
+`
 )
 
 func newCluster(t *testing.T, text string) *cluster.Cluster {
@@ -43,14 +54,21 @@ func TestFormatOneAlwaysGivesTheSameKeys(t *testing.T) {
 		t.Fatal(problems)
 	}
 	for name, fingerprint := range c.Lock.Authorities {
-		if stored, derived := b.authorities[Authority(name)], b.deriveAuthority(Authority(name)); stored.fingerprint() != fingerprint || derived.Pair != stored.Pair {
+		stored := b.authorities[Authority(name)]
+		derived := b.deriveAuthority(Authority(name))
+		if stored.fingerprint() != fingerprint || derived.Pair != stored.Pair {
 			t.Errorf("the %s authority is not the locked one, or is no longer derived as it was", name)
 		}
 	}
 	if len(c.Lock.Authorities) != 3 || c.Node("w1").Kubernetes.Version.String() != "1.34.3" {
 		t.Errorf("the lock was not read whole: %+v", c.Lock)
 	}
-	pair := b.Issue(Request{Authority: Kubernetes, CommonName: "system:node:w1", Organization: "system:nodes", Generation: 1})
+	pair := b.Issue(Request{
+		Authority:    Kubernetes,
+		CommonName:   "system:node:w1",
+		Organization: "system:nodes",
+		Generation:   1,
+	})
 	id, secret := b.BootstrapToken("spot", 1)
 	got := fmt.Sprintf("%.8x %.8x %s.%s", sha256.Sum256([]byte(pair.Key)), sha256.Sum256([]byte(pair.Cert)), id, secret)
 	if want := "f27c89b5423ee8c6 40633aecb7e5cda9 ibrvpn.nmmgn5j5nadia2ny"; got != want {
@@ -61,7 +79,12 @@ func TestFormatOneAlwaysGivesTheSameKeys(t *testing.T) {
 func TestCertificates(t *testing.T) {
 	issued := time.Date(2030, 1, 15, 0, 0, 0, 0, time.UTC)
 	b := Generate(newCluster(t, kubernetesFile), issued.Add(9*time.Hour))
-	request := Request{Authority: Etcd, CommonName: "a", Generation: 1, Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.11")}}
+	request := Request{
+		Authority:  Etcd,
+		CommonName: "a",
+		Generation: 1,
+		Addresses:  []netip.Addr{netip.MustParseAddr("192.0.2.11")},
+	}
 	pair := b.Issue(request)
 	leaf := must(tls.X509KeyPair([]byte(pair.Cert), []byte(pair.Key))).Leaf
 	verify := func(authority Authority, at time.Time) error {
@@ -70,7 +93,12 @@ func TestCertificates(t *testing.T) {
 		_, err := leaf.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: at, DNSName: "192.0.2.11"})
 		return err
 	}
-	for at, valid := range map[time.Time]bool{issued.AddDate(0, 0, -2): false, issued.AddDate(0, 0, -1): true, issued.AddDate(10, 0, 0): true, issued.AddDate(10, 0, 1): false} {
+	for at, valid := range map[time.Time]bool{
+		issued.AddDate(0, 0, -2): false,
+		issued.AddDate(0, 0, -1): true,
+		issued.AddDate(10, 0, 0): true,
+		issued.AddDate(10, 0, 1): false,
+	} {
 		if err := verify(Etcd, at); (err == nil) != valid {
 			t.Errorf("on %s: %v", at, err)
 		}
@@ -81,11 +109,17 @@ func TestCertificates(t *testing.T) {
 	if b.Issue(request) != pair {
 		t.Error("the same request gave other bytes")
 	}
-	if request.Generation = 2; b.Issue(request).Key == pair.Key {
+	request.Generation = 2
+	if b.Issue(request).Key == pair.Key {
 		t.Error("a new generation kept the key")
 	}
-	for at, want := range map[time.Time]string{issued.AddDate(9, 5, 0): "", issued.AddDate(9, 7, 0): "warning: issued: the certificates expire on 2040-01-15", issued.AddDate(11, 0, 0): "error"} {
-		if got := b.checkExpiry("file", []Authority{Etcd}, at).String(); !strings.Contains(got, want) || (got == "") != (want == "") {
+	for at, want := range map[time.Time]string{
+		issued.AddDate(9, 5, 0):  "",
+		issued.AddDate(9, 7, 0):  "warning: issued: the certificates expire on 2040-01-15",
+		issued.AddDate(11, 0, 0): "error",
+	} {
+		got := b.checkExpiry("file", []Authority{Etcd}, at).String()
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("on %s: got %q, want %q", at, got, want)
 		}
 	}
@@ -94,11 +128,14 @@ func TestCertificates(t *testing.T) {
 func TestRenewalKeepsTheKeys(t *testing.T) {
 	c := newCluster(t, kubernetesFile)
 	old, _ := Read(c, "old", bytes.NewReader(Generate(c, time.Now().AddDate(-5, 0, 0)).marshal()))
-	renewed, problems := Read(c, "new", strings.NewReader(fmt.Sprintf("{version: 1, issued: %s, seed: %q}", time.Now().Format(time.DateOnly), base64Text(old.seed))))
+	today := time.Now().Format(time.DateOnly)
+	onlySeed := fmt.Sprintf("{version: 1, issued: %s, seed: %q}", today, base64Text(old.seed))
+	renewed, problems := Read(c, "new", strings.NewReader(onlySeed))
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	if before, after := old.Authority(Kubernetes), renewed.Authority(Kubernetes); before.Key != after.Key || before.Cert == after.Cert {
+	before, after := old.Authority(Kubernetes), renewed.Authority(Kubernetes)
+	if before.Key != after.Key || before.Cert == after.Cert {
 		t.Error("want the same key in a new certificate")
 	}
 }
@@ -129,7 +166,9 @@ func TestRacingRunsAgreeOnOneFile(t *testing.T) {
 	}
 	runs.Wait()
 	versions := 0
-	seen.Range(func(_, _ any) bool { versions++; return true })
+	for range seen.Range {
+		versions++
+	}
 	if winners.Load() != 1 || versions != 1 {
 		t.Errorf("%d runs created the file, and %d versions were read", winners.Load(), versions)
 	}
@@ -137,20 +176,25 @@ func TestRacingRunsAgreeOnOneFile(t *testing.T) {
 
 func TestDamageIsReportedWithoutTheSecret(t *testing.T) {
 	b := Generate(newCluster(t, kubernetesFile), time.Now())
-	text, seed := string(b.marshal()), base64Text(b.seed)
+	text := string(b.marshal())
+	seed := base64Text(b.seed)
 	for want, damaged := range map[string]string{
-		"seed: this is not 32 bytes":           strings.Replace(text, seed, seed[4:], 1),
-		"are not a PEM certificate and its":    strings.Replace(text, "BEGIN PRIVATE", "BEGIN PRIVATE ", 1),
-		"this secrets file is version 2":       strings.Replace(text, "version: 1", "version: 2", 1),
-		"this file is encrypted; pipe it in":   text + "sops: {}\n",
-		"serviceAccountKey: this is not a PEM": strings.Replace(text, "serviceAccountKey: |", "serviceAccountKey: >", 1),
+		"seed: this is not 32 bytes":         strings.Replace(text, seed, seed[4:], 1),
+		"are not a PEM certificate and its":  strings.Replace(text, "BEGIN PRIVATE", "BEGIN PRIVATE ", 1),
+		"this secrets file is version 2":     strings.Replace(text, "version: 1", "version: 2", 1),
+		"this file is encrypted; pipe it in": text + "sops: {}\n",
+		"serviceAccountKey: this is not a PEM": strings.Replace(text,
+			"serviceAccountKey: |", "serviceAccountKey: >", 1),
 	} {
 		got, problems := parse("file", []byte(damaged))
-		if message := problems.String(); got != nil || !strings.Contains(message, want) || strings.Contains(message, seed[8:20]) {
+		message := problems.String()
+		if got != nil || !strings.Contains(message, want) || strings.Contains(message, seed[8:20]) {
 			t.Errorf("want %q, got %q", want, message)
 		}
 	}
-	if again, problems := parse("file", []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))); again == nil || !bytes.Equal(again.marshal(), b.marshal()) {
+	savedOnWindows := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+	again, problems := parse("file", []byte(savedOnWindows))
+	if again == nil || !bytes.Equal(again.marshal(), b.marshal()) {
 		t.Errorf("saved on Windows, the file reads differently: %s", problems)
 	}
 }

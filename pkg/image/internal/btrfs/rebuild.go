@@ -30,7 +30,8 @@ var ErrFull = errors.New("the file system is full")
 // Check runs btrfs check on the file system in the file device.
 func Check(ctx context.Context, device string) error {
 	dir, name := filepath.Split(device)
-	_, _, err := helper.Btrfs.Run(ctx, helper.Call{Args: []string{"check", "--readonly", "--check-data-csum", "./" + name}, Dir: dir})
+	args := []string{"check", "--readonly", "--check-data-csum", "./" + name}
+	_, _, err := helper.Btrfs.Run(ctx, helper.Call{Args: args, Dir: dir})
 	return err
 }
 
@@ -95,8 +96,11 @@ func (f *FS) Rebuild(ctx context.Context, device string, edit Edit) (lost []stri
 		return nil, err
 	}
 	// GRUB reads this file system, and may not know a feature that it lacked.
-	if incompat, compatRO := made.incompat&^f.incompat, made.compatRO&^f.compatRO; incompat|compatRO != 0 {
-		return nil, fmt.Errorf("mkfs.btrfs turned on features that the original lacks (incompat %#x, compat_ro %#x)", incompat, compatRO)
+	incompat := made.incompat &^ f.incompat
+	compatRO := made.compatRO &^ f.compatRO
+	if incompat|compatRO != 0 {
+		return nil, fmt.Errorf("mkfs.btrfs turned on features that the original lacks (incompat %#x, compat_ro %#x)",
+			incompat, compatRO)
 	}
 	if lost, err = made.inherit(kept); err != nil {
 		return nil, err

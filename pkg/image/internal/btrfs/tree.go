@@ -182,7 +182,13 @@ func (f *FS) readTree(root uint64) ([]item, error) {
 			if start+size > len(body) {
 				return fmt.Errorf("%w: bad item in tree block %d", errDamaged, logical)
 			}
-			items = append(items, item{id: le.Uint64(entry), kind: entry[8], offset: le.Uint64(entry[9:]), data: body[start : start+size], leaf: b})
+			items = append(items, item{
+				id:     le.Uint64(entry),
+				kind:   entry[8],
+				offset: le.Uint64(entry[9:]),
+				data:   body[start : start+size],
+				leaf:   b,
+			})
 		}
 		return nil
 	}

@@ -120,18 +120,19 @@ func (f *FS) WritePrivate(ctx context.Context, name string, data []byte, labelLi
 		return err
 	}
 	var script strings.Builder
-	settle := func(name string, mode int) {
+	setAttributes := func(name string, mode int) {
 		fmt.Fprintf(&script, "sif %[1]s mode 0%[2]o\nsif %[1]s uid 0\nsif %[1]s gid 0\n", name, mode)
 		if strings.Contains(string(attributes), "security.selinux") {
-			fmt.Fprintf(&script, "ea_get -f label %s security.selinux\nea_set -f label %s security.selinux\n", labelLike, name)
+			fmt.Fprintf(&script, "ea_get -f label %s security.selinux\n", labelLike)
+			fmt.Fprintf(&script, "ea_set -f label %s security.selinux\n", name)
 		}
 	}
 	if !hasDir {
 		fmt.Fprintf(&script, "mkdir %s\n", path.Base(dir))
-		settle(dir, 0o040700)
+		setAttributes(dir, 0o040700)
 	}
 	fmt.Fprintf(&script, "cd %s\nwrite contents %s\n", dir, path.Base(name))
-	settle(name, 0o100600)
+	setAttributes(name, 0o100600)
 	_, err = f.debugfs(ctx, helper.Call{Args: []string{"-w", "-f", "-"}, Stdin: script.String(), Dir: scratch})
 	return err
 }

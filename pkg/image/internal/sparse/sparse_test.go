@@ -43,7 +43,10 @@ func TestAnyRangeOfAnyFileIsCopiedExactly(t *testing.T) {
 		}
 		from, to := random.IntN(len(data)), random.IntN(10000)
 		size := random.IntN(len(data) - from + 1)
-		if err := errors.Join(dst.Truncate(int64(to+size)), Copy(t.Context(), dst, int64(to), src, int64(from), int64(size))); err != nil {
+		if err := dst.Truncate(int64(to + size)); err != nil {
+			t.Fatal(err)
+		}
+		if err := Copy(t.Context(), dst, int64(to), src, int64(from), int64(size)); err != nil {
 			t.Fatal(err)
 		}
 		if !bytes.Equal(contents(t, src), data) {
