@@ -111,7 +111,8 @@ func readIgnoreList(folder string) *ignoreList {
 		if strings.HasPrefix(line, "!") {
 			clear(list.final)
 		}
-		list.lines[line], list.final[line] = true, true
+		list.lines[line] = true
+		list.final[line] = true
 	}
 	return list
 }

@@ -14,22 +14,36 @@ import (
 // A Move takes a finished file to its place, on the same file system.
 type Move struct{ From, To string }
 
-// Replace is the one way in which an output gets its name. It moves nothing
-// unless Check accepts every place.
-func (inputs Inputs) Replace(moves ...Move) error {
-	places := make([]string, len(moves))
-	for i, move := range moves {
-		places[i] = move.To
-	}
-	if err := inputs.Check(places...); err != nil {
-		return err
-	}
+// Moves have had their places checked. Applying them is the one way in which an output gets its name.
+type Moves struct{ list []Move }
+
+// Accept returns the moves, if Check accepts every place.
+func (g *Guard) Accept(moves ...Move) (Moves, error) {
 	for _, move := range moves {
+		if err := g.Check(move.To); err != nil {
+			return Moves{}, err
+		}
+	}
+	return Moves{list: moves}, nil
+}
+
+// Apply renames the files.
+func (moves Moves) Apply() error {
+	for _, move := range moves.list {
 		if err := os.Rename(move.From, move.To); err != nil {
 			return cannotWrite(move.To, err)
 		}
 	}
 	return nil
+}
+
+// Replace moves files to their places. It moves nothing unless Check accepts every place.
+func (inputs Inputs) Replace(moves ...Move) error {
+	accepted, err := inputs.Guard().Accept(moves...)
+	if err != nil {
+		return err
+	}
+	return accepted.Apply()
 }
 
 // IsPrivate reports whether a mode is that of a credential.

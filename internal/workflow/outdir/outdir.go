@@ -3,7 +3,6 @@
 package outdir
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,31 +15,6 @@ import (
 
 	"github.com/parbake/parbake/internal/part/output"
 )
-
-// ManifestName is the file that lists what parbake wrote in a folder.
-const ManifestName = ".parbake-manifest.json"
-
-// Manifest lists the files that parbake owns in a folder.
-type Manifest struct {
-	// Complete is false while files are being moved into place, and stays so if that is interrupted.
-	Complete bool `json:"complete"`
-	// Files are relative paths, sorted.
-	Files []string `json:"files"`
-}
-
-// ReadManifest reads a folder's manifest. The error is fs.ErrNotExist if it has none.
-func ReadManifest(dir string) (Manifest, error) {
-	var m Manifest
-	path := filepath.Join(dir, ManifestName)
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return m, err
-	}
-	if json.Unmarshal(data, &m) != nil || slices.ContainsFunc(m.Files, func(name string) bool { return !filepath.IsLocal(name) }) {
-		return m, fmt.Errorf("%s is damaged; delete it, and any file beside it that is no longer wanted", path)
-	}
-	return m, nil
-}
 
 // Writer stages the new contents of a folder. Write and Copy may be called concurrently.
 type Writer struct {
@@ -70,8 +44,10 @@ func Open(dir string, inputs ...output.Input) (*Writer, error) {
 	// Some network file systems have no locks, and one run at a time is the rule anyway.
 	_ = syscall.Flock(int(w.lock.Fd()), syscall.LOCK_EX)
 
-	if w.previous, err = ReadManifest(dir); errors.Is(err, fs.ErrNotExist) {
-		w.previous.Complete, err = true, nil
+	w.previous, err = ReadManifest(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		w.previous = Manifest{Complete: true}
+		err = nil
 	}
 	// A run that was killed has left its staged keys behind.
 	err = errors.Join(err, os.RemoveAll(w.staging), os.Mkdir(w.staging, 0o700), output.IgnoreAll(w.staging))
@@ -98,8 +74,11 @@ func (w *Writer) Write(name string, data []byte, mode fs.FileMode) error {
 // Copy stages a large public file, as a hard link where the file system allows it.
 func (w *Writer) Copy(name, source string) error {
 	path, err := w.stage(name)
-	if err != nil || os.Link(source, path) == nil {
+	if err != nil {
 		return err
+	}
+	if os.Link(source, path) == nil {
+		return nil
 	}
 	from, err := os.Open(source)
 	if err != nil {
@@ -115,7 +94,7 @@ func (w *Writer) Copy(name, source string) error {
 }
 
 func (w *Writer) stage(name string) (string, error) {
-	if !filepath.IsLocal(name) {
+	if leavesFolder(name) {
 		return "", fmt.Errorf("%q would leave the output folder", name)
 	}
 	w.mu.Lock()
@@ -134,24 +113,28 @@ func (w *Writer) stage(name string) (string, error) {
 func (w *Writer) Commit(stale func(name string) bool) (removed []string, err error) {
 	slices.Sort(w.files)
 	w.files = slices.Compact(w.files)
+	guard := w.inputs.Guard()
 	var kept []string
 	for _, name := range w.previous.Files {
 		if _, written := slices.BinarySearch(w.files, name); written {
 			continue
-		} else if stale(name) && w.inputs.Check(filepath.Join(w.dir, name)) == nil {
+		}
+		if stale(name) && guard.Check(filepath.Join(w.dir, name)) == nil {
 			removed = append(removed, name)
 		} else {
 			kept = append(kept, name)
 		}
 	}
-	moves, err := w.prepare()
+	moves, err := w.prepare(guard)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.writeManifest(false, slices.Concat(w.files, kept, removed)); err != nil {
+
+	during := Manifest{Complete: false, Files: slices.Concat(w.files, kept, removed)}
+	if err := during.write(w.dir); err != nil {
 		return nil, err
 	}
-	if err := w.inputs.Replace(moves...); err != nil {
+	if err := moves.Apply(); err != nil {
 		return nil, err
 	}
 	for _, name := range removed {
@@ -160,31 +143,34 @@ func (w *Writer) Commit(stale func(name string) bool) (removed []string, err err
 		}
 	}
 	// Files kept from an interrupted run may be of either generation.
-	return removed, w.writeManifest(w.previous.Complete || len(kept) == 0, slices.Concat(w.files, kept))
+	after := Manifest{Complete: w.previous.Complete || len(kept) == 0, Files: slices.Concat(w.files, kept)}
+	return removed, after.write(w.dir)
 }
 
 // prepare does all that may refuse the staged files, before any of them moves.
-func (w *Writer) prepare() ([]output.Move, error) {
+func (w *Writer) prepare(guard *output.Guard) (output.Moves, error) {
 	var moves []output.Move
-	var places []string
 	folders := map[string]bool{}
 	for _, name := range w.files {
 		place := filepath.Join(w.dir, name)
 		moves = append(moves, output.Move{From: filepath.Join(w.staging, name), To: place})
-		places = append(places, place)
 		folders[filepath.Dir(place)] = true
 	}
-	if err := w.inputs.Check(append(places, filepath.Join(w.dir, ManifestName))...); err != nil {
-		return nil, err
+	accepted, err := guard.Accept(moves...)
+	if err != nil {
+		return output.Moves{}, err
+	}
+	if err := guard.Check(filepath.Join(w.dir, ManifestName)); err != nil {
+		return output.Moves{}, err
 	}
 	for folder := range folders {
 		created, err := w.inputs.MkdirAll(folder, 0o755)
 		if err != nil {
-			return nil, err
+			return output.Moves{}, err
 		}
 		w.created = append(created, w.created...)
 	}
-	return moves, output.KeepOutOfGit(w.private...)
+	return accepted, output.KeepOutOfGit(w.private...)
 }
 
 // All is the stale test of a run that writes everything: whatever it did not write is gone.
@@ -192,15 +178,6 @@ func All(string) bool { return true }
 
 // None is the stale test of a run that writes only a part.
 func None(string) bool { return false }
-
-func (w *Writer) writeManifest(complete bool, files []string) error {
-	slices.Sort(files)
-	data, err := json.MarshalIndent(Manifest{complete, files}, "", "  ")
-	if err != nil {
-		return err
-	}
-	return w.inputs.WriteFile(filepath.Join(w.dir, ManifestName), append(data, '\n'), 0o644)
-}
 
 // Close drops whatever was not committed.
 func (w *Writer) Close() error {

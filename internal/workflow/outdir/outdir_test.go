@@ -64,7 +64,8 @@ func TestAnInterruptedRunCanBeToldUntilAFullOneFollows(t *testing.T) {
 
 func TestAManifestCannotReachOutsideItsFolder(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, outdir.ManifestName), []byte(`{"files": ["../victim"]}`), 0o644); err != nil {
+	manifest := []byte(`{"files": ["../victim"]}`)
+	if err := os.WriteFile(filepath.Join(dir, outdir.ManifestName), manifest, 0o644); err != nil {
 		t.Fatal(err)
 	}
 	if write(t, dir, outdir.All, "a") == nil {

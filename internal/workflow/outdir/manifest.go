@@ -1,0 +1,47 @@
+package outdir
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/parbake/parbake/internal/part/output"
+)
+
+// ManifestName is the file that lists what parbake wrote in a folder.
+const ManifestName = ".parbake-manifest.json"
+
+// Manifest lists the files that parbake owns in a folder.
+type Manifest struct {
+	// Complete is false while files are being moved into place, and stays so if that is interrupted.
+	Complete bool `json:"complete"`
+	// Files are relative paths, sorted.
+	Files []string `json:"files"`
+}
+
+// ReadManifest reads a folder's manifest. The error is fs.ErrNotExist if it has none.
+func ReadManifest(dir string) (Manifest, error) {
+	var m Manifest
+	path := filepath.Join(dir, ManifestName)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return m, err
+	}
+	if json.Unmarshal(data, &m) != nil || slices.ContainsFunc(m.Files, leavesFolder) {
+		return m, fmt.Errorf("%s is damaged; delete it, and any file beside it that is no longer wanted", path)
+	}
+	return m, nil
+}
+
+func leavesFolder(name string) bool { return !filepath.IsLocal(name) }
+
+func (m Manifest) write(dir string) error {
+	slices.Sort(m.Files)
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return output.WriteFile(filepath.Join(dir, ManifestName), append(data, '\n'), 0o644)
+}
