@@ -65,8 +65,10 @@ func TestNoCommandPrintsASecret(t *testing.T) {
 		},
 		"snippet's type": {command: validate, snippet: file("contents: " + secret), says: "cannot unmarshal"},
 		"snippet's tag":  {command: validate, snippet: file("mode: !!int " + secret), says: "cannot decode"},
-		"snippet's key":  {command: validate, snippet: file("contents: {inline:" + secret + "}"), says: "after a colon"},
-		"command line":   {command: validate + " --format https://u:" + secret + "@a", says: "is not one of"},
+		"snippet's key": {
+			command: validate, snippet: file("contents: {inline:" + secret + "}"), says: "after a colon",
+		},
+		"command line": {command: validate + " --format https://u:" + secret + "@a", says: "is not one of"},
 		"imported header": {
 			command: importing, vars: "kubelet_config_extra_args: {staticPodURLHeader: {X-Key: [" + secret + "]}}",
 			says: "left out",

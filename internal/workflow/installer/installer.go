@@ -73,10 +73,7 @@ func withInstallStep(
 	if err := json.Unmarshal(live.Ignition, &site); err != nil {
 		return nil, err
 	}
-	direct, err := directHosts(live.Ignition, c, n, opts)
-	if err != nil {
-		return nil, err
-	}
+	direct := directHosts(live.NoProxy(), c, n, opts)
 	step := installStep(installed, settings(c, n, opts, direct), opts)
 	// The live config ends with install.butane, which has the last word here too.
 	return json.Marshal(v3_4.Merge(step, site))
