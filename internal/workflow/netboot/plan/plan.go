@@ -54,6 +54,9 @@ func New(ctx context.Context, from *project.Project, opts Options) (*Plan, error
 	p := &planner{options: opts, chosen: chosen, cluster: c, compiler: compiler}
 	var withoutMAC []string
 	for _, n := range chosen.nodes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if p.hasMachines(n) {
 			p.add(n)
 		} else {
