@@ -63,7 +63,7 @@ func (d *Decoder) Decode(data []byte) (Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(config, func(a, b Entry) int { return compareNames(a.Name, b.Name) })
+	slices.SortFunc(config, func(a, b Entry) int { return compareNames(a.Name, b.Name) })
 	for i := 1; i < len(config); i++ {
 		if config[i].Name == config[i-1].Name {
 			return nil, fmt.Errorf("%q is defined twice, which Ignition refuses", config[i].Name)

@@ -208,3 +208,12 @@ func TestUnitWrittenAsAFileIsOneEntry(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestDecodeRefusesAConfigThatIsCutShortAnywhere(t *testing.T) {
+	whole := withFiles(`{"path": "/\u00e4", "mode": 420, "overwrite": true}`)
+	for length := range len(whole) {
+		if _, err := Decode([]byte(whole[:length])); err == nil || !strings.Contains(err.Error(), "breaks off") {
+			t.Errorf("%s: got %v", whole[:length], err)
+		}
+	}
+}

@@ -2,13 +2,14 @@ package inspect
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 
 	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
+	// This is encoding/json as Go 1.27 has it. It parses a config in under half the time, which a fleet's diff needs.
+	json "github.com/go-json-experiment/json/v1"
 )
 
 var specPattern = regexp.MustCompile(`^3\.(\d{1,4})\.\d+(-experimental)?$`)

@@ -2,13 +2,13 @@ package inspect
 
 import (
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_6_experimental/types"
+	"github.com/klauspost/compress/gzip"
 	"github.com/vincent-petithory/dataurl"
 )
 
