@@ -79,7 +79,8 @@ func (im *Image) Bake(ctx context.Context, out string, config []byte, opts Optio
 		return Result{}, err
 	}
 	defer work.remove()
-	j.name, j.scratch = out, work.dir
+	j.name = out
+	j.scratch = work.dir
 	baked, err := im.build(ctx, j)
 	if err != nil {
 		return Result{}, fmt.Errorf("baking %s from %s: %w", out, im.name, cmp.Or(ctx.Err(), err))

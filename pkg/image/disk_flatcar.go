@@ -138,7 +138,8 @@ func (f *flatcarDisk) machineID(ctx context.Context) (string, error) {
 }
 
 func (f *flatcarDisk) write(ctx context.Context, j *job) ([]byte, error) {
-	oem, device := f.partitions["OEM"], filepath.Join(j.scratch, "oem")
+	oem := f.partitions["OEM"]
+	device := filepath.Join(j.scratch, "oem")
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return copyExcept(groupCtx, j.out, f.file, f.size, oem) })
 	group.Go(func() error { return f.rebuildOEM(groupCtx, j, device) })

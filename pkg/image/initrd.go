@@ -78,7 +78,8 @@ func (a archives) kept(j *job) (ranges []span, stale bool) {
 		others := slices.ContainsFunc(s.Names, func(name string) bool { return !replaced(name) })
 		if others || !old {
 			// The zeros before it come along, and then so many that it stays aligned.
-			ranges, stale = append(ranges, span{from, s.End - from}), stale || old
+			ranges = append(ranges, span{from, s.End - from})
+			stale = stale || old
 		}
 		from = s.End
 	}

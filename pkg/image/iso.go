@@ -72,7 +72,8 @@ func (i *iso) locate(name string) (span, error) {
 			return span{}, err
 		}
 		var found bool
-		if at, found = findRecord(records, element); !found {
+		at, found = findRecord(records, element)
+		if !found {
 			return span{}, fmt.Errorf("the ISO has no %s", name)
 		}
 	}
@@ -88,13 +89,15 @@ func findRecord(records []byte, name string) (span, bool) {
 	stem, ext, _ := strings.Cut(name, ".")
 	short := strings.TrimSuffix(stem[:min(len(stem), 8)]+"."+ext[:min(len(ext), 3)], ".")
 	for at := 0; at+fixed <= len(records); {
-		size, nameEnd := int(records[at]), at+fixed+int(records[at+fixed-1])
+		size := int(records[at])
+		nameEnd := at + fixed + int(records[at+fixed-1])
 		if size == 0 { // a record never crosses into the next block
 			at += isoBlockSize - at%isoBlockSize
 			continue
 		}
 		got, _, _ := strings.Cut(string(records[at+fixed:min(nameEnd, len(records))]), ";")
-		if got = strings.TrimSuffix(got, "."); strings.EqualFold(got, name) || strings.EqualFold(got, short) {
+		got = strings.TrimSuffix(got, ".")
+		if strings.EqualFold(got, name) || strings.EqualFold(got, short) {
 			return extentOf(records[at:]), true
 		}
 		at += size
@@ -126,7 +129,8 @@ func (i *iso) kernelArch(name string) string {
 	if len(head) < 0x40 || !hasAt(head, 0, "MZ") {
 		return ""
 	}
-	switch pe := int(binary.LittleEndian.Uint32(head[0x3c:])); {
+	pe := int(binary.LittleEndian.Uint32(head[0x3c:]))
+	switch {
 	case hasAt(head, pe, "PE\x00\x00\x64\x86"):
 		return "amd64"
 	case hasAt(head, pe, "PE\x00\x00\x64\xaa"):

@@ -137,7 +137,8 @@ func (f *fcosISO) writeArguments(j *job) error {
 		if err != nil {
 			return err
 		}
-		pad, end := cmp.Or(menu.Pad, "#")[:1], cmp.Or(menu.End, "\n")
+		pad := cmp.Or(menu.Pad, "#")[:1]
+		end := cmp.Or(menu.End, "\n")
 		line := areas.Default
 		if !replacing {
 			old, err := io.ReadAll(area.in(f.file))

@@ -68,7 +68,8 @@ func parse(name string, data []byte) (*Bundle, diag.List) {
 		return nil, wrongVersion
 	}
 	var file stored
-	if problems = yamldoc.Decode(doc, &file); problems.HasErrors() {
+	problems = yamldoc.Decode(doc, &file)
+	if problems.HasErrors() {
 		return nil, problems
 	}
 	damaged := func(key, what string) {

@@ -78,7 +78,8 @@ func zstdFrameSize(in cursor) (int64, error) {
 			return 0, err
 		}
 		header := binary.LittleEndian.Uint32(raw[:])
-		last, skip = header&1 != 0, int(header>>3)
+		last = header&1 != 0
+		skip = int(header >> 3)
 		if header>>1&3 == runLength {
 			skip = 1
 		}

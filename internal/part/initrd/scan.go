@@ -54,7 +54,8 @@ func Scan(ctx context.Context, r *io.SectionReader, keep ...string) ([]Segment, 
 			return nil, fmt.Errorf("archive at byte %d: %w", s.Start, err)
 		}
 		s.End = s.Start + size
-		segments, pos = append(segments, s), s.End
+		segments = append(segments, s)
+		pos = s.End
 	}
 }
 

@@ -42,7 +42,8 @@ func (d *decoder) decode(v *Value, out reflect.Value, multiline bool) {
 		return
 	}
 	_, isText := out.Addr().Interface().(encoding.TextUnmarshaler)
-	switch kind := out.Kind(); {
+	kind := out.Kind()
+	switch {
 	case isText:
 		d.scalar(v, out, false)
 	case kind == reflect.Pointer:

@@ -37,7 +37,8 @@ func SyntaxProblems(file string, data []byte, err error) diag.List {
 		hint := ""
 		// The library often notices a line before or after the cause.
 		for i := max(line-2, 0); i < min(line+1, len(lines)) && hint == ""; i++ {
-			if hint = pasteHint(lines[i]); hint != "" {
+			hint = pasteHint(lines[i])
+			if hint != "" {
 				at.Line = i + 1
 			}
 		}
@@ -62,7 +63,8 @@ func unknownAnchor(file string, data []byte, name string) (problems diag.List) {
 
 // pasteHint names what an editor or a web page has left in a line, and the eye cannot see.
 func pasteHint(line string) string {
-	switch text := strings.TrimLeft(line, " "); {
+	text := strings.TrimLeft(line, " ")
+	switch {
 	case strings.HasPrefix(text, "\t"):
 		return "; indent with spaces, not tabs"
 	case strings.Contains(text, "\u00a0"):

@@ -161,7 +161,8 @@ func (f *FS) inherit(old map[string]*inode) (lost []string, err error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(old)) {
-		was, n := old[name], f.files[name]
+		was := old[name]
+		n := f.files[name]
 		if n == nil || n.fileType() != was.fileType() || n.fileType() == typeRegular && n.size() != was.size() {
 			return nil, fmt.Errorf("%s did not survive btrfs restore and mkfs.btrfs", name)
 		}

@@ -161,7 +161,9 @@ func (f *FS) readTree(root uint64) ([]item, error) {
 		if err != nil {
 			return err
 		}
-		count, isLeaf, body := int(le.Uint32(b.data[96:])), b.data[100] == 0, b.data[headerSize:]
+		count := int(le.Uint32(b.data[96:]))
+		isLeaf := b.data[100] == 0
+		body := b.data[headerSize:]
 		stride := pointerSize
 		if isLeaf {
 			stride = itemSize
@@ -178,7 +180,8 @@ func (f *FS) readTree(root uint64) ([]item, error) {
 				}
 				continue
 			}
-			start, size := int(le.Uint32(entry[keySize:])), int(le.Uint32(entry[keySize+4:]))
+			start := int(le.Uint32(entry[keySize:]))
+			size := int(le.Uint32(entry[keySize+4:]))
 			if start+size > len(body) {
 				return fmt.Errorf("%w: bad item in tree block %d", errDamaged, logical)
 			}

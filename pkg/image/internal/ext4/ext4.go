@@ -47,7 +47,8 @@ func Open(disk *os.File, offset, size int64) (*FS, error) {
 	if _, err := disk.ReadAt(super, offset+1024); err != nil {
 		return nil, err
 	}
-	shift, incompat := le.Uint32(super[0x18:]), le.Uint32(super[0x60:])
+	shift := le.Uint32(super[0x18:])
+	incompat := le.Uint32(super[0x60:])
 	if le.Uint16(super[0x38:]) != 0xEF53 || shift > 6 {
 		return nil, ErrNotExt4
 	}
@@ -68,13 +69,15 @@ func (f *FS) device() string { return fmt.Sprintf("%s?offset=%d", helper.FirstFi
 // debugfs runs commands. The program exits 0 whatever happens, so anything that
 // it says on stderr, beyond its banner, counts as failure.
 func (f *FS) debugfs(ctx context.Context, call helper.Call) ([]byte, error) {
-	call.Args, call.Files = append(call.Args, f.device()), []*os.File{f.disk}
+	call.Args = append(call.Args, f.device())
+	call.Files = []*os.File{f.disk}
 	stdout, stderr, err := helper.Debugfs.Run(ctx, call)
 	if err != nil {
 		return nil, err
 	}
 	_, complaint, _ := strings.Cut(string(stderr), "\n")
-	switch complaint = strings.TrimSpace(complaint); {
+	complaint = strings.TrimSpace(complaint)
+	switch {
 	case complaint == "":
 		return stdout, nil
 	case strings.Contains(complaint, "File not found by ext2_lookup"):

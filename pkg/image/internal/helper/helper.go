@@ -81,9 +81,12 @@ func (p Program) Run(ctx context.Context, c Call) (stdout, stderr []byte, err er
 	}
 	var out, errOut bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, c.Args...)
-	cmd.Dir, cmd.ExtraFiles = c.Dir, c.Files
+	cmd.Dir = c.Dir
+	cmd.ExtraFiles = c.Files
 	cmd.Env = append(os.Environ(), "LC_ALL=C")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &out, &errOut
+	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Stdout = &out
+	cmd.Stderr = &errOut
 	if err = cmd.Run(); ctx.Err() != nil {
 		err = ctx.Err()
 	} else if err != nil {
@@ -95,7 +98,8 @@ func (p Program) Run(ctx context.Context, c Call) (stdout, stderr []byte, err er
 func lastLines(text string) string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, "\n  "+line)
 		}
 	}

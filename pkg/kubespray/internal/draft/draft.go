@@ -185,7 +185,8 @@ func (g *group) isWorthwhile() bool { return g.name != "" && g.users > 1 }
 // nameGroups tells apart the groups that one inventory group split into.
 func nameGroups(groups []*group) []*group {
 	groups = slices.DeleteFunc(groups, func(g *group) bool { return !g.isWorthwhile() })
-	taken, next := map[string]bool{}, map[string]int{}
+	taken := map[string]bool{}
+	next := map[string]int{}
 	for _, g := range groups {
 		if g.name == "all" {
 			g.name = "common"

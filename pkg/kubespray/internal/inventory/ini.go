@@ -159,7 +159,8 @@ func scanWord(line string) (text string, length int, ok bool) {
 	var out []byte
 	var quote byte
 	for ; length < len(line); length++ {
-		switch c := line[length]; {
+		c := line[length]
+		switch {
 		case quote == 0 && (c == ' ' || c == '\t' || c == '#'):
 			return string(out), length, true
 		case quote == 0 && (c == '"' || c == '\''):
@@ -167,7 +168,8 @@ func scanWord(line string) (text string, length int, ok bool) {
 		case quote != 0 && c == quote:
 			quote = 0
 		case c == '\\' && quote != '\'':
-			if length++; length == len(line) {
+			length++
+			if length == len(line) {
 				return "", 0, false
 			}
 			if quote == '"' && line[length] != '"' && line[length] != '\\' {

@@ -154,6 +154,7 @@ func TestRefusals(t *testing.T) {
 		"deep groups":             {deep.String() + "[g100]", "nested more than 64 deep"},
 		"script":                  {"#!/bin/sh\necho", "this is a script"},
 		"plugin":                  {"plugin: aws_ec2", "dynamic inventory"},
+		"Markdown fence":          {"```yaml\nall:\n```", "hosts:1:1: this is a Markdown fence"},
 		"hosts as a list":         {"all:\n  hosts:\n    - a", "hosts:3:5: hosts of all must be a mapping"},
 		"unquoted template":       {"all:\n  vars:\n    a: {{ b }}", "hosts:3:8: a key must be plain text"},
 		"password like an alias": {

@@ -140,7 +140,8 @@ func reach(start []*Group, next func(*Group) []*Group) []*Group {
 	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
 		if group := queue[0]; !seen[group] {
 			seen[group] = true
-			found, queue = append(found, group), append(queue, next(group)...)
+			found = append(found, group)
+			queue = append(queue, next(group)...)
 		}
 	}
 	return found

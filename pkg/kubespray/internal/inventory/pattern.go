@@ -83,11 +83,13 @@ func parseRanges(pattern string) (ranges []hostRange, tail string, err error) {
 		if err != nil {
 			return nil, "", err
 		}
-		if total *= r.count(); total > maxRange {
+		total *= r.count()
+		if total > maxRange {
 			return nil, "", errTooMany
 		}
 		r.before = before
-		ranges, pattern = append(ranges, r), rest
+		ranges = append(ranges, r)
+		pattern = rest
 	}
 }
 
@@ -110,7 +112,8 @@ func parseRange(text string) (hostRange, error) {
 		}
 	}
 	r.first, r.last = strings.Index(letters, first), strings.Index(letters, last)
-	if r.alphabetic = len(first) == 1 && len(last) == 1 && r.first >= 0 && r.last >= 0; !r.alphabetic {
+	r.alphabetic = len(first) == 1 && len(last) == 1 && r.first >= 0 && r.last >= 0
+	if !r.alphabetic {
 		from, errFirst := strconv.ParseUint(first, 10, 62)
 		to, errLast := strconv.ParseUint(last, 10, 62)
 		if errors.Is(errLast, strconv.ErrRange) {
@@ -122,7 +125,8 @@ func parseRange(text string) (hostRange, error) {
 		r.first, r.last = int(from), int(to)
 	}
 	if len(first) > 1 && first[0] == '0' {
-		if r.width = len(first); len(last) != r.width {
+		r.width = len(first)
+		if len(last) != r.width {
 			return r, errors.New("bounds padded with zeros must be equally long")
 		}
 	}

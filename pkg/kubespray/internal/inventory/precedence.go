@@ -45,13 +45,15 @@ func (inv *Inventory) setGroupVar(group *Group, v *Var) error {
 // reconcile hangs every group under "all", settles who is "ungrouped", and
 // measures the depths that decide precedence.
 func (inv *Inventory) reconcile() error {
-	all, ungrouped := inv.groups["all"], inv.groups["ungrouped"]
+	all := inv.groups["all"]
+	ungrouped := inv.groups["ungrouped"]
 	for _, group := range inv.Groups[1:] {
 		if len(group.parents) == 0 {
 			all.addChild(group, group.Pos)
 		}
 	}
-	ungrouped.Hosts, ungrouped.has = nil, map[*Host]bool{}
+	ungrouped.Hosts = nil
+	ungrouped.has = map[*Host]bool{}
 	for _, host := range inv.Hosts {
 		host.direct = slices.DeleteFunc(host.direct, func(g *Group) bool { return g == all || g == ungrouped })
 		if len(host.direct) == 0 {
@@ -84,7 +86,8 @@ func measure(group *Group, below []*Group, measured map[*Group]bool) error {
 				return err
 			}
 		}
-		if group.depth = max(group.depth, parent.depth+1); max(group.depth, len(below)) > maxGroupDepth {
+		group.depth = max(group.depth, parent.depth+1)
+		if max(group.depth, len(below)) > maxGroupDepth {
 			return errorAt(parent.childAt[group], "groups are nested more than %d deep", maxGroupDepth)
 		}
 	}

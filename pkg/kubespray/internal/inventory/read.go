@@ -63,6 +63,8 @@ func (inv *Inventory) parse(path, text string) error {
 		return errorAt(start, "the hosts are encrypted; import a copy decrypted with ansible-vault")
 	case strings.HasPrefix(text, "#!/"):
 		return errorAt(start, "this is a script, and %s", dynamicAdvice)
+	case strings.HasPrefix(text, "```"):
+		return errorAt(start, "this is a Markdown fence; remove it, and the one at the end")
 	case filepath.Ext(path) == ".toml":
 		return errorAt(start, "TOML is not read; convert it with `ansible-inventory -i FILE --list --yaml --export`")
 	case strings.ContainsRune(text, 0):

@@ -67,7 +67,8 @@ func (inv *Inventory) loadFolder(name, kind string, owner func(name string) (lay
 		if isHidden(entry.Name()) {
 			continue
 		}
-		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		name := entry.Name()
+		path := filepath.Join(dir, entry.Name())
 		if ext := filepath.Ext(name); slices.Contains(varsExtensions, ext) {
 			name = strings.TrimSuffix(name, ext)
 		}
@@ -174,7 +175,8 @@ func splitPairs(text string) []string {
 	depth := 0
 	return strings.FieldsFunc(text, func(c rune) bool {
 		escaped := previous == '\\'
-		switch previous = c; {
+		previous = c
+		switch {
 		case escaped:
 		case quote != 0 && c == quote:
 			quote = 0

@@ -56,15 +56,18 @@ func parseYAML(name, text string) (*yamlFile, []entry, error) {
 }
 
 func syntaxError(name, text string, err error) error {
-	pos, message := diag.Position{File: name, Line: 1}, err.Error()
+	pos := diag.Position{File: name, Line: 1}
+	message := err.Error()
 	if m := yamlError.FindStringSubmatch(message); m != nil {
 		line, _ := strconv.Atoi(m[1]) // the library leaves out line 1
-		pos.Line, message = max(line, 1), m[2]
+		pos.Line = max(line, 1)
+		message = m[2]
 	}
 	// The name of an unknown anchor is often a password that starts with *.
 	if m := anchorName.FindStringSubmatch(message); m != nil {
 		before, _, _ := strings.Cut(text, "*"+m[1])
-		pos.Line, message = strings.Count(before, "\n")+1, "a value starts with * but names no anchor; quote it"
+		pos.Line = strings.Count(before, "\n") + 1
+		message = "a value starts with * but names no anchor; quote it"
 	}
 	// Two causes are invisible in an editor. The library may point at the line after.
 	lines := strings.Split(text, "\n")

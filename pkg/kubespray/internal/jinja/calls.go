@@ -82,7 +82,9 @@ func (f *frame) function(name string, a arguments) any {
 		return undefined{&UndefinedError{"the value"}}
 	case "range":
 		c := a.call(f, nil)
-		start, stop, step := 0, integer(c.need(0)), integer(c.arg(2, "", 1))
+		start := 0
+		stop := integer(c.need(0))
+		step := integer(c.arg(2, "", 1))
 		if len(c.args) > 1 {
 			start, stop = stop, integer(c.args[1])
 		}
@@ -203,9 +205,11 @@ func (f *frame) item(target, key any) any {
 }
 
 func (f *frame) slice(target, start, stop, step any) any {
-	items, by := f.items(target), 1
+	items := f.items(target)
+	by := 1
 	if step != nil {
-		if by = integer(step); by == 0 {
+		by = integer(step)
+		if by == 0 {
 			fail("a slice cannot step by zero")
 		}
 	}
@@ -224,7 +228,8 @@ func (f *frame) slice(target, start, stop, step any) any {
 	if by < 0 {
 		slices.Reverse(ends)
 	}
-	picked, to := []any{}, bound(stop, ends[1])
+	picked := []any{}
+	to := bound(stop, ends[1])
 	for i := bound(start, ends[0]); i >= 0 && (by > 0 && i < to || by < 0 && i > to); i += by {
 		picked = append(picked, items[i])
 	}

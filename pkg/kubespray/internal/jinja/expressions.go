@@ -23,7 +23,8 @@ func (p *parser) expression() expression {
 	if !p.accept("if") {
 		return value
 	}
-	condition, otherwise := p.or(), constant("")
+	condition := p.or()
+	otherwise := constant("")
 	if p.accept("else") {
 		otherwise = p.expression()
 	}
@@ -72,7 +73,8 @@ func (p *parser) comparison() expression {
 			p.expect("in")
 			operator = "not in"
 		}
-		operators, operands = append(operators, operator), append(operands, p.binary(0))
+		operators = append(operators, operator)
+		operands = append(operands, p.binary(0))
 	}
 	if operators == nil {
 		return first
@@ -98,7 +100,9 @@ func (p *parser) binary(level int) expression {
 	}
 	result := p.binary(level + 1)
 	for p.at(binaryLevels[level]...) {
-		left, operator, right := result, p.next().text, p.binary(level+1)
+		left := result
+		operator := p.next().text
+		right := p.binary(level + 1)
 		result = func(f *frame) any { return f.arithmetic(operator, f.whole(left(f)), f.whole(right(f))) }
 	}
 	return result
@@ -109,7 +113,8 @@ func (p *parser) unary() expression {
 		return p.postfix(p.primary())
 	}
 	defer p.nest()()
-	sign, operand := p.next().text, p.unary()
+	sign := p.next().text
+	operand := p.unary()
 	return func(f *frame) any { return f.arithmetic(sign, 0, known(operand(f))) }
 }
 
@@ -117,12 +122,14 @@ func (p *parser) filtered(result expression) expression {
 	for p.at("|", "is") {
 		input := result
 		if p.next().text == "|" {
-			name, arguments := p.dottedName(), p.arguments()
+			name := p.dottedName()
+			arguments := p.arguments()
 			p.lastFilter = name
 			result = func(f *frame) any { return f.filter(name, arguments.call(f, input(f))) }
 			continue
 		}
-		negated, name := p.accept("not"), p.dottedName()
+		negated := p.accept("not")
+		name := p.dottedName()
 		var arguments arguments
 		if next := p.tokens[0]; next.kind == tokenSymbol && !p.at("[") || p.at("and", "or", "if", "else") {
 			arguments = p.arguments()
@@ -186,7 +193,8 @@ func (p *parser) subscript(target expression) expression {
 }
 
 func (p *parser) primary() expression {
-	switch t := p.next(); {
+	t := p.next()
+	switch {
 	case t.kind == tokenString:
 		for p.tokens[0].kind == tokenString {
 			t.text += p.next().text

@@ -15,7 +15,8 @@ func (f *frame) filter(name string, c call) any {
 	defer c.finish(name)
 	f.spend(1)
 	if name == "default" || name == "d" {
-		fallback, alsoIfEmpty := c.arg(0, "default_value", ""), truthy(c.arg(1, "boolean", false))
+		fallback := c.arg(0, "default_value", "")
+		alsoIfEmpty := truthy(c.arg(1, "boolean", false))
 		if alsoIfEmpty && !truthy(orElse(c.input, nil)) {
 			return fallback
 		}
@@ -92,11 +93,14 @@ func (c call) textFilter(name string) (any, bool) {
 	case "split":
 		return c.split(), true
 	case "replace":
-		text, old, replacement := c.text(c.input), c.text(c.need(0)), c.text(c.need(1))
+		text := c.text(c.input)
+		old := c.text(c.need(0))
+		replacement := c.text(c.need(1))
 		c.spendEach(strings.Count(text, old), len(replacement))
 		return strings.Replace(text, old, replacement, integer(c.arg(2, "count", -1))), true
 	case "regex_replace":
-		text, pattern := c.text(c.input), c.regexp(asText(c.need(0)))
+		text := c.text(c.input)
+		pattern := c.regexp(asText(c.need(0)))
 		replacement := c.text(c.arg(1, "replacement", ""))
 		replacement = goTemplate(strings.ReplaceAll(replacement, "$", "$$"))
 		c.spendEach(len(text)+1, len(replacement)+1)
@@ -143,7 +147,8 @@ func (c call) regexp(pattern string) *regexp.Regexp {
 }
 
 func (c call) regexSearch() any {
-	pattern, text := c.regexp(asText(c.need(0))), c.text(c.input)
+	pattern := c.regexp(asText(c.need(0)))
+	text := c.text(c.input)
 	match := pattern.FindStringSubmatchIndex(text)
 	if match == nil {
 		return nil

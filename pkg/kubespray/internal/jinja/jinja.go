@@ -67,7 +67,8 @@ func (e *Engine) Render(source string, names Names) (result any, err error) {
 	t := e.compiled[source]
 	if t == nil {
 		if e.compiled == nil {
-			e.compiled, e.indexes = map[string]*template{}, map[listID]map[string]int{}
+			e.compiled = map[string]*template{}
+			e.indexes = map[listID]map[string]int{}
 		}
 		t = compile(source)
 		e.compiled[source] = t

@@ -48,7 +48,8 @@ type lexer struct {
 func lex(source string) []token {
 	l := lexer{rest: source}
 	for start := findTag(l.rest); start >= 0; start = findTag(l.rest) {
-		data, opening := l.rest[:start], l.rest[start:start+2]
+		data := l.rest[:start]
+		opening := l.rest[start : start+2]
 		if strings.HasPrefix(l.rest[start+2:], "-") {
 			data = strings.TrimRight(data, spaces)
 		}
@@ -95,7 +96,8 @@ func (l *lexer) closeTag(closing string) bool {
 		return true
 	}
 	rest, ok := strings.CutPrefix(l.rest, closing)
-	if l.rest = rest; ok && closing != "}}" {
+	l.rest = rest
+	if ok && closing != "}}" {
 		l.rest = strings.TrimPrefix(rest, "\n")
 	}
 	return ok
@@ -114,7 +116,8 @@ func (l *lexer) tag(opening string) {
 			if opening != "{{" {
 				body = python.Unescape(body)
 			}
-			l.tokens, l.rest = append(l.tokens, token{tokenString, body}), rest
+			l.tokens = append(l.tokens, token{tokenString, body})
+			l.rest = rest
 			continue
 		}
 		m := wordToken.FindStringSubmatch(l.rest)
@@ -132,6 +135,7 @@ func (l *lexer) tag(opening string) {
 		case t.text == "}":
 			braces--
 		}
-		l.tokens, l.rest = append(l.tokens, t), l.rest[len(t.text):]
+		l.tokens = append(l.tokens, t)
+		l.rest = l.rest[len(t.text):]
 	}
 }

@@ -21,7 +21,8 @@ func (c call) listFilter(name string) (any, bool) {
 	case "reverse":
 		return c.slice(c.input, nil, nil, -1), true
 	case "join":
-		items, separator := c.items(c.input), c.text(c.arg(0, "d", ""))
+		items := c.items(c.input)
+		separator := c.text(c.arg(0, "d", ""))
 		c.spendEach(len(items), len(separator))
 		texts := make([]string, len(items))
 		for i, item := range items {
@@ -66,7 +67,8 @@ func (c call) listFilter(name string) (any, bool) {
 		}
 		return dict, true
 	case "combine":
-		dict, recursive := &python.Dict{}, truthy(c.arg(-1, "recursive", false))
+		dict := &python.Dict{}
+		recursive := truthy(c.arg(-1, "recursive", false))
 		for _, other := range flatten(nil, append([]any{c.input}, c.args...), 1) {
 			dict = combine(dict, asDict(c.built(other)), recursive)
 		}
@@ -91,10 +93,12 @@ func (c call) sorted() []any {
 }
 
 func (c call) unique(items []any) []any {
-	seen, unique := map[string]bool{}, []any{}
+	seen := map[string]bool{}
+	unique := []any{}
 	for _, item := range items {
 		if key := python.Repr(c.whole(item)); !seen[key] {
-			seen[key], unique = true, append(unique, item)
+			seen[key] = true
+			unique = append(unique, item)
 		}
 	}
 	return unique
@@ -143,9 +147,11 @@ func (c call) selection(keep, byAttribute bool) []any {
 	selected := []any{}
 	for _, item := range c.items(c.input) {
 		c.spend(1)
-		tested, args := item, c.args
+		tested := item
+		args := c.args
 		if byAttribute {
-			tested, args = c.attribute(item, c.need(0)), args[1:]
+			tested = c.attribute(item, c.need(0))
+			args = args[1:]
 		}
 		if len(args) == 0 {
 			args = []any{"truthy"}
@@ -158,7 +164,9 @@ func (c call) selection(keep, byAttribute bool) []any {
 }
 
 func (c call) mapItems() []any {
-	mapped, path, fallback := []any{}, c.arg(-1, "attribute", nil), c.arg(-1, "default", nil)
+	mapped := []any{}
+	path := c.arg(-1, "attribute", nil)
+	fallback := c.arg(-1, "default", nil)
 	for _, item := range c.items(c.input) {
 		if path == nil {
 			name := asText(c.need(0))

@@ -57,7 +57,8 @@ func (p *parser) name() string {
 
 // nest counts a level of nesting, and returns the function that leaves it.
 func (p *parser) nest() func() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		fail("the template is nested more than %d deep", maxNesting)
 	}
 	return func() { p.depth-- }
@@ -73,7 +74,8 @@ func (p *parser) block(ends ...string) (statement, string) {
 		}
 	}
 	for {
-		switch t := p.next(); {
+		t := p.next()
+		switch {
 		case t.kind == tokenEnd:
 			if len(ends) > 0 {
 				fail("the template is not valid Jinja: expected {%% %s %%}", ends[len(ends)-1])
@@ -161,7 +163,8 @@ func (p *parser) forStatement() statement {
 		targets = append(targets, p.name())
 	}
 	p.expect("in")
-	source, filter := p.or(), constant(true)
+	source := p.or()
+	filter := constant(true)
 	if p.accept("if") {
 		filter = p.or()
 	}
@@ -196,7 +199,8 @@ func (f *frame) bind(targets []string, item any) *frame {
 	f.spend(loopCost)
 	values := []any{item}
 	if len(targets) > 1 {
-		if values = f.items(item); len(values) != len(targets) {
+		values = f.items(item)
+		if len(values) != len(targets) {
 			fail("the loop unpacks %d values into %d names", len(values), len(targets))
 		}
 	}

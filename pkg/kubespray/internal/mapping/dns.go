@@ -25,7 +25,8 @@ func (m *Mapper) dns() {
 // templates/resolved.conf.j2 and vars/main.yml in its role kubernetes/preinstall, and coredns-config.yml.j2.
 func (m *Mapper) nameservers() bool {
 	const remedy = "; nodes and pods now ask DHCP's servers, or only those that you list in dns.nameservers"
-	upstream, exclusive := m.get("upstream_dns_servers"), m.get("disable_host_nameservers")
+	upstream := m.get("upstream_dns_servers")
+	exclusive := m.get("disable_host_nameservers")
 	forNodes := m.nonEmpty("nameservers", "cloud_resolver")
 	setsUpNodes := m.text(m.get("resolvconf_mode")) == "host_resolvconf" && m.text(m.get("dns_mode")) != "none"
 
@@ -132,7 +133,8 @@ func (m *Mapper) resolverOptions(hasNameservers bool) {
 }
 
 func (m *Mapper) dnsModes() {
-	mode, onHost := m.get("dns_mode"), m.get("resolvconf_mode")
+	mode := m.get("dns_mode")
+	onHost := m.get("resolvconf_mode")
 	ownDNS := true
 	switch m.text(mode) {
 	case "coredns":

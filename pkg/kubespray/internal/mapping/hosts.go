@@ -87,7 +87,8 @@ func (m *Mapper) architecture(in inputs) []*draft.Setting {
 func (m *Mapper) sysctls(in inputs) (settings []*draft.Setting) {
 	values := &python.Dict{} // of two entries of one name, the later wins
 	for _, item := range items(in[0].Data) {
-		name, value := m.field(in[0], item, "name"), m.field(in[0], item, "value")
+		name := m.field(in[0], item, "name")
+		value := m.field(in[0], item, "value")
 		if name == "" || value == "" {
 			m.refuse(in[0], item, "a mapping with a name and a value")
 		}

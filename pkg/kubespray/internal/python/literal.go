@@ -66,7 +66,8 @@ func (r *literalReader) list(items []any, end string) (any, bool) {
 		if !ok {
 			return nil, false
 		}
-		if items = append(items, item); !r.accept(",") {
+		items = append(items, item)
+		if !r.accept(",") {
 			return items, r.accept(end)
 		}
 	}
@@ -193,7 +194,8 @@ func Unescape(text string) string {
 		}
 		char, _, rest, err := strconv.UnquoteChar(text[len(before):], quote)
 		if err != nil {
-			char, rest = '\\', after
+			char = '\\'
+			rest = after
 		}
 		out.WriteRune(char)
 		text = rest

@@ -233,13 +233,15 @@ func Size(value any, limit int) int {
 		size += len(v)
 	case []any:
 		for _, item := range v {
-			if size += Size(item, limit-size); size > limit {
+			size += Size(item, limit-size)
+			if size > limit {
 				break
 			}
 		}
 	case *Dict:
 		for key, item := range v.All() {
-			if size += len(key) + Size(item, limit-size); size > limit {
+			size += len(key) + Size(item, limit-size)
+			if size > limit {
 				break
 			}
 		}

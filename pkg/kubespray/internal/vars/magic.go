@@ -55,7 +55,8 @@ func (n hostNames) Get(name string) (any, error) {
 	switch {
 	case value != nil:
 		dependsOnHost(value.PerHost)
-		n.value.Uses, n.value.Secret = append(n.value.Uses, value), n.value.Secret || value.Secret
+		n.value.Uses = append(n.value.Uses, value)
+		n.value.Secret = n.value.Secret || value.Secret
 		return value.Data, err
 	case factName.MatchString(name) && !connectionName.MatchString(name):
 		return nil, &FactError{name}

@@ -93,7 +93,8 @@ func (r *Resolver) Get(host *inventory.Host, name string) (*Value, error) {
 	}
 	def := own
 	if def == nil {
-		if def = defaults()[name]; def == nil {
+		def = defaults()[name]
+		if def == nil {
 			return nil, nil
 		}
 	}
@@ -134,11 +135,13 @@ func (e *evaluation) run(def *inventory.Var) (err error) {
 		for _, s := range e.chain[start:] {
 			names = append(names, s.def.Name)
 		}
-		e.templated, e.value.PerHost = true, true
+		e.templated = true
+		e.value.PerHost = true
 		return fmt.Errorf("it refers to itself: %s -> %s", strings.Join(names, " -> "), def.Name)
 	}
 	if len(e.chain) == maxChain {
-		e.templated, e.value.PerHost = true, true
+		e.templated = true
+		e.value.PerHost = true
 		return fmt.Errorf("variables refer to each other more than %d deep", maxChain)
 	}
 	if len(e.chain) == 0 {
