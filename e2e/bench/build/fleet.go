@@ -14,9 +14,10 @@ var serverRole = map[string]string{"docker": "etcd", "cni": "control-plane"}
 
 // A fleet is one size of cluster in one flannel mode.
 type fleet struct {
-	mode     string
-	nodes    int
-	programs string // the folder of parbake and its peers
+	mode      string
+	nodes     int
+	withPeers bool
+	programs  string // the folder of parbake and its peers
 	// dir holds the cluster files. The fleets of one mode share it, and so their secrets:
 	// other keys would compress to other sizes.
 	dir string

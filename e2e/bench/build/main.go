@@ -63,14 +63,22 @@ func chosenFleets(dir string) ([]fleet, error) {
 		counts = append(counts, count)
 	}
 	slices.Sort(counts)
+	counts = slices.Compact(counts)
 
 	var fleets []fleet
 	for mode := range strings.SplitSeq(*modes, ",") {
 		if serverRole[mode] == "" {
 			return nil, fmt.Errorf("-modes: %q is neither docker nor cni", mode)
 		}
-		for _, count := range slices.Compact(slices.Clone(counts)) {
-			fleets = append(fleets, fleet{mode: mode, nodes: count, programs: dir, dir: filepath.Join(dir, mode)})
+		for i, count := range counts {
+			fleets = append(fleets, fleet{
+				mode:  mode,
+				nodes: count,
+				// Butane takes minutes, and the same time for each node, so the sizes in between would add nothing.
+				withPeers: !*alone && (i == 0 || i == len(counts)-1),
+				programs:  dir,
+				dir:       filepath.Join(dir, mode),
+			})
 		}
 	}
 	return fleets, nil

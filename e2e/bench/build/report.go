@@ -29,6 +29,9 @@ func printPeers(results []*result) {
 	measure.Table(caption,
 		"Mode", "Nodes", "`parbake build`", "`butane` loop", "Ratio", "Butane as a library", "Ratio", "`cp -r`")
 	for _, r := range results {
+		if !r.withPeers {
+			continue
+		}
 		measure.Row(
 			r.mode,
 			strconv.Itoa(r.nodes),
@@ -86,7 +89,7 @@ func (r *result) judgeGrowth(smaller *result, goals *measure.Goals) {
 
 func (r *result) judgeCost(goals *measure.Goals) {
 	prefix := fmt.Sprintf("%s, %d nodes: ", r.mode, r.nodes)
-	if !*alone {
+	if r.withPeers {
 		goals.Add(prefix+"100× as fast as the `butane` loop", r.loopRatio().String(), r.loopRatio() >= 100)
 		goals.Add(prefix+"10× as fast as Butane as a library", r.libraryRatio().String(), r.libraryRatio() >= 10)
 	}

@@ -34,7 +34,7 @@ func (f fleet) measure() (*result, error) {
 	defer os.RemoveAll(filepath.Join(f.dir, outputs))
 	r := &result{fleet: f}
 	steps := []func() error{f.write, r.prepare, r.timeBuilds, r.timeDiff}
-	if !*alone {
+	if f.withPeers {
 		steps = append(steps, r.timePeers)
 	}
 	for _, step := range steps {
