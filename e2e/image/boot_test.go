@@ -9,6 +9,7 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/standin"
 	"github.com/parbake/parbake/e2e/internal/stock"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
 const (
@@ -44,7 +45,9 @@ const reportSnippet = `systemd:
         Wants=network-online.target
         After=network-online.target
         [Service]
-        ExecStart=/usr/bin/bash -c 'echo "report: $(uname -n) $(ip -4 -o address show scope global | grep -o "192[0-9./]*" | head -n1) $(cat /proc/sys/vm/max_map_count)" >/dev/ttyS0'
+        ExecStart=/usr/bin/bash -c '\
+          address=$(ip -4 -o address show scope global | grep -o "192[0-9./]*" | head -n1); \
+          echo "report: $(uname -n) $$address $(cat /proc/sys/vm/max_map_count)" >/dev/ttyS0'
         [Install]
         WantedBy=multi-user.target
 `
@@ -75,7 +78,10 @@ func (u user) snippet(t *testing.T, name string, shape standin.Shape, text strin
 func bootable(t *testing.T, layout stock.Layout, shape standin.Shape) stock.Image {
 	t.Helper()
 	return stock.Image{Layout: layout, System: stock.System{
-		Kernel: standin.Kernel(), KernelArgs: standin.KernelArgs, Initramfs: standin.Initramfs(t), Root: standin.RootImage(t, shape),
+		Kernel:     standin.Kernel(),
+		KernelArgs: standin.KernelArgs,
+		Initramfs:  standin.Initramfs(t),
+		Root:       standin.RootImage(t, shape),
 	}}
 }
 
@@ -103,13 +109,16 @@ func awaitConfigured(t *testing.T, vm *lab.VM, timeout time.Duration) {
 	vm.Console.AwaitLog(t, 5*time.Second, "report: w1 "+nodeIP+"/24 262145")
 }
 
+// TestPackerProvisionsAndRearms is the boot of a baked Flatcar disk that always runs.
 func TestBakedDiskBoots(t *testing.T) {
-	for shape, layout := range map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarDisk, standin.FCOS: stock.FCOSDisk} {
+	t.Parallel()
+	layouts := map[standin.Shape]stock.Layout{standin.Flatcar: stock.FlatcarDisk, standin.FCOS: stock.FCOSDisk}
+	for _, shape := range suite.Shapes(standin.FCOS) {
 		t.Run(string(shape), func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
 			u.cluster(t, shape)
-			u.stock(t, "stock", bootable(t, layout, shape))
+			u.stock(t, "stock", bootable(t, layouts[shape], shape))
 			u.snippet(t, "storage.bu", shape, storageSnippet)
 			u.run(t, `
 				sed -i 's/^host: {/&kernelArguments: [from_cluster=1], /; s/report.bu/&, storage.bu/' cluster.yaml

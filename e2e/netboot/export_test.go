@@ -36,14 +36,6 @@ func (s *site) matchbox(t *testing.T) {
 	})
 }
 
-func TestMatchboxBootsTheNode(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, standin.Flatcar)
-	s.matchbox(t)
-	s.dhcp(t, reserved, "--dhcp-boot="+serverURL+"/boot.ipxe")
-	expectNode(t, s.powerOn(t, bios, firstMAC))
-}
-
 func TestMatchboxServesWhatBuildWrites(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, standin.FCOS, "host: {kernelArguments: null}", "pools: [{name: spot}]")

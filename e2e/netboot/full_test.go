@@ -14,6 +14,31 @@ import (
 	"github.com/parbake/parbake/e2e/internal/standin"
 )
 
+func TestFedoraCoreOSBootsUnderUEFI(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.FCOS)
+	s.dhcp(t, reserved)
+	server := s.serve(t, "--proxy-dhcp", lab.Bridge)
+
+	line := expectNode(t, s.powerOn(t, uefi, firstMAC))
+	// The stand-in has no use for the root file system, so the test asks in its place.
+	rootfs := find(t, `coreos\.live\.rootfs_url=(\S+)`, line)
+	if got := s.get(t, rootfs, http.StatusOK); !strings.Contains(got, "live-rootfs") {
+		t.Errorf("the root file system is %q", got)
+	}
+	if got, want := steps(server, firstMAC), "dhcp ipxe dhcp script kernel initrd config rootfs"; got != want {
+		t.Errorf("the server showed %q, want %q", got, want)
+	}
+}
+
+func TestMatchboxBootsTheNode(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, standin.Flatcar)
+	s.matchbox(t)
+	s.dhcp(t, reserved, "--dhcp-boot="+serverURL+"/boot.ipxe")
+	expectNode(t, s.powerOn(t, bios, firstMAC))
+}
+
 func TestPXELINUXBootsTheNode(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, standin.Flatcar)
@@ -41,7 +66,8 @@ func TestAMachineBootsFromItsSecondCard(t *testing.T) {
 	server := s.serve(t)
 	vm := s.powerOn(t, bios, unknownMAC, secondMAC)
 	vm.Console.AwaitLog(t, bootTime, ignitionDone)
-	if got := steps(server, unknownMAC) + ", " + steps(server, secondMAC); got != "unknown, script kernel initrd config" {
+	got := steps(server, unknownMAC) + ", " + steps(server, secondMAC)
+	if got != "unknown, script kernel initrd config" {
 		t.Errorf("the server showed %q", got)
 	}
 }

@@ -39,7 +39,8 @@ func (s *site) installer(t *testing.T) (m *lab.Machine, configURL string) {
 	t.Helper()
 	configURL = find(t, `ignition\.config\.url=(\S+)`, s.get(t, serverURL+"/mac/"+firstMAC+".ipxe", http.StatusOK))
 	config := s.get(t, configURL, http.StatusOK)
-	return s.NewMachine(t, lab.Spec{Name: "w1", Shape: s.shape, MACs: []string{firstMAC}, Ignition: []byte(config)}), configURL
+	spec := lab.Spec{Name: "w1", Shape: s.shape, MACs: []string{firstMAC}, Ignition: []byte(config)}
+	return s.NewMachine(t, spec), configURL
 }
 
 func TestAMachineIsInstalledOnce(t *testing.T) {
@@ -90,7 +91,9 @@ func TestTheServerStopsCleanly(t *testing.T) {
 		kill -TERM $!
 		wait $!
 		cat "$0"`,
-		s.path("log"), parbake.Binary(t), "serve", s.path(parbake.File), "--listen", ":8080", "--cache", s.cache, "--proxy-dhcp", lab.Bridge)
+		s.path("log"),
+		parbake.Binary(t), "serve", s.path(parbake.File),
+		"--listen", ":8080", "--cache", s.cache, "--proxy-dhcp", lab.Bridge)
 	// With no address in --listen, the server goes by the interface's first.
 	if !strings.Contains(log, "at http://"+lab.Gateway+":8080/boot.ipxe") || !strings.HasSuffix(log, "waiting") {
 		t.Errorf("the server printed:\n%s", log)

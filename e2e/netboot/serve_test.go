@@ -1,7 +1,6 @@
 package netboot_test
 
 import (
-	"net/http"
 	"strings"
 	"testing"
 
@@ -17,22 +16,6 @@ func TestFlatcarBootsUnderBIOS(t *testing.T) {
 
 	expectNode(t, s.powerOn(t, bios, secondMAC))
 	if got, want := steps(server, secondMAC), "dhcp script kernel initrd config"; got != want {
-		t.Errorf("the server showed %q, want %q", got, want)
-	}
-}
-
-func TestFedoraCoreOSBootsUnderUEFI(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, standin.FCOS)
-	s.dhcp(t, reserved)
-	server := s.serve(t, "--proxy-dhcp", lab.Bridge)
-
-	line := expectNode(t, s.powerOn(t, uefi, firstMAC))
-	// The stand-in has no use for the root file system, so the test asks in its place.
-	if got := s.get(t, find(t, `coreos\.live\.rootfs_url=(\S+)`, line), http.StatusOK); !strings.Contains(got, "live-rootfs") {
-		t.Errorf("the root file system is %q", got)
-	}
-	if got, want := steps(server, firstMAC), "dhcp ipxe dhcp script kernel initrd config rootfs"; got != want {
 		t.Errorf("the server showed %q, want %q", got, want)
 	}
 }

@@ -46,17 +46,22 @@ type release struct {
 
 const (
 	flatcarDir = "stable.release.flatcar-linux.net/amd64-usr/4593.2.5/flatcar_production_"
-	fcosDir    = "builds.coreos.fedoraproject.org/prod/streams/stable/builds/43.20260105.3.0/x86_64/fedora-coreos-43.20260105.3.0-live-"
+	fcosDir    = "builds.coreos.fedoraproject.org/prod/streams/stable/builds/43.20260105.3.0/x86_64/" +
+		"fedora-coreos-43.20260105.3.0-live-"
 )
 
 var releases = map[standin.Shape]release{
 	standin.Flatcar: {
-		"4593.2.5", flatcarDir + "pxe.vmlinuz", flatcarDir + "pxe_image.cpio.gz",
-		[]string{flatcarDir + "image.bin.bz2", flatcarDir + "image.bin.bz2.sig"},
+		version: "4593.2.5",
+		kernel:  flatcarDir + "pxe.vmlinuz",
+		initrd:  flatcarDir + "pxe_image.cpio.gz",
+		others:  []string{flatcarDir + "image.bin.bz2", flatcarDir + "image.bin.bz2.sig"},
 	},
 	standin.FCOS: {
-		"43.20260105.3.0", fcosDir + "kernel.x86_64", fcosDir + "initramfs.x86_64.img",
-		[]string{fcosDir + "rootfs.x86_64.img"},
+		version: "43.20260105.3.0",
+		kernel:  fcosDir + "kernel.x86_64",
+		initrd:  fcosDir + "initramfs.x86_64.img",
+		others:  []string{fcosDir + "rootfs.x86_64.img"},
 	},
 }
 
@@ -71,6 +76,7 @@ type site struct {
 func newSite(t *testing.T, shape standin.Shape, overrides ...string) *site {
 	t.Helper()
 	r := releases[shape]
+	standinArgs := strings.ReplaceAll(standin.KernelArgs, " ", ", ")
 	base := fmt.Sprintf(`
 version: 1
 name: demo
@@ -82,9 +88,14 @@ host:
 nodes:
   - {name: cp1, roles: [control-plane, etcd], ip: 192.0.2.11, mac: "52:54:00:00:00:11"}
   - {name: w1, ip: %s, mac: [%q, %q]}
-`, shape, r.version, strings.ReplaceAll(standin.KernelArgs, " ", ", "), oddArgument, nodeIP, firstMAC, strings.ToUpper(secondMAC))
+`, shape, r.version, standinArgs, oddArgument, nodeIP, firstMAC, strings.ToUpper(secondMAC))
 
-	s := &site{Network: lab.NewNetwork(t), cluster: parbake.NewCluster(t, base, overrides...), shape: shape, cache: t.TempDir()}
+	s := &site{
+		Network: lab.NewNetwork(t),
+		cluster: parbake.NewCluster(t, base, overrides...),
+		shape:   shape,
+		cache:   t.TempDir(),
+	}
 	cache.Script(t, s.cache, `
 		install -Dm644 "$1" "$2"
 		install -Dm644 "$3" "$4"

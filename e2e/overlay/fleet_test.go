@@ -28,8 +28,8 @@ const patience = 3 * time.Minute
 // patienceInVM is the same under emulation.
 const patienceInVM = 10 * time.Minute
 
-func onEachShape(t *testing.T, test func(t *testing.T, shape standin.Shape)) {
-	for _, shape := range standin.Shapes {
+func onShapes(t *testing.T, shapes []standin.Shape, test func(t *testing.T, shape standin.Shape)) {
+	for _, shape := range shapes {
 		t.Run(string(shape), func(t *testing.T) {
 			t.Parallel()
 			test(t, shape)
@@ -40,7 +40,8 @@ func onEachShape(t *testing.T, test func(t *testing.T, shape standin.Shape)) {
 // newCluster returns the profile docker-overlay for a shape.
 func newCluster(t *testing.T, shape standin.Shape, overrides ...string) *parbake.Cluster {
 	t.Helper()
-	return parbake.NewCluster(t, parbake.Profile(t, "docker-overlay"), append([]string{"os: " + string(shape)}, overrides...)...)
+	overrides = append([]string{"os: " + string(shape)}, overrides...)
+	return parbake.NewCluster(t, parbake.Profile(t, "docker-overlay"), overrides...)
 }
 
 // An etcd member and a plain worker, for tests that need no more.
@@ -120,7 +121,11 @@ func (h host) expectHealthy(t *testing.T) {
 	h.Await(t, h.patience, "systemctl is-system-running || { systemctl list-jobs; systemctl --failed; false; }")
 	h.Expect(t, "journalctl --boot | grep -i 'ordering cycle' || true", "")
 	h.Expect(t, `
-		units=$(find /etc/systemd/system -maxdepth 1 \( -type f -o -name '*.*.d' \) -printf '%f\n' | sed 's/\.d$//' | sort -u)
+		units=$(
+			find /etc/systemd/system -maxdepth 1 \( -type f -o -name '*.*.d' \) -printf '%f\n' |
+				sed 's/\.d$//' |
+				sort -u
+		)
 		systemd-analyze verify --man=no $units multi-user.target 2>&1`, "")
 }
 
@@ -151,15 +156,17 @@ func (h host) startContainer(t *testing.T) container {
 // expectReaches checks that the peer sees c's own address, and that a packet of exactly mtu bytes crosses whole.
 func (c container) expectReaches(t *testing.T, peer container, mtu int) {
 	t.Helper()
-	seen := c.host.Await(t, c.host.patience, fmt.Sprintf("docker exec %s timeout 3 wget -qO- http://%s/cgi-bin/peer", c.id, peer.ip))
+	ask := fmt.Sprintf("docker exec %s timeout 3 wget -qO- http://%s/cgi-bin/peer", c.id, peer.ip)
+	seen := c.host.Await(t, c.host.patience, ask)
 	if seen != c.ip.String() {
 		t.Errorf("the container on %s sees %s as %s", peer.host.Name(), c.ip, seen)
 	}
 	c.host.Expect(t, "docker exec "+c.id+" cat /sys/class/net/eth0/mtu", strconv.Itoa(mtu))
 	// BusyBox's ping cannot forbid fragments, so the host's runs in the container's network.
 	const headers = 28
-	c.host.Run(t, fmt.Sprintf("nsenter --net --target $(docker inspect --format '{{.State.Pid}}' %s) ping -c 1 -w 5 -M do -s %d %s",
-		c.id, mtu-headers, peer.ip))
+	c.host.Run(t, fmt.Sprintf(`
+		pid=$(docker inspect --format '{{.State.Pid}}' %s)
+		nsenter --net --target $pid ping -c 1 -w 5 -M do -s %d %s`, c.id, mtu-headers, peer.ip))
 }
 
 const vxlanMTU = 1450

@@ -3,6 +3,8 @@
 package overlay_test
 
 import (
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -30,7 +32,9 @@ nodes:
 	b.expectReaches(t, a, mtu)
 	a.host.Expect(t, "ip -json route get "+b.ip.String()+" | jq -r '.[0].dev'", "flannel-wg")
 	for _, h := range hosts {
-		h.Expect(t, "cd /sys/class/net/bond0/bonding; cat mode lacp_rate xmit_hash_policy; wc -w <slaves", "802.3ad 4\nfast 1\nlayer3+4 1\n2")
+		h.Expect(t, "cat /sys/class/net/bond0/bonding/{mode,lacp_rate,xmit_hash_policy}",
+			"802.3ad 4\nfast 1\nlayer3+4 1")
+		h.Expect(t, "wc -w </sys/class/net/bond0/bonding/slaves", "2")
 	}
 }
 
@@ -49,7 +53,9 @@ nodes:
 		machines[i].power.PowerOn(t)
 		machines[i].Await(t, patience, "systemctl is-active parbake-download")
 	}
-	machines[0].Await(t, patience, etcdctl+"etcdctl endpoint health && test $(etcdctl member list | grep -c ', started,') = 5")
+	machines[0].Await(t, patience, etcdctl+`
+		etcdctl endpoint health
+		test $(etcdctl member list | grep -c ', started,') = 5`)
 	machines[1].awaitOverlay(t)
 
 	machines[3].power.PowerOff(t)
@@ -81,4 +87,31 @@ func TestEtcdCompactsItsHistoryAndRestarts(t *testing.T) {
 	start := time.Now()
 	expectNewLeasesReach(t, worker)
 	t.Logf("new leases arrive again after %v", time.Since(start).Round(time.Second))
+}
+
+// TestLeaseToDockerd logs how long a waiting node takes from a valid subnet.env to the start of dockerd.
+// It is not parallel, so that other machines do not slow it.
+func TestLeaseToDockerd(t *testing.T) {
+	m := bootWithoutEtcd(t, standin.Flatcar)
+	var delays []time.Duration
+	for range 7 {
+		out := m.Run(t, `
+			systemctl stop docker flannel-wait
+			rm -f /run/flannel/{subnet,docker}.env
+			sleep 0.2
+			systemctl start --no-block docker
+			sleep 0.3
+			`+writeLease(goodLease)+`
+			written=${EPOCHREALTIME/.}
+			systemctl start docker
+			started=$(systemctl show --timestamp us+utc --value --property ExecMainStartTimestamp docker)
+			echo $(($(date --date "$started" +%s%6N) - written))`)
+		microseconds, err := strconv.Atoi(out)
+		if err != nil {
+			t.Fatal(err)
+		}
+		delays = append(delays, (time.Duration(microseconds) * time.Microsecond).Round(time.Millisecond))
+	}
+	slices.Sort(delays)
+	t.Logf("from subnet.env to dockerd: median %v of %v", delays[len(delays)/2], delays)
 }

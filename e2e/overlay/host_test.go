@@ -13,6 +13,7 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
 const sshKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f 100% \"$HOME\""
@@ -38,9 +39,10 @@ systemd:
         WantedBy=multi-user.target
 `
 
+// TestHostSettings always boots both shapes, since they keep these settings in different programs.
 func TestHostSettings(t *testing.T) {
 	t.Parallel()
-	onEachShape(t, func(t *testing.T, shape standin.Shape) {
+	onShapes(t, standin.Shapes, func(t *testing.T, shape standin.Shape) {
 		network := lab.NewNetwork(t)
 		network.ServeMirror(t)
 		network.ServeDNS(t)
@@ -69,30 +71,30 @@ nodes: [{name: only, roles: [etcd, worker], ip: [192.0.2.11/24, "2001:db8::11/64
 		m.expectHealthy(t)
 
 		const route = `ip -json route get %s | jq -r '.[0] | "\(.gateway) \(.dev)"'`
-		for script, want := range map[string]string{
-			"uname -n": "only",
-			"cat ~core/.ssh/authorized_keys.d/ignition":       sshKey,
-			"systemctl is-active first-lookup":                "active",
-			"resolvectl query -4 outside | grep -o 192.0.2.2": "192.0.2.2",
-			"resolvectl dns | grep -o 192.0.2.*":              "192.0.2.53",
-			"cat /etc/resolv.conf":                            "search example\nnameserver 192.0.2.53\noptions ndots:3 timeout:2 attempts:2",
-			"getent hosts pinned.example | cut -d' ' -f1":     "192.0.2.99",
-			"date +%Z": "JST",
-			"sysctl -n net.ipv4.{ip_forward,tcp_fin_timeout}":    "1\n17",
-			"sysctl -n net.bridge.bridge-nf-call-iptables":       "1",
-			"systemctl is-enabled swap.target || true":           "masked",
-			"grep ^SELINUX= /etc/selinux/config":                 "SELINUX=permissive",
-			"stat -c %a /etc/flannel/certs{,/key.pem}":           "750\n600",
-			"ls /etc/flannel/certs":                              "ca_cert.crt\ncert.crt\nkey.pem",
-			"cat /sys/class/net/{eth1,docker0}/mtu":              "1400\n1350",
-			fmt.Sprintf(route, lab.Remote):                       "192.0.2.1 eth1",
-			fmt.Sprintf(route, "203.0.113.1"):                    "192.0.2.2 eth1",
-			fmt.Sprintf(route, "203.0.113.129"):                  "null eth1",
-			fmt.Sprintf(route, "2001:db8:1::1"):                  "2001:db8::2 eth1",
-			fmt.Sprintf(route, "2001:db8:2::1"):                  "2001:db8::1 eth1",
-			"ip -json route show 203.0.113.0/25 | jq .[].metric": "7",
+		for _, check := range []struct{ script, want string }{
+			{"uname -n", "only"},
+			{"cat ~core/.ssh/authorized_keys.d/ignition", sshKey},
+			{"systemctl is-active first-lookup", "active"},
+			{"resolvectl query -4 outside | grep -o 192.0.2.2", "192.0.2.2"},
+			{"resolvectl dns | grep -o 192.0.2.*", "192.0.2.53"},
+			{"cat /etc/resolv.conf", "search example\nnameserver 192.0.2.53\noptions ndots:3 timeout:2 attempts:2"},
+			{"getent hosts pinned.example | cut -d' ' -f1", "192.0.2.99"},
+			{"date +%Z", "JST"},
+			{"sysctl -n net.ipv4.{ip_forward,tcp_fin_timeout}", "1\n17"},
+			{"sysctl -n net.bridge.bridge-nf-call-iptables", "1"},
+			{"systemctl is-enabled swap.target || true", "masked"},
+			{"grep ^SELINUX= /etc/selinux/config", "SELINUX=permissive"},
+			{"stat -c %a /etc/flannel/certs{,/key.pem}", "750\n600"},
+			{"ls /etc/flannel/certs", "ca_cert.crt\ncert.crt\nkey.pem"},
+			{"cat /sys/class/net/{eth1,docker0}/mtu", "1400\n1350"},
+			{fmt.Sprintf(route, lab.Remote), "192.0.2.1 eth1"},
+			{fmt.Sprintf(route, "203.0.113.1"), "192.0.2.2 eth1"},
+			{fmt.Sprintf(route, "203.0.113.129"), "null eth1"},
+			{fmt.Sprintf(route, "2001:db8:1::1"), "2001:db8::2 eth1"},
+			{fmt.Sprintf(route, "2001:db8:2::1"), "2001:db8::1 eth1"},
+			{"ip -json route show 203.0.113.0/25 | jq .[].metric", "7"},
 		} {
-			m.Expect(t, script, want)
+			m.Expect(t, check.script, check.want)
 		}
 		if wantedBy := m.property(t, "docker", "WantedBy"); !strings.Contains(wantedBy, "multi-user.target") {
 			t.Errorf("only %q start Docker", wantedBy)
@@ -103,7 +105,8 @@ nodes: [{name: only, roles: [etcd, worker], ip: [192.0.2.11/24, "2001:db8::11/64
 
 		if shape == standin.FCOS {
 			m.Expect(t, "chronyc -cn sources | cut -d, -f3", "192.0.2.2")
-			m.Expect(t, "nmcli -t -f device,state device | grep -E '^(flannel|docker)' | sort", "docker0:unmanaged\nflannel.1:unmanaged")
+			m.Expect(t, "nmcli -t -f device,state device | grep -E '^(flannel|docker)' | sort",
+				"docker0:unmanaged\nflannel.1:unmanaged")
 		} else {
 			m.Expect(t, "networkctl --no-legend list flannel.1 docker0 | awk '{print $NF}'", "unmanaged\nunmanaged")
 			m.Expect(t, "cat ~core/.ssh/authorized_keys", sshKey)
@@ -131,12 +134,16 @@ storage:
 
 func TestResolverWithDHCP(t *testing.T) {
 	t.Parallel()
-	for name, test := range map[string]struct{ dns, servers string }{
-		"from DHCP":     {"dns: {nameservers: null, search: [example]}", lab.Nameserver},
-		"from the file": {"dns: {nameservers: [192.0.2.2], search: [example]}", lab.Services},
+	for name, test := range map[string]struct {
+		dns, servers string
+		always       standin.Shape
+	}{
+		"from DHCP":     {"dns: {nameservers: null, search: [example]}", lab.Nameserver, standin.FCOS},
+		"from the file": {"dns: {nameservers: [192.0.2.2], search: [example]}", lab.Services, standin.Flatcar},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEachShape(t, func(t *testing.T, shape standin.Shape) {
+			t.Parallel()
+			onShapes(t, suite.Shapes(test.always), func(t *testing.T, shape standin.Shape) {
 				network := lab.NewNetwork(t)
 				network.ServeMirror(t)
 				cluster := newCluster(t, shape, test.dns, `
@@ -151,8 +158,8 @@ nodes: [{name: only, roles: [etcd, worker], ip: 192.0.2.11, mac: "52:54:00:00:00
 				m := boot(t, network, nodes)[0]
 				m.Await(t, patience, "ip -4 address show eth1 | grep dynamic")
 				if shape == standin.Flatcar {
-					m.Expect(t, "networkctl status --lines 0 eth0 eth1 | grep -o 'Network File.*' | grep -o '[^/]*$'",
-						"zz-default.network\nyy-vmware.network")
+					const files = "networkctl status --lines 0 eth0 eth1 | grep -o 'Network File.*' | grep -o '[^/]*$'"
+					m.Expect(t, files, "zz-default.network\nyy-vmware.network")
 				}
 				m.Expect(t, "systemctl is-active first-lookup", "active")
 				m.Expect(t, "awk '/^nameserver/ {print $2}' /run/systemd/resolve/resolv.conf", test.servers)
@@ -170,7 +177,8 @@ func TestDownloadIsVerified(t *testing.T) {
 		t.Fatal(err)
 	}
 	cluster := newCluster(t, standin.FCOS, oneNode)
-	cluster.WriteFile(t, "cluster.lock", fmt.Appendf(nil, "version: 1\ndigests:\n  %s: %x\n", path, sha256.Sum256(flanneld)))
+	lock := fmt.Appendf(nil, "version: 1\ndigests:\n  %s: %x\n", path, sha256.Sum256(flanneld))
+	cluster.WriteFile(t, "cluster.lock", lock)
 
 	network := lab.NewNetwork(t)
 	m := newMachines(t, network, cluster.Build(t))[0]

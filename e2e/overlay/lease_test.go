@@ -2,17 +2,18 @@ package overlay_test
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"testing"
 	"time"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
 // neverStarted succeeds as long as no dockerd has run in this boot.
-const neverStarted = `test "$(systemctl show --value --property ExecMainPID docker)" = 0 && ! test -e /sys/class/net/docker0`
+const neverStarted = `
+	test "$(systemctl show --value --property ExecMainPID docker)" = 0
+	test ! -e /sys/class/net/docker0`
 
 // A snippet is also how a user would change the limit.
 const shortWait = `
@@ -52,7 +53,9 @@ nodes:
 		m.Run(t, "systemd-run --unit early-client --remain-after-exit docker version")
 	}
 	for _, m := range hasty {
-		m.Await(t, patience, "systemctl is-failed flannel-wait && journalctl --unit flannel-wait | grep 'no lease after 5 s: .* does not exist'")
+		m.Await(t, patience, `
+			systemctl is-failed flannel-wait
+			journalctl --unit flannel-wait | grep 'no lease after 5 s: .* does not exist'`)
 	}
 	<-minute
 	for _, m := range patient {
@@ -74,7 +77,11 @@ nodes:
 	patient[0].startContainer(t).expectReaches(t, hasty[1].startContainer(t), vxlanMTU)
 }
 
-const goodLease = "FLANNEL_NETWORK=10.233.64.0/18\nFLANNEL_SUBNET=10.233.70.1/24\nFLANNEL_MTU=1450\nFLANNEL_IPMASQ=true\n"
+const goodLease = `FLANNEL_NETWORK=10.233.64.0/18
+FLANNEL_SUBNET=10.233.70.1/24
+FLANNEL_MTU=1450
+FLANNEL_IPMASQ=true
+`
 
 // Each would create /run/canary if it were run, or give dockerd another flag if it were pasted.
 var badLeases = map[string]string{
@@ -111,7 +118,7 @@ func bootWithoutEtcd(t *testing.T, shape standin.Shape) machine {
 
 func TestBadLeases(t *testing.T) {
 	t.Parallel()
-	onEachShape(t, func(t *testing.T, shape standin.Shape) {
+	onShapes(t, suite.Shapes(standin.FCOS), func(t *testing.T, shape standin.Shape) {
 		m := bootWithoutEtcd(t, shape)
 		for name, text := range badLeases {
 			// Several of the unit's polls, and then one check whose end can be seen.
@@ -119,14 +126,18 @@ func TestBadLeases(t *testing.T) {
 				sleep 0.2
 				set -a; source /etc/flannel/wait.env
 				if WAIT_SECONDS=0 parbake-flannel-wait; then exit 1; fi
-				! test -e /run/canary && ! test -e /run/flannel/docker.env && ` + neverStarted); err != nil {
+				test ! -e /run/canary
+				test ! -e /run/flannel/docker.env` + neverStarted); err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
 		}
 
 		m.Run(t, writeLease(goodLease+"touch /run/canary\nDOCKER_OPTS=--iptables=false\n"))
-		dockerd := m.Await(t, patience, "systemctl is-active --quiet docker && systemctl show --value --property MainPID docker")
-		m.Expect(t, "tr '\\0' '\\n' </proc/"+dockerd+"/cmdline | grep -E 'bip|mtu|masq|iptables'", "--bip=10.233.70.1/24\n--mtu=1450\n--ip-masq=false")
+		dockerd := m.Await(t, patience, `
+			systemctl is-active --quiet docker
+			systemctl show --value --property MainPID docker`)
+		m.Expect(t, `tr '\0' '\n' </proc/`+dockerd+"/cmdline | grep -E 'bip|mtu|masq|iptables'",
+			"--bip=10.233.70.1/24\n--mtu=1450\n--ip-masq=false")
 
 		// A running Docker keeps the last good lease.
 		m.Run(t, writeLease(badLeases["a command"]))
@@ -134,31 +145,4 @@ func TestBadLeases(t *testing.T) {
 		m.Expect(t, "systemctl show --value --property MainPID docker", dockerd)
 		m.Run(t, "! test -e /run/canary")
 	})
-}
-
-// TestLeaseToDockerd logs how long a waiting node takes from a valid subnet.env to the start of dockerd.
-// It is not parallel, so that other machines do not slow it.
-func TestLeaseToDockerd(t *testing.T) {
-	m := bootWithoutEtcd(t, standin.Flatcar)
-	var delays []time.Duration
-	for range 7 {
-		out := m.Run(t, `
-			systemctl stop docker flannel-wait
-			rm -f /run/flannel/{subnet,docker}.env
-			sleep 0.2
-			systemctl start --no-block docker
-			sleep 0.3
-			`+writeLease(goodLease)+`
-			written=${EPOCHREALTIME/.}
-			systemctl start docker
-			started=$(systemctl show --timestamp us+utc --value --property ExecMainStartTimestamp docker)
-			echo $(($(date --date "$started" +%s%6N) - written))`)
-		microseconds, err := strconv.Atoi(out)
-		if err != nil {
-			t.Fatal(err)
-		}
-		delays = append(delays, (time.Duration(microseconds) * time.Microsecond).Round(time.Millisecond))
-	}
-	slices.Sort(delays)
-	t.Logf("from subnet.env to dockerd: median %v of %v", delays[len(delays)/2], delays)
 }

@@ -29,8 +29,10 @@ func expectNewLeasesReach(t *testing.T, machines ...machine) {
 	writer.Await(t, patience, etcdctl+"etcdctl put /test/quorum held")
 	subnets := writer.freeSubnets(t, 3)
 	for _, subnet := range subnets {
-		const lease = `{"PublicIP": "192.0.2.%d", "BackendType": "vxlan", "BackendData": {"VNI": 1, "VtepMAC": "02:00:00:00:00:%02[1]x"}}`
-		writer.Await(t, patience, etcdctl+fmt.Sprintf("etcdctl put $subnets/%s-24 '%s'", subnet, fmt.Sprintf(lease, subnet.As4()[2])))
+		const format = `{"PublicIP": "192.0.2.%d", "BackendType": "vxlan", ` +
+			`"BackendData": {"VNI": 1, "VtepMAC": "02:00:00:00:00:%02[1]x"}}`
+		lease := fmt.Sprintf(format, subnet.As4()[2])
+		writer.Await(t, patience, etcdctl+fmt.Sprintf("etcdctl put $subnets/%s-24 '%s'", subnet, lease))
 	}
 	for _, m := range machines {
 		for _, subnet := range subnets {

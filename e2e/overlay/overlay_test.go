@@ -10,6 +10,7 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
 // etcdctl starts a script that talks to etcd as flanneld does. $subnets is the prefix of the leases' keys.
@@ -21,7 +22,7 @@ const etcdctl = `
 // TestOverlay boots the starter as it is, on a network with no DHCP, and then breaks one thing after another.
 func TestOverlay(t *testing.T) {
 	t.Parallel()
-	onEachShape(t, func(t *testing.T, shape standin.Shape) {
+	onShapes(t, suite.Shapes(standin.Flatcar), func(t *testing.T, shape standin.Shape) {
 		network := lab.NewNetwork(t)
 		network.ServeMirror(t)
 		o := &overlay{network: network, machines: boot(t, network, newCluster(t, shape).Build(t))}
@@ -86,7 +87,8 @@ func (o *overlay) masquerade(t *testing.T) {
 	}
 }
 
-// Letting the overlay past Docker's drop rules must not let in a neighbour, even one with an address of the pod network.
+// Letting the overlay past Docker's drop rules must not let in a neighbour,
+// even one with an address of the pod network.
 func (o *overlay) isolation(t *testing.T) {
 	c := o.containers[0]
 	const unleased = "10.233.64.77"
@@ -95,7 +97,9 @@ func (o *overlay) isolation(t *testing.T) {
 	for _, source := range []string{lab.Gateway, unleased} {
 		received := "docker exec " + c.id + " awk '/^Ip: [0-9]/ {print $4}' /proc/net/snmp"
 		before := c.host.Run(t, received)
-		if out, err := o.network.Try("curl", "--silent", "--show-error", "--max-time", "1", "--interface", source, "http://"+c.ip.String()); err == nil {
+		url := "http://" + c.ip.String()
+		out, err := o.network.Try("curl", "--silent", "--show-error", "--max-time", "1", "--interface", source, url)
+		if err == nil {
 			t.Errorf("%s reached the container: %s", source, out)
 		} else if !strings.Contains(err.Error(), "imed out") && !strings.Contains(err.Error(), "Timeout") {
 			t.Error(err)
@@ -109,8 +113,12 @@ func (o *overlay) killFlanneld(t *testing.T) {
 	dockerd, flanneld := m.property(t, "docker", "MainPID"), m.property(t, "flanneld", "MainPID")
 	checks := m.property(t, "flannel-lease", "InvocationID")
 	m.Run(t, "systemctl kill --signal KILL flanneld")
-	m.Await(t, patience, "systemctl is-active flanneld && test $(systemctl show --value --property MainPID flanneld) != "+flanneld)
-	m.Await(t, patience, `! systemctl list-jobs | grep flannel-lease && test "$(systemctl show --value --property InvocationID flannel-lease)" != "`+checks+`"`)
+	m.Await(t, patience, `
+		systemctl is-active flanneld
+		test $(systemctl show --value --property MainPID flanneld) != `+flanneld)
+	m.Await(t, patience, `
+		! systemctl list-jobs | grep flannel-lease &&
+			test "$(systemctl show --value --property InvocationID flannel-lease)" != "`+checks+`"`)
 	m.Expect(t, "systemctl list-jobs --no-legend; systemctl show --value --property MainPID docker", dockerd)
 	o.expectMesh(t)
 }
@@ -202,14 +210,17 @@ func (o *overlay) otherConfig(t *testing.T) {
 // TestBackends runs each on a pair of both shapes, with addresses from DHCP. WireGuard needs a VM.
 func TestBackends(t *testing.T) {
 	t.Parallel()
-	for name, test := range map[string]struct {
+	type backend struct {
 		settings, link string
 		mtu            int
-	}{
-		"host-gw":         {"flannel: {backend: host-gw}", "eth0", 1500},
-		"direct routing":  {"flannel: {directRouting: true}", "eth0", vxlanMTU},
-		"own vni and MTU": {"{flannel: {vni: 42, port: 4789}, link: {mtu: 1400}}", "flannel.42", 1350},
-	} {
+	}
+	backends := map[string]backend{"host-gw": {"flannel: {backend: host-gw}", "eth0", 1500}}
+	if suite.Full {
+		// These are settings of VXLAN, which TestOverlay boots.
+		backends["direct routing"] = backend{"flannel: {directRouting: true}", "eth0", vxlanMTU}
+		backends["own vni and MTU"] = backend{"{flannel: {vni: 42, port: 4789}, link: {mtu: 1400}}", "flannel.42", 1350}
+	}
+	for name, test := range backends {
 		t.Run(name, func(t *testing.T) {
 			network := lab.NewNetwork(t)
 			network.ServeMirror(t)

@@ -13,9 +13,11 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/parbake"
 	"github.com/parbake/parbake/e2e/internal/standin"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
-// The nodes have no gateway, so the proxy is their only way to the mirror and the registry. Both use a private authority.
+// The nodes have no gateway, so the proxy is their only way to the mirror and the registry.
+// Both use a private authority.
 func TestBehindAProxy(t *testing.T) {
 	t.Parallel()
 	const (
@@ -29,18 +31,35 @@ host:
 artifacts:
   mirror: https://` + lab.Remote + `
   registries:
-    docker.io: {mirror: "https://` + lab.Remote + `:5000", ca: registry-ca.pem, username: puller, password: {file: password}}`
+    docker.io:
+      mirror: "https://` + lab.Remote + `:5000"
+      ca: registry-ca.pem
+      username: puller
+      password: {file: password}`
+		tinyproxy = "Port 3128\nListen " + lab.Services + "\nBasicAuth nodes open-sesame\nLogLevel Connect\n"
 	)
-	for name, test := range map[string]struct{ cluster, pull string }{
-		"docker": {oneNode, "docker pull " + lab.Remote + ":5000/library/busybox"},
+	for name, test := range map[string]struct {
+		cluster, pull string
+		always        standin.Shape
+	}{
+		"docker": {
+			cluster: oneNode,
+			pull:    "docker pull " + lab.Remote + ":5000/library/busybox",
+			always:  standin.Flatcar,
+		},
 		"containerd": {
-			"{flannel: null, kubernetes: {bootstrap: none}, dns: {clusterOnHost: true}, " +
-				"nodes: [{name: only, ip: 192.0.2.11/24}]}",
-			"crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull docker.io/library/busybox",
+			cluster: `
+flannel: null
+kubernetes: {bootstrap: none}
+dns: {clusterOnHost: true}
+nodes: [{name: only, ip: 192.0.2.11/24}]`,
+			pull:   "crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull docker.io/library/busybox",
+			always: standin.FCOS,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEachShape(t, func(t *testing.T, shape standin.Shape) {
+			t.Parallel()
+			onShapes(t, suite.Shapes(test.always), func(t *testing.T, shape standin.Shape) {
 				cluster := newCluster(t, shape, settings, test.cluster)
 				mirrorCA, registryCA := lab.NewAuthority(t), lab.NewAuthority(t)
 				cluster.WriteFile(t, "mirror-ca.pem", mirrorCA.CertPEM)
@@ -49,13 +68,16 @@ artifacts:
 				cluster.Env = []string{"PROXY=" + proxyURL}
 
 				network := lab.NewNetwork(t)
-				network.Serve(t, lab.Remote+":443", mirrorCA.Issue(t, "mirror").TLS, http.FileServer(http.Dir(lab.MirrorDir(t))))
+				files := http.FileServer(http.Dir(lab.MirrorDir(t)))
+				network.Serve(t, lab.Remote+":443", mirrorCA.Issue(t, "mirror").TLS, files)
 				network.ServeRegistry(t, lab.RegistryOptions{
-					Host: lab.Remote, Certificate: registryCA.Issue(t, "registry").TLS, Username: "puller", Password: password,
+					Host:        lab.Remote,
+					Certificate: registryCA.Issue(t, "registry").TLS,
+					Username:    "puller",
+					Password:    password,
 				})
 				neighbour := network.Serve(t, lab.Services+":80", nil, http.NotFoundHandler())
-				network.Start(t, "tinyproxy", "-d", "-c", cluster.WriteFile(t, "tinyproxy.conf",
-					[]byte("Port 3128\nListen "+lab.Services+"\nBasicAuth nodes open-sesame\nLogLevel Connect\n")))
+				network.Start(t, "tinyproxy", "-d", "-c", cluster.WriteFile(t, "tinyproxy.conf", []byte(tinyproxy)))
 
 				m := newMachines(t, network, cluster.Build(t))[0]
 				m.power.PowerOn(t)
@@ -107,7 +129,8 @@ func TestDockerHubMirror(t *testing.T) {
 	network := lab.NewNetwork(t)
 	network.ServeMirror(t)
 	network.ServeRegistry(t, lab.RegistryOptions{})
-	cluster := newCluster(t, standin.Flatcar, oneNode, "artifacts: {registries: {docker.io: {mirror: "+lab.RegistryURL+"}}}")
+	mirror := "artifacts: {registries: {docker.io: {mirror: " + lab.RegistryURL + "}}}"
+	cluster := newCluster(t, standin.Flatcar, oneNode, mirror)
 	boot(t, network, cluster.Build(t))[0].Expect(t, "docker run --rm --quiet busybox echo pulled", "pulled")
 }
 
@@ -126,25 +149,37 @@ const parentConfig = `{
 func TestChildOfAnotherConfig(t *testing.T) {
 	t.Parallel()
 	const endpoint = "https://" + lab.Services + ":2379"
-	for name, credentials := range map[string]string{
-		"credentials on the node": "{}",
-		"credentials baked in":    "etcd: {external: {ca: ca.pem, cert: client.pem, key: client-key.pem}}",
+	for name, test := range map[string]struct {
+		credentials string
+		always      standin.Shape
+	}{
+		"credentials on the node": {credentials: "{}", always: standin.Flatcar},
+		"credentials baked in": {
+			credentials: "etcd: {external: {ca: ca.pem, cert: client.pem, key: client-key.pem}}",
+			always:      standin.FCOS,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEachShape(t, func(t *testing.T, shape standin.Shape) {
+			onShapes(t, suite.Shapes(test.always), func(t *testing.T, shape standin.Shape) {
 				cluster := parbake.NewCluster(t, parbake.Profile(t, "overlay-only"),
-					"os: "+string(shape), "etcd: {external: {endpoints: ["+endpoint+"]}}", credentials)
+					"os: "+string(shape), "etcd: {external: {endpoints: ["+endpoint+"]}}", test.credentials)
 				ca := lab.NewAuthority(t)
 				server, client := ca.Issue(t, "server"), ca.Issue(t, "client")
 				caFile := cluster.WriteFile(t, "ca.pem", ca.CertPEM)
-				certFile, keyFile := cluster.WriteFile(t, "client.pem", client.CertPEM), cluster.WriteFile(t, "client-key.pem", client.KeyPEM)
+				certFile := cluster.WriteFile(t, "client.pem", client.CertPEM)
+				keyFile := cluster.WriteFile(t, "client-key.pem", client.KeyPEM)
 
 				network := lab.NewNetwork(t)
 				network.ServeMirror(t)
 				network.ServeDNS(t, lab.DHCP(nil)...)
-				network.Start(t, "etcd", "--data-dir", t.TempDir(), "--listen-client-urls", endpoint, "--advertise-client-urls", endpoint,
-					"--client-cert-auth", "--trusted-ca-file", caFile,
-					"--cert-file", cluster.WriteFile(t, "server.pem", server.CertPEM), "--key-file", cluster.WriteFile(t, "server-key.pem", server.KeyPEM),
+				network.Start(t, "etcd",
+					"--data-dir", t.TempDir(),
+					"--listen-client-urls", endpoint,
+					"--advertise-client-urls", endpoint,
+					"--client-cert-auth",
+					"--trusted-ca-file", caFile,
+					"--cert-file", cluster.WriteFile(t, "server.pem", server.CertPEM),
+					"--key-file", cluster.WriteFile(t, "server-key.pem", server.KeyPEM),
 				).AwaitLog(t, time.Minute, "ready to serve client requests")
 
 				child := cluster.Build(t)[0]
@@ -154,7 +189,8 @@ func TestChildOfAnotherConfig(t *testing.T) {
 				var nodes []parbake.Node
 				for _, name := range []string{"theirs-1", "theirs-2"} {
 					encode := base64.StdEncoding.EncodeToString
-					parent := fmt.Appendf(nil, parentConfig, encode(child.Ignition), name, encode(ca.CertPEM), encode(client.CertPEM), encode(client.KeyPEM))
+					parent := fmt.Appendf(nil, parentConfig,
+						encode(child.Ignition), name, encode(ca.CertPEM), encode(client.CertPEM), encode(client.KeyPEM))
 					nodes = append(nodes, parbake.Node{Spec: lab.Spec{Name: name, Shape: shape, Ignition: parent}})
 				}
 				machines := boot(t, network, nodes)
@@ -164,7 +200,9 @@ func TestChildOfAnotherConfig(t *testing.T) {
 				}
 				machines[0].startContainer(t).expectReaches(t, machines[1].startContainer(t), vxlanMTU)
 
-				keys := network.Run(t, "etcdctl", "--endpoints", endpoint, "--cacert", caFile, "--cert", certFile, "--key", keyFile, "get", "--prefix", "--keys-only", "")
+				keys := network.Run(t, "etcdctl",
+					"--endpoints", endpoint, "--cacert", caFile, "--cert", certFile, "--key", keyFile,
+					"get", "--prefix", "--keys-only", "")
 				if len(strings.Fields(keys)) != 3 || strings.Count(keys, "/coreos.com/network/") != 3 {
 					t.Errorf("want the config and two leases under the prefix, and nothing else; etcd holds:\n%s", keys)
 				}
