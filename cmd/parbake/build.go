@@ -49,6 +49,7 @@ func (a *app) startBuild(ctx context.Context, file string, target build.Options)
 }
 
 func (a *app) build(ctx context.Context, file string, target build.Options, butane bool) error {
+	collectLessOften()
 	a.problemsAreResult = true
 	run, err := a.startBuild(ctx, file, target)
 	if err != nil {

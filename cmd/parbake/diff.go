@@ -68,6 +68,7 @@ func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) diff(ctx context.Context, args []string, f diffFlags) (same bool, err error) {
+	collectLessOften()
 	options := f.DiffOptions
 	options.Old = args[0]
 	options.New = args[len(args)-1]

@@ -22,6 +22,7 @@ func newValidateCommand(a *app) *cobra.Command {
 }
 
 func (a *app) validate(ctx context.Context, file string) error {
+	collectLessOften()
 	a.problemsAreResult = true
 	p, err := project.Validate(ctx, file, a.projectOptions())
 	if err != nil {

@@ -80,7 +80,7 @@ func (c *Compiler) compile(n *cluster.Node, fill func(*plan.Plan), snippetFiles 
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	assemble.FillRecord(entries, p, snippets)
+	c.assembler.FillRecord(entries, p, snippets)
 	return &Config{
 		Ignition:          entries.JSON(),
 		HoldsAuthorityKey: p.HoldsAuthorityKey,

@@ -58,7 +58,7 @@ func (c *Config) Explain(path string) (Explanation, bool) {
 	}
 	for _, s := range c.snippets {
 		if origin := s.Origin(path); origin != nil {
-			e.Snippets = append(e.Snippets, origin.Pos())
+			e.Snippets = append(e.Snippets, origin.At("").Pos())
 		}
 	}
 	if e.Why == "" && len(e.Snippets) > 0 {

@@ -33,20 +33,28 @@ func Inputs(c *cluster.Cluster) []Input {
 	}
 	add("a certificate, key or password that the cluster file names", c.ValueFiles()...)
 	add("a manifest", controlplane.ManifestFiles(c)...)
-	seen := map[string]bool{}
-	for _, r := range references(c) {
-		file := c.Resolve(r.written)
-		if seen[file] {
-			continue
-		}
-		seen[file] = true
+	snippets := snippetFiles(c)
+	locals := make([][]string, len(snippets))
+	forAll(len(snippets), func(i int) { locals[i] = localsOf(snippets[i]) })
+	for i, file := range snippets {
 		add("a snippet", file)
-		for _, local := range localsOf(file) {
+		for _, local := range locals[i] {
 			included := output.FilesUnder(filepath.Join(filepath.Dir(c.Path), local))
 			add("a file that "+file+" includes", included...)
 		}
 	}
 	return inputs
+}
+
+func snippetFiles(c *cluster.Cluster) (files []string) {
+	seen := map[string]bool{}
+	for _, r := range references(c) {
+		if !seen[r.file] {
+			seen[r.file] = true
+			files = append(files, c.Resolve(r.written))
+		}
+	}
+	return files
 }
 
 func localsOf(file string) []string {

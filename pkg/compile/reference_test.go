@@ -78,8 +78,17 @@ func plainTranslation(t *testing.T, config *Config) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for i, file := range merged.Storage.Files {
+		// Butane tries gzip on everything, and parbake does not on a few lines or a certificate.
+		contents, _ := payload.Decode(file.Contents)
+		if quick := payload.EncodeQuickly(contents); *quick.Compression == "" {
+			merged.Storage.Files[i].Contents = quick
+		}
+	}
 	for _, s := range config.snippets {
-		merged = v3_4.Merge(merged, s.Config)
+		child := s.Entries.Config()
+		child.Ignition.Version = merged.Ignition.Version
+		merged = v3_4.Merge(merged, child)
 	}
 
 	// The record is written last, from all the rest. Its digest is checked here, and its other keys elsewhere.

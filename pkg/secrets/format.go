@@ -128,5 +128,5 @@ func parseAuthority(pair Pair) (*authority, error) {
 	if !cert.IsCA {
 		return nil, errors.New("the first certificate is not that of an authority")
 	}
-	return &authority{pair, cert, parsed.PrivateKey.(crypto.Signer)}, nil
+	return &authority{Pair: pair, cert: cert, key: parsed.PrivateKey.(crypto.Signer)}, nil
 }

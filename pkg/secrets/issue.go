@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"math/big"
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -24,10 +26,20 @@ type Request struct {
 	Addresses []netip.Addr
 }
 
+// label decides the key.
+func (r Request) label() string {
+	return fmt.Sprintf("%s/%s/%s/%d", r.Authority, r.Organization, r.CommonName, r.Generation)
+}
+
+func (r Request) isServer() bool { return len(r.Names)+len(r.Addresses) > 0 }
+
 type authority struct {
 	Pair
 	cert *x509.Certificate
 	key  crypto.Signer
+
+	makeForm sync.Once
+	form     *clientForm
 }
 
 func (a *authority) fingerprint() string {
@@ -35,27 +47,43 @@ func (a *authority) fingerprint() string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
+func (a *authority) create(template *x509.Certificate, key crypto.PublicKey) []byte {
+	return must(x509.CreateCertificate(nil, template, a.cert, key, deterministic{a.key}))
+}
+
+// createClient is create for a client's certificate, of which a fleet needs thousands.
+func (a *authority) createClient(template *x509.Certificate, key crypto.PublicKey) []byte {
+	a.makeForm.Do(func() { a.form = newClientForm(a.create(template, key), a.key) })
+	subject := must(asn1.Marshal(template.Subject.ToRDNSequence()))
+	return a.form.sign(template.SerialNumber, subject, must(x509.MarshalPKIXPublicKey(key)))
+}
+
 // Issue derives a key and signs a certificate for it.
 func (b *Bundle) Issue(r Request) Pair {
 	issuer := b.authorities[r.Authority]
-	label := fmt.Sprintf("%s/%s/%s/%d", r.Authority, r.Organization, r.CommonName, r.Generation)
-	key := b.deriveKey(label)
+	create := issuer.createClient
+	if r.isServer() {
+		create = issuer.create
+	}
+	key := b.deriveKey(r.label())
+	return Pair{Cert: encodePEM("CERTIFICATE", create(b.leaf(r), key.Public())), Key: encodeKey(key)}
+}
 
-	template := b.template(fmt.Sprint(label, r.Names, r.Addresses), r.CommonName)
+func (b *Bundle) leaf(r Request) *x509.Certificate {
+	template := b.template(fmt.Sprint(r.label(), r.Names, r.Addresses), r.CommonName)
 	template.KeyUsage = x509.KeyUsageDigitalSignature
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	if r.Organization != "" {
 		template.Subject.Organization = []string{r.Organization}
 	}
-	if len(r.Names)+len(r.Addresses) > 0 {
+	if r.isServer() {
 		template.ExtKeyUsage = append(template.ExtKeyUsage, x509.ExtKeyUsageServerAuth)
 		template.DNSNames = r.Names
 		for _, addr := range r.Addresses {
 			template.IPAddresses = append(template.IPAddresses, addr.AsSlice())
 		}
 	}
-	der := must(x509.CreateCertificate(nil, template, issuer.cert, key.Public(), deterministic{issuer.key}))
-	return Pair{encodePEM("CERTIFICATE", der), encodeKey(key)}
+	return template
 }
 
 func (b *Bundle) deriveAuthority(name Authority) *authority {
@@ -68,13 +96,18 @@ func (b *Bundle) deriveAuthority(name Authority) *authority {
 	keyID := sha256.Sum256(must(key.PublicKey.Bytes()))
 	template.SubjectKeyId = keyID[:20]
 	der := must(x509.CreateCertificate(nil, template, template, key.Public(), deterministic{key}))
-	return &authority{Pair{encodePEM("CERTIFICATE", der), encodeKey(key)}, must(x509.ParseCertificate(der)), key}
+	return &authority{
+		Pair: Pair{Cert: encodePEM("CERTIFICATE", der), Key: encodeKey(key)},
+		cert: must(x509.ParseCertificate(der)),
+		key:  key,
+	}
 }
 
 // template is backdated a day, for machines whose clock is wrong until they reach a time server.
 func (b *Bundle) template(identity, commonName string) *x509.Certificate {
+	serial := b.derive("serial/"+b.issued.Format(time.DateOnly)+"/"+identity, 16)
 	return &x509.Certificate{
-		SerialNumber:          new(big.Int).SetBytes(b.derive("serial/"+b.issued.Format(time.DateOnly)+"/"+identity, 16)),
+		SerialNumber:          new(big.Int).SetBytes(serial),
 		Subject:               pkix.Name{CommonName: commonName},
 		NotBefore:             b.issued.AddDate(0, 0, -1),
 		NotAfter:              b.notAfter(),

@@ -83,6 +83,9 @@ type Facts struct {
 // Its two ExecCondition lines ask for a user config and for the first boot. Source: github.com/flatcar/init.
 const SSHKeysUnit = "update-ssh-keys-after-ignition.service"
 
+// All holds the facts of each system.
+var All = []*Facts{&flatcar, &fedoraCoreOS}
+
 // Of returns the facts of the system that a cluster file calls flatcar or fcos.
 func Of[OS ~string](os OS) *Facts {
 	if os == "fcos" {

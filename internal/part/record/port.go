@@ -23,10 +23,11 @@ const (
 )
 
 func (p Port) String() string {
-	if p.First == p.Last {
-		return fmt.Sprintf("%d/%s", p.First, p.Protocol)
+	text := strconv.Itoa(int(p.First))
+	if p.Last != p.First {
+		text += "-" + strconv.Itoa(int(p.Last))
 	}
-	return fmt.Sprintf("%d-%d/%s", p.First, p.Last, p.Protocol)
+	return text + "/" + string(p.Protocol)
 }
 
 // MarshalText writes what String gives.

@@ -14,6 +14,7 @@ const authorityTopic = "a certificate authority"
 func TestHazards(t *testing.T) {
 	version := func(v string) string { return "kubernetes: {version: " + v + "}\n" + nodes }
 	otherPrefix := strings.Replace(docker, "docker", "docker, etcdPrefix: /other", 1)
+	prepared := nodes + "kubernetes: {bootstrap: none}\n"
 	for _, test := range []struct{ before, after, want string }{
 		{before: nodes, after: nodes + "host: {modules: [rbd]}"},
 		{before: nodes, after: nodes + "  - {name: w2}"},
@@ -29,6 +30,7 @@ func TestHazards(t *testing.T) {
 		{before: nodes, after: nodes + "flannel: {backend: host-gw}", want: "flannel's transport"},
 		{before: nodes, after: nodes + "flannel: {mode: none}", want: "flannel.mode"},
 		{before: nodes, after: strings.Replace(nodes, ".13", ".14", 1), want: "the etcd member list"},
+		{before: prepared, after: prepared + "network: {pods: 10.244.0.0/16}", want: "the pod network"},
 		{before: docker, after: docker + "network: {pods: 10.244.0.0/16}", want: "the pod network"},
 		{before: docker, after: docker + "host: {modules: [rbd]}", want: "etcd has one member"},
 		{before: docker, after: otherPrefix, want: "flannel.etcdPrefix"},

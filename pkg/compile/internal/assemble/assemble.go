@@ -11,19 +11,26 @@ import (
 
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/memo"
+	"github.com/parbake/parbake/pkg/compile/internal/payload"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
 
 // Assembler remembers the work done for earlier nodes. It is safe for concurrent use.
 type Assembler struct {
-	translate func(plan.Piece) *entry.Entry
-	merge     func(entry.Collision) *entry.Entry
+	translate  func(plan.Piece) *entry.Entry
+	merge      func(entry.Collision) *entry.Entry
+	recordBody func(bodyKey) *payload.Ending
 }
 
 // New returns an Assembler whose memory does not grow with the fleet.
 func New() *Assembler {
-	return &Assembler{translate: memo.Of(translate), merge: memo.Of(entry.Merge)}
+	// There is room for all that the groups of a fleet share. What only one node has soon drops out.
+	return &Assembler{
+		translate:  memo.Of(1024, translate),
+		merge:      memo.Of(256, entry.Merge),
+		recordBody: memo.Of(64, recordBody),
+	}
 }
 
 var specVersion = entry.New(types.Ignition{Version: types.MaxVersion.String()})

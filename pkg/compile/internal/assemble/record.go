@@ -1,13 +1,15 @@
 package assemble
 
 import (
-	"crypto/sha256"
+	"bytes"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/payload"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
@@ -26,55 +28,102 @@ func ReserveRecord(p *plan.Plan) {
 }
 
 // FillRecord writes the record that ReserveRecord added, if it did.
-func FillRecord(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) {
-	place := slices.IndexFunc(entries, func(e *entry.Entry) bool { return e.Name == record.Path })
-	if place < 0 || !p.Has(record.Path) {
+func (a *Assembler) FillRecord(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) {
+	if !p.Has(record.Path) {
 		return
 	}
+	identity, _ := halves(identityOf(entries, p))
+	body := a.recordBody(bodyKey{declared: declarations(p), paths: pathsAndEffects(entries, p)})
+
+	piece := plan.Piece{Kind: plan.File, Path: record.Path, Mode: 0o644}
+	if digestCouldRevealPassword(p, snippets) {
+		piece.Mode = 0o600
+	}
+	place := slices.IndexFunc(entries, func(e *entry.Entry) bool { return e.Name == record.Path })
+	entries[place] = file(piece, body.After(identity))
+}
+
+// halves cuts a record's text after the node's identity. The rest is long, and the same on many nodes.
+func halves(r record.Record) (identity, body []byte) {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		panic(err) // a record holds only text and numbers
+	}
+	cut := bytes.Index(text, []byte("\n  \"paths\":"))
+	return text[:cut], append(text[cut:], '\n')
+}
+
+func identityOf(entries entry.List, p *plan.Plan) record.Record {
 	r := record.Record{
 		Version: record.Version,
 		Name:    p.Node.Name,
 		Pool:    p.Node.Pool,
-		Digest:  fmt.Sprintf("sha256:%x", sha256.Sum256(entries.Without(record.Path).JSON())),
-		Paths:   effects(entries, p),
-		Images:  slices.Compact(slices.Sorted(slices.Values(p.Images))),
-		Ports:   slices.Compact(slices.SortedFunc(slices.Values(p.Ports), record.Port.Compare)),
-		Facts:   p.Facts,
+		Digest:  "sha256:" + hex.EncodeToString(entries.Without(record.Path).Digest()),
 	}
 	for _, role := range p.Node.Roles {
 		r.Roles = append(r.Roles, string(role))
 	}
 	slices.Sort(r.Roles)
-
-	text, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		panic(err) // a record holds only text and numbers
-	}
-	file := plan.Piece{Kind: plan.File, Path: record.Path, Contents: string(text) + "\n", Mode: 0o644}
-	if digestCouldRevealPassword(p, snippets) {
-		file.Mode = 0o600
-	}
-	entries[place] = translate(file)
+	return r
 }
 
-func effects(entries entry.List, p *plan.Plan) map[string]record.Effect {
-	paths := make(map[string]record.Effect, len(entries)+len(p.Downloads))
+// bodyKey is the body of a record, in a form that is quick to make and to compare.
+type bodyKey struct {
+	// declared is a record in JSON, with only its images, ports and facts.
+	declared string
+	// paths holds EFFECT:PATH for each path, and a zero byte. Of two with one path, the later counts.
+	paths string
+}
+
+func declarations(p *plan.Plan) string {
+	text, _ := json.Marshal(record.Record{ // which holds only text and numbers
+		Images: slices.Compact(slices.Sorted(slices.Values(p.Images))),
+		Ports:  slices.Compact(slices.SortedFunc(slices.Values(p.Ports), record.Port.Compare)),
+		Facts:  p.Facts,
+	})
+	return string(text)
+}
+
+func pathsAndEffects(entries entry.List, p *plan.Plan) string {
+	const usualLength = 96
+	var list strings.Builder
+	list.Grow(usualLength * len(entries))
+	add := func(path string, effect record.Effect) {
+		list.WriteString(string(effect))
+		list.WriteByte(':')
+		list.WriteString(path)
+		list.WriteByte(0)
+	}
 	for _, e := range entries {
 		for _, path := range e.Paths {
-			paths[path] = SnippetEffect
+			add(path, SnippetEffect)
 		}
 	}
 	for _, item := range p.Items {
-		if _, written := paths[item.Path]; written && item.Effect != "" {
-			paths[item.Path] = item.Effect
+		if item.Effect != "" {
+			add(item.Path, item.Effect)
 		}
 	}
 	for _, d := range p.Downloads {
 		for _, program := range p.Programs(d.Download) {
-			paths[program] = d.Effect
+			add(program, d.Effect)
 		}
 	}
-	return paths
+	return list.String()
+}
+
+func recordBody(key bodyKey) *payload.Ending {
+	r := record.Record{Paths: map[string]record.Effect{}}
+	for pair := range strings.SplitSeq(strings.TrimSuffix(key.paths, "\x00"), "\x00") {
+		effect, path, _ := strings.Cut(pair, ":")
+		r.Paths[path] = record.Effect(effect)
+	}
+	var declared record.Record
+	_ = json.Unmarshal([]byte(key.declared), &declared) // declarations wrote it
+	r.Images, r.Ports, r.Facts = declared.Images, declared.Ports, declared.Facts
+
+	_, body := halves(r)
+	return payload.NewEnding(body)
 }
 
 // digestCouldRevealPassword reports whether the config may hold a password, and holds no key.

@@ -7,17 +7,31 @@ import (
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/payload"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
 // translate gives the entry that Butane would give for a piece.
 func translate(piece plan.Piece) *entry.Entry {
-	if piece.Kind == plan.File {
-		file := types.File{Node: node(piece)}
-		file.Mode = new(int(piece.Mode))
-		return entry.NewFile(file, piece.Contents)
+	switch piece.Kind {
+	case plan.File:
+		return file(piece, payload.EncodeQuickly([]byte(piece.Contents)))
+	case plan.Unit:
+		return entry.NewUnit(types.Unit{
+			Name:     path.Base(piece.Path),
+			Contents: unlessZero(piece.Contents),
+			Enabled:  unlessZero(piece.Enabled),
+			Mask:     unlessZero(piece.Masked),
+		})
 	}
 	return entry.New(element(piece))
+}
+
+func file(piece plan.Piece, encoded types.Resource) *entry.Entry {
+	f := types.File{Node: node(piece)}
+	f.Mode = new(int(piece.Mode))
+	f.Contents = encoded
+	return entry.NewFile(f, piece.Contents)
 }
 
 func element(piece plan.Piece) any {
@@ -31,13 +45,6 @@ func element(piece plan.Piece) any {
 		link := types.Link{Node: node(piece)}
 		link.Target = &piece.Contents
 		return link
-	case plan.Unit:
-		return types.Unit{
-			Name:     path.Base(piece.Path),
-			Contents: unlessZero(piece.Contents),
-			Enabled:  unlessZero(piece.Enabled),
-			Mask:     unlessZero(piece.Masked),
-		}
 	case plan.DropIn:
 		return types.Unit{
 			Name:    strings.TrimSuffix(path.Base(path.Dir(piece.Path)), ".d"),

@@ -21,6 +21,7 @@ import (
 
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/pkg/compile/internal/payload"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -58,6 +59,7 @@ func Translate(doc *yamldoc.Value, text []byte, system *platform.Facts, filesDir
 
 	var options common.TranslateBytesOptions
 	options.FilesDir = filesDir
+	options.NoResourceAutoCompression = true
 	ignition, found, err := translate(text, options)
 	problems := problemsOf(found, doc, own.shape)
 	if _, explained := errors.AsType[common.ErrUnmarshal](err); err != nil && (explained || len(problems) == 0) {
@@ -70,7 +72,30 @@ func Translate(doc *yamldoc.Value, text []byte, system *platform.Facts, filesDir
 	if err != nil {
 		problems.Errorf(doc.Pos(), "", "Ignition refuses this snippet: %v", err)
 	}
+	for _, resource := range resourcesOf(&translated) {
+		payload.Compress(resource)
+	}
 	return translated, problems
+}
+
+// resourcesOf returns all in a config that can have contents.
+func resourcesOf(config *types.Config) (all []*types.Resource) {
+	add := func(list []types.Resource) {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	add(config.Ignition.Config.Merge)
+	add(config.Ignition.Security.TLS.CertificateAuthorities)
+	for i := range config.Storage.Luks {
+		all = append(all, &config.Storage.Luks[i].KeyFile)
+	}
+	for i := range config.Storage.Files {
+		file := &config.Storage.Files[i]
+		all = append(all, &file.Contents)
+		add(file.Append)
+	}
+	return all
 }
 
 func checkVariant(doc *yamldoc.Value, system *platform.Facts) (problems diag.List) {

@@ -44,13 +44,15 @@ func Add(p *plan.Plan) {
 		Cert: kube.CertDir + "/apiserver-etcd-client.crt",
 		Key:  kube.CertDir + "/apiserver-etcd-client.key",
 	})
+	if p.Cluster.RunsKubeadm() || p.Node.RunsFlannel() {
+		p.Uses(flannel.Invariants...)
+	}
 	if !p.Cluster.RunsKubeadm() {
 		// Whoever forms the cluster finds flannel ready to apply.
 		addFlannel(p)
 		return
 	}
 	p.Uses(invariants...)
-	p.Uses(flannel.Invariants...)
 	addKeys(p)
 	addCertificates(p)
 	addStaticPods(p, client)

@@ -10,8 +10,6 @@ import (
 	"github.com/coreos/ignition/v2/config/validate"
 	"github.com/coreos/vcontext/path"
 	"github.com/coreos/vcontext/report"
-
-	"github.com/parbake/parbake/pkg/compile/internal/payload"
 )
 
 // Entry is one element of a list in a config, or its section ignition or kernelArguments.
@@ -40,9 +38,8 @@ func New(element any) *Entry {
 	return e
 }
 
-// NewFile is New for a file and its contents. It saves decoding what it has just encoded.
+// NewFile is New for a file whose contents the caller has just encoded. It saves decoding them again.
 func NewFile(file types.File, contents string) *Entry {
-	file.Contents = payload.Encode([]byte(contents))
 	e := encode(file)
 	e.Texts = []*Text{{Path: file.Path, Contents: contents}}
 
@@ -51,6 +48,13 @@ func NewFile(file types.File, contents string) *Entry {
 	e.Refusals.Merge(file.Node.Validate(at))
 	e.Refusals.Merge(file.User.Validate(at))
 	e.Refusals.Merge(file.Group.Validate(at))
+	return e
+}
+
+// NewUnit is New for a unit with no drop-ins. It saves parsing the contents, which the checks do anyway.
+func NewUnit(unit types.Unit) *Entry {
+	e := fromValid(unit)
+	e.Refusals = types.Unit{Name: unit.Name}.Validate(path.New("json"))
 	return e
 }
 

@@ -2,6 +2,8 @@ package entry
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"io"
 	"slices"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
@@ -49,8 +51,8 @@ func (l List) Without(name string) List {
 // Config returns the list as Ignition's own type.
 func (l List) Config() types.Config {
 	var config types.Config
-	for _, e := range l {
-		e.section.add(&config, e.Element)
+	for _, s := range sections {
+		s.fill(&config, l)
 	}
 	return config
 }
@@ -62,57 +64,64 @@ func (l List) JSON() []byte {
 	for _, e := range l {
 		size += len(e.json) + len(",")
 	}
-	w := jsonWriter{Buffer: bytes.NewBuffer(make([]byte, 0, size))}
-	w.WriteByte('{')
+	out := bytes.NewBuffer(make([]byte, 0, size))
+	l.write(out)
+	return out.Bytes()
+}
+
+// Digest returns the SHA-256 of what JSON returns.
+func (l List) Digest() []byte {
+	hash := sha256.New()
+	l.write(hash)
+	return hash.Sum(nil)
+}
+
+var comma = []byte(",")
+
+// write takes a buffer or a hash, neither of which fails.
+func (l List) write(out io.Writer) {
+	var open *section
 	for _, s := range sections {
 		for _, e := range l {
-			if e.section == s {
-				w.add(e)
+			if e.section != s {
+				continue
 			}
+			separator := comma
+			if open != s {
+				separator = []byte(between(open, s))
+				open = s
+			}
+			_, _ = out.Write(separator)
+			_, _ = out.Write(e.json)
 		}
 	}
-	w.close(nil)
-	w.WriteString("}\n")
-	return w.Bytes()
+	_, _ = io.WriteString(out, between(open, nil))
 }
 
-// A jsonWriter takes entries in the order of their sections, and writes the keys and brackets between them.
-type jsonWriter struct {
-	*bytes.Buffer
-	open *section
+// between returns the JSON from the last entry of one section to the first of the next.
+// Nil stands for the start or the end of the config.
+func between(last, next *section) string {
+	sameParent := last != nil && next != nil && last.parent == next.parent
+	var text string
+	if last != nil && last.isList() {
+		text += "]"
+		if !sameParent {
+			text += "}"
+		}
+	}
+	switch {
+	case last == nil:
+		text += "{"
+	case next != nil:
+		text += ","
+	}
+	switch {
+	case next == nil:
+		return text + "}\n"
+	case !next.isList():
+		return text + `"` + next.field + `":`
+	case sameParent:
+		return text + `"` + next.field + `":[`
+	}
+	return text + `"` + next.parent + `":{"` + next.field + `":[`
 }
-
-func (w *jsonWriter) add(e *Entry) {
-	next := e.section
-	if w.open == next {
-		w.WriteByte(',')
-		w.Write(e.json)
-		return
-	}
-	if w.open != nil {
-		w.close(next)
-		w.WriteByte(',')
-	}
-	if next.isList() && !sameParent(w.open, next) {
-		w.WriteString(`"` + next.parent + `":{`)
-	}
-	w.WriteString(`"` + next.field + `":`)
-	if next.isList() {
-		w.WriteByte('[')
-	}
-	w.Write(e.json)
-	w.open = next
-}
-
-// close ends the open list, and its parent too unless the next section shares it.
-func (w *jsonWriter) close(next *section) {
-	if w.open == nil || !w.open.isList() {
-		return
-	}
-	w.WriteByte(']')
-	if !sameParent(w.open, next) {
-		w.WriteByte('}')
-	}
-}
-
-func sameParent(a, b *section) bool { return a != nil && b != nil && a.parent == b.parent }

@@ -18,7 +18,7 @@ type section struct {
 	prefix   string
 	holds    reflect.Type
 	elements func(*types.Config) []any
-	add      func(*types.Config, any)
+	fill     func(*types.Config, List)
 }
 
 // sections cover all of spec 3.4.0, in the order in which Butane writes them.
@@ -49,7 +49,7 @@ func list[T util.Keyed](parent, field, prefix string, in func(*types.Config) *[]
 			}
 			return elements
 		},
-		add: func(c *types.Config, element any) { *in(c) = append(*in(c), element.(T)) },
+		fill: func(c *types.Config, entries List) { *in(c) = Elements[T](entries) },
 	}
 }
 
@@ -63,8 +63,29 @@ func object[T any](field string, in func(*types.Config) *T) *section {
 			}
 			return []any{*in(c)}
 		},
-		add: func(c *types.Config, element any) { *in(c) = element.(T) },
+		fill: func(c *types.Config, entries List) {
+			for _, only := range Elements[T](entries) {
+				*in(c) = only
+			}
+		},
 	}
+}
+
+// Elements returns those of one of Ignition's types, in order.
+func Elements[T any](entries List) []T {
+	count := 0
+	for _, e := range entries {
+		if _, ok := e.Element.(T); ok {
+			count++
+		}
+	}
+	elements := make([]T, 0, count)
+	for _, e := range entries {
+		if _, ok := e.Element.(T); ok {
+			elements = append(elements, e.Element.(T))
+		}
+	}
+	return elements
 }
 
 func sectionOf(element any) *section {

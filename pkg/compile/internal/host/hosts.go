@@ -1,8 +1,8 @@
 package host
 
 import (
-	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -18,23 +18,24 @@ const localHosts = `127.0.0.1 localhost localhost.localdomain
 
 func addHosts(p *plan.Plan) {
 	var entries strings.Builder
+	add := func(address netip.Addr, name string) { entries.WriteString(address.String() + " " + name + "\n") }
 	hosts := p.Node.Host.Hosts
 	// The name would otherwise stand for every local address, that of the resolver's link among them.
 	if _, listed := hosts[p.Node.Name]; !listed && setsHostname(p.Node) && dns.AddsLink(p) {
 		for _, ip := range p.Node.IP {
-			fmt.Fprintln(&entries, ip.Addr, p.Node.Name)
+			add(ip.Addr, p.Node.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		for _, address := range hosts[name] {
-			fmt.Fprintln(&entries, address, name)
+			add(address, name)
 		}
 	}
 	why := "Names that resolve without DNS."
 	if findsAPIByHostsFile(p) {
 		why += " One name stands for every control-plane node, so that clients fail over without a load balancer."
 		for _, n := range kube.ControlPlaneFor(p.Cluster, p.Node) {
-			fmt.Fprintln(&entries, n.AccessAddress(), p.Cluster.APIEndpoint().Host)
+			add(n.AccessAddress(), p.Cluster.APIEndpoint().Host)
 		}
 	}
 	if entries.Len() == 0 {

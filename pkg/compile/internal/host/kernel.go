@@ -33,21 +33,24 @@ func addKernel(p *plan.Plan) {
 	}
 }
 
+var everyNode = map[string]string{
+	"fs.inotify.max_user_instances": "8192",
+	"kernel.keys.root_maxbytes":     "25000000",
+	"kernel.keys.root_maxkeys":      "1000000",
+	"kernel.panic":                  "10",
+	"kernel.panic_on_oops":          "1",
+	"net.ipv4.ip_forward":           "1",
+	"vm.overcommit_memory":          "1",
+	"vm.panic_on_oom":               "0",
+}
+
 func sysctls(p *plan.Plan) string {
-	values := map[string]string{
-		"fs.inotify.max_user_instances": "8192",
-		"kernel.keys.root_maxbytes":     "25000000",
-		"kernel.keys.root_maxkeys":      "1000000",
-		"kernel.panic":                  "10",
-		"kernel.panic_on_oops":          "1",
-		"net.ipv4.ip_forward":           "1",
-		"vm.overcommit_memory":          "1",
-		"vm.panic_on_oom":               "0",
-	}
+	values := make(map[string]string, 2*len(everyNode))
+	maps.Copy(values, everyNode)
 	if p.Node.RunsContainers() {
-		for _, table := range []string{"iptables", "ip6tables", "arptables"} {
-			values["net.bridge.bridge-nf-call-"+table] = "1"
-		}
+		values["net.bridge.bridge-nf-call-iptables"] = "1"
+		values["net.bridge.bridge-nf-call-ip6tables"] = "1"
+		values["net.bridge.bridge-nf-call-arptables"] = "1"
 	}
 	if p.Node.RunsDocker() {
 		// Only the kernel tells flanneld that an etcd member has lost power. At the defaults it would miss new
@@ -71,11 +74,12 @@ func sysctls(p *plan.Plan) string {
 			delete(values, dotted(key))
 		}
 	}
-	var text strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		text.WriteString(key + " = " + values[key] + "\n")
+	lines := make([]string, 0, len(values))
+	for key, value := range values {
+		lines = append(lines, key+" = "+value+"\n")
 	}
-	return text.String()
+	slices.Sort(lines)
+	return strings.Join(lines, "")
 }
 
 var swapSeparators = strings.NewReplacer("/", ".", ".", "/")

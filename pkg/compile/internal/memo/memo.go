@@ -3,12 +3,10 @@ package memo
 
 import lru "github.com/hashicorp/golang-lru/v2"
 
-// Of returns compute with a memory of its latest results. The argument is the whole key, so
-// give it a top-level function: one that has nothing else to read cannot return a stale result.
+// Of returns compute with a memory of the size results that were used last. The argument is the whole key,
+// so give it a top-level function: one that has nothing else to read cannot return a stale result.
 // It is safe for concurrent use.
-func Of[K comparable, V any](compute func(K) V) func(K) V {
-	// Room for all that a fleet shares. What only one node has soon drops out.
-	const size = 2048
+func Of[K comparable, V any](size int, compute func(K) V) func(K) V {
 	known, err := lru.New[K, V](size)
 	if err != nil {
 		panic(err) // only for a size below one

@@ -29,27 +29,55 @@ var compressors = sync.Pool{New: func() any {
 
 // Encode chooses the shortest of escaped text, base64 and gzip, exactly as Butane does.
 func Encode(contents []byte) types.Resource {
-	escapedLength := len(",")
-	for _, b := range contents {
-		escapedLength += len(escapes[b])
-	}
-	shortest := min(escapedLength, encodedLength(len(contents)))
+	shortest := min(escapedLength(contents), encodedLength(len(contents)))
 	gzipWins := func(size int) bool { return encodedLength(size)+len("gzip") < shortest }
 	if gzipWins(shortestGzip) {
 		if packed := compress(contents); gzipWins(len(packed)) {
 			return inBase64(packed, "gzip")
 		}
 	}
-	if shortest < escapedLength {
+	return uncompressed(contents)
+}
+
+// EncodeQuickly is Encode, but does not try gzip where it would save a few bytes at best: on a key or
+// certificate, or on a few lines that do not repeat themselves. Those are most of what differs between nodes.
+func EncodeQuickly(contents []byte) types.Resource {
+	const fewLines, onePEMBlock = 192, 1024
+	isPEM := bytes.HasPrefix(contents, []byte("-----BEGIN "))
+	if isPEM && len(contents) < onePEMBlock || len(contents) < fewLines && !repeatsItself(contents) {
+		return uncompressed(contents)
+	}
+	return Encode(contents)
+}
+
+func repeatsItself(text []byte) bool {
+	const phrase = 12
+	for ; len(text) > phrase; text = text[1:] {
+		if bytes.Contains(text[1:], text[:phrase]) {
+			return true
+		}
+	}
+	return false
+}
+
+func uncompressed(contents []byte) types.Resource {
+	length := escapedLength(contents)
+	if encodedLength(len(contents)) < length {
 		return inBase64(contents, "")
 	}
-	var url strings.Builder
-	url.Grow(len("data:") + escapedLength)
-	url.WriteString("data:,")
+	url := append(make([]byte, 0, len("data:")+length), "data:,"...)
 	for _, b := range contents {
-		url.WriteString(escapes[b])
+		url = append(url, escapes[b]...)
 	}
-	return types.Resource{Source: new(url.String()), Compression: new("")}
+	return types.Resource{Source: new(string(url)), Compression: new("")}
+}
+
+func escapedLength(contents []byte) int {
+	length := len(",")
+	for _, b := range contents {
+		length += len(escapes[b])
+	}
+	return length
 }
 
 func inBase64(data []byte, compression string) types.Resource {
@@ -76,6 +104,18 @@ func compress(contents []byte) []byte {
 	_, _ = w.Write(contents)
 	_ = w.Close()
 	return packed.Bytes()
+}
+
+// Compress gives a resource that is inline and uncompressed the encoding that Butane would have chosen.
+// Butane sets up a new compressor for each, which costs more than all else that it does for a small snippet.
+func Compress(r *types.Resource) {
+	if r.Source == nil || IsRemote(*r) || r.Compression == nil || *r.Compression != "" {
+		return
+	}
+	if contents, err := Decode(*r); err == nil {
+		encoded := Encode(contents)
+		r.Source, r.Compression = encoded.Source, encoded.Compression
+	}
 }
 
 // IsRemote reports whether Ignition would have to download a resource.

@@ -28,7 +28,7 @@ func Shared[K comparable, V any](compute func(*cluster.Cluster, K) V) func(*Plan
 		remembered, ok := p.Fleet.memos.Load(&compute)
 		if !ok {
 			c := p.Cluster
-			fresh := memo.Of(func(key K) V { return compute(c, key) })
+			fresh := memo.Of(256, func(key K) V { return compute(c, key) })
 			remembered, _ = p.Fleet.memos.LoadOrStore(&compute, fresh)
 		}
 		return remembered.(func(K) V)(key)

@@ -59,8 +59,10 @@ type BootLine struct {
 
 // New returns the empty plan of a node.
 func New(c *cluster.Cluster, n *cluster.Node, keys Keys, values *cluster.Values, fleet *Fleet) *Plan {
+	const usualItems = 64
 	return &Plan{
 		Inputs: Inputs{Cluster: c, Node: n, OS: platform.Of(n.OS), Keys: keys, Values: values, Fleet: fleet},
+		Items:  make([]*Item, 0, usualItems),
 		Facts:  record.Facts{},
 	}
 }

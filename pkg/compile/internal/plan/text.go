@@ -3,32 +3,40 @@ package plan
 import (
 	"embed"
 	"fmt"
+	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/parbake/parbake/internal/part/platform"
+	"github.com/parbake/parbake/pkg/compile/internal/memo"
 )
 
 // Sources are the units and scripts that a concern keeps as files beside its code.
 // In them @BIN@ stands for the system's writable bin directory.
 type Sources struct {
-	files embed.FS
-	read  sync.Map
+	texts map[source]string
 }
 
-// Embedded wraps a concern's files.
-func Embedded(files embed.FS) *Sources { return &Sources{files: files} }
+type source struct{ name, binDir string }
+
+// Embedded reads a concern's files.
+func Embedded(files embed.FS) *Sources {
+	s := &Sources{texts: map[source]string{}}
+	entries, _ := files.ReadDir(".") // embedded files are always there
+	for _, entry := range entries {
+		data, _ := files.ReadFile(entry.Name())
+		for _, system := range platform.All {
+			s.texts[source{entry.Name(), system.BinDir}] = strings.ReplaceAll(string(data), "@BIN@", system.BinDir)
+		}
+	}
+	return s
+}
 
 // Text returns one file, as the plan's system needs it.
 func (s *Sources) Text(p *Plan, name string) string {
-	key := [2]string{name, p.OS.BinDir}
-	if text, ok := s.read.Load(key); ok {
-		return text.(string)
+	text, ok := s.texts[source{name, p.OS.BinDir}]
+	if !ok {
+		panic("no embedded file " + name) // a name in the source code, which every test of that concern reads
 	}
-	data, err := s.files.ReadFile(name)
-	if err != nil {
-		panic(err) // a name in the source code that every build of that concern reads
-	}
-	text := strings.ReplaceAll(string(data), "@BIN@", p.OS.BinDir)
-	s.read.Store(key, text)
 	return text
 }
 
@@ -38,10 +46,34 @@ func (s *Sources) Unit(p *Plan, name string) *Item { return p.Unit(name, s.Text(
 // Script adds the program in the file NAME.sh, as NAME.
 func (s *Sources) Script(p *Plan, name string) *Item { return p.Script(name, s.Text(p, name+".sh")) }
 
+var commentLine = regexp.MustCompile(`(?m)^\t*# .*$`)
+
+func stripComments(script string) string { return commentLine.ReplaceAllString(script, "") }
+
+var withoutComments = memo.Of(64, stripComments)
+
+// WorkerScript is Script for one that every Kubernetes worker has. That config must fit the 16 KB of
+// AWS's user-data, so the comments stay in the source tree. The other lines keep their numbers.
+func (s *Sources) WorkerScript(p *Plan, name string) *Item {
+	return p.Script(name, withoutComments(s.Text(p, name+".sh")))
+}
+
 // Fill returns one file with its marks, such as @IMAGE@, replaced. It takes marks and values in turn.
 // Only the file's own text is searched for marks, never a value.
 func (s *Sources) Fill(p *Plan, name string, marksAndValues ...string) string {
-	return strings.NewReplacer(marksAndValues...).Replace(s.Text(p, name))
+	return fill(s.Text(p, name), marksAndValues)
+}
+
+// fill is what a strings.Replacer does, without the tables that make one dear to set up for a single use.
+func fill(text string, marksAndValues []string) string {
+	if len(marksAndValues) == 0 {
+		return text
+	}
+	parts := strings.Split(text, marksAndValues[0])
+	for i, part := range parts {
+		parts[i] = fill(part, marksAndValues[2:])
+	}
+	return strings.Join(parts, marksAndValues[1])
 }
 
 var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")

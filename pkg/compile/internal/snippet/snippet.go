@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
@@ -12,19 +13,17 @@ import (
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
-	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
 // Snippet is one Butane file, translated for one system.
 type Snippet struct {
-	Config types.Config
-	// Entries are the same config, taken apart.
 	Entries entry.List
-	// Doc is the file as it is written.
-	Doc *yamldoc.Value
-	// origins holds the entry behind each path that the snippet writes. Units count by their paths.
-	origins map[string]*yamldoc.Value
+
+	// names are those of the entries and their paths, sorted.
+	names []string
+	// source is parsed again when a line is asked for. A fleet may have thousands of snippets, and most have no problem.
+	source func() *source
 }
 
 // Parse translates a snippet. It returns nil if the snippet has errors.
@@ -43,72 +42,25 @@ func Parse(file string, text []byte, system *platform.Facts, filesDir string) (*
 	if problems.HasErrors() {
 		return nil, problems
 	}
-	s := &Snippet{Doc: doc, origins: map[string]*yamldoc.Value{}}
-	if s.Config, problems = butane.Translate(doc, text, system, filesDir); problems.HasErrors() {
+	config, problems := butane.Translate(doc, text, system, filesDir)
+	if problems.HasErrors() {
 		return nil, problems
 	}
-	s.index()
-	s.complete()
-	s.split()
+	complete(&config)
+	s := &Snippet{Entries: split(config)}
+	for _, e := range s.Entries {
+		s.names = append(append(s.names, e.Name), e.Paths...)
+	}
+	slices.Sort(s.names)
+	s.names = slices.Compact(s.names)
+	s.source = sync.OnceValue(func() *source { return readSource(file, text) })
 	return s, problems
 }
 
-// Origin returns the entry that writes a path, or nil.
-func (s *Snippet) Origin(path string) *yamldoc.Value { return s.origins[path] }
-
-// Origin returns the entry of the last snippet that writes a path, or nil.
-func Origin(snippets []*Snippet, path string) *yamldoc.Value {
-	for _, s := range slices.Backward(snippets) {
-		if origin := s.Origin(path); origin != nil {
-			return origin
-		}
-	}
-	return nil
-}
-
-func (s *Snippet) index() {
-	// What Butane generates from a tree or a filesystem has no entry of its own.
-	storage := s.Config.Storage
-	generated := s.Doc.Nearest("storage.trees")
-	for _, f := range storage.Files {
-		s.origins[f.Path] = generated
-	}
-	for _, d := range storage.Directories {
-		s.origins[d.Path] = generated
-	}
-	for _, l := range storage.Links {
-		s.origins[l.Path] = generated
-	}
-	for _, u := range s.Config.Systemd.Units {
-		s.origins[entry.UnitDir+u.Name] = s.Doc.Nearest("storage.filesystems")
-	}
-
-	for _, list := range []string{"storage.files", "storage.directories", "storage.links"} {
-		for _, written := range s.Doc.Get(list).Elements() {
-			if at := written.Field("path"); at != nil {
-				s.origins[at.Text] = written
-			}
-		}
-	}
-	for kind, list := range map[string]string{"user:": "passwd.users", "group:": "passwd.groups"} {
-		for _, written := range s.Doc.Get(list).Elements() {
-			s.origins[kind+written.Nearest("name").Text] = written
-		}
-	}
-	s.origins[plan.KernelArgumentsName] = s.Doc.Field("kernel_arguments")
-	for _, unit := range s.Doc.Get("systemd.units").Elements() {
-		name := unit.Nearest("name").Text
-		s.origins[entry.UnitDir+name] = unit
-		for _, dropIn := range unit.Field("dropins").Elements() {
-			s.origins[entry.DropInPath(name, dropIn.Nearest("name").Text)] = dropIn
-		}
-	}
-}
-
 // complete gives entries the defaults that parbake's own have.
-func (s *Snippet) complete() {
-	for i := range s.Config.Storage.Files {
-		f := &s.Config.Storage.Files[i]
+func complete(config *types.Config) {
+	for i := range config.Storage.Files {
+		f := &config.Storage.Files[i]
 		if f.Contents.Source == nil {
 			continue
 		}
@@ -121,22 +73,22 @@ func (s *Snippet) complete() {
 			f.Contents.Compression = new("")
 		}
 	}
-	for i := range s.Config.Storage.Links {
+	for i := range config.Storage.Links {
 		// Outside /etc, what stands in a link's way may be a directory of data.
-		if l := &s.Config.Storage.Links[i]; l.Overwrite == nil && strings.HasPrefix(l.Path, "/etc/") {
+		if l := &config.Storage.Links[i]; l.Overwrite == nil && strings.HasPrefix(l.Path, "/etc/") {
 			l.Overwrite = new(true)
 		}
 	}
 }
 
-func (s *Snippet) split() {
-	config := s.Config
+func split(config types.Config) entry.List {
 	// Every node has the version already, and most snippets have nothing else in that section.
-	config.Ignition.Version = ""
-	if !reflect.ValueOf(config.Ignition).IsZero() {
-		config.Ignition.Version = s.Config.Ignition.Version
+	others := config.Ignition
+	others.Version = ""
+	if reflect.ValueOf(others).IsZero() {
+		config.Ignition = others
 	}
-	s.Entries = entry.Split(config)
+	return entry.Split(config)
 }
 
 // Locals returns the paths of the files and folders that a snippet includes, as they are written.

@@ -7,15 +7,17 @@ import (
 
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
+
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 )
 
 // checkOwners refuses the removal of an account that a file of ours belongs to.
 func (c *checker) checkOwners() {
 	for _, s := range c.snippets {
-		for i, user := range s.Config.Passwd.Users {
+		for i, user := range entry.Elements[types.PasswdUser](s.Entries) {
 			owned := func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name }
 			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.nodes, owned) {
-				c.errorf(s.Doc, fmt.Sprintf("passwd.users.%d.should_exist", i),
+				c.errorf(s.Whole(), fmt.Sprintf("passwd.users.%d.should_exist", i),
 					"the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
 			}
 		}

@@ -1,6 +1,10 @@
 package verify
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/vcontext/path"
 
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
@@ -17,7 +21,10 @@ func (c *checker) checkSchema() {
 	root := path.New("json")
 	found := c.config.Validate(root)
 	found.Merge(c.config.Storage.Validate(root.Append("storage")))
-	found.Merge(c.config.Systemd.Validate(root.Append("systemd")))
+	// This one concerns only instances of templates, and compiles a regular expression at each call.
+	if slices.ContainsFunc(c.config.Systemd.Units, func(u types.Unit) bool { return strings.Contains(u.Name, "@") }) {
+		found.Merge(c.config.Systemd.Validate(root.Append("systemd")))
+	}
 	for _, refusal := range found.Entries {
 		c.refuse(c.subjectOf(refusal.Context), refusal.Message)
 	}
@@ -26,7 +33,7 @@ func (c *checker) checkSchema() {
 func (c *checker) refuse(subject, message string) {
 	origin := c.origin(subject)
 	if origin == nil && len(c.snippets) > 0 {
-		origin = c.snippets[len(c.snippets)-1].Doc
+		origin = c.snippets[len(c.snippets)-1].Whole()
 	}
 	c.errorf(origin, "", "once merged with the node's config, %s is refused by Ignition: %s", subject, message)
 }

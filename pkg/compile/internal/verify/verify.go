@@ -7,7 +7,6 @@ import (
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
-	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
@@ -55,34 +54,34 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 	return c.problems
 }
 
-// origin returns the snippet entry behind the first of the paths that has one.
-func (c *checker) origin(paths ...string) *yamldoc.Value {
+// origin returns the part of a snippet behind the first of the paths that has one.
+func (c *checker) origin(paths ...string) *snippet.Origin {
 	for _, path := range paths {
-		if origin := snippet.Origin(c.snippets, path); origin != nil {
+		if origin := snippet.LastOrigin(c.snippets, path); origin != nil {
 			return origin
 		}
 	}
 	return nil
 }
 
-// errorf reports at one key of a snippet's entry.
-func (c *checker) errorf(origin *yamldoc.Value, key, format string, args ...any) {
+// errorf reports at one key of that part.
+func (c *checker) errorf(origin *snippet.Origin, key, format string, args ...any) {
 	if origin == nil {
 		// No setting should be able to cause this.
 		c.problems.Errorf(c.Node.Source("name"), "", "parbake made a bad config for %s, which is a bug in parbake: %s",
 			c.Node.Name, fmt.Sprintf(format, args...))
 		return
 	}
-	at := origin.Nearest(key)
+	at := origin.At(key)
 	c.problems.Errorf(at.Pos(), at.Path, format, args...)
 }
 
-func (c *checker) warnf(origin *yamldoc.Value, key, format string, args ...any) {
-	at := origin.Nearest(key)
+func (c *checker) warnf(origin *snippet.Origin, key, format string, args ...any) {
+	at := origin.At(key)
 	c.problems.Warnf(at.Pos(), at.Path, format, args...)
 }
 
-func (c *checker) notef(origin *yamldoc.Value, key, format string, args ...any) {
-	at := origin.Nearest(key)
+func (c *checker) notef(origin *snippet.Origin, key, format string, args ...any) {
+	at := origin.At(key)
 	c.problems.Notef(at.Pos(), at.Path, format, args...)
 }
