@@ -16,8 +16,8 @@ func newExplainCommand(a *app) *cobra.Command {
 		Use:   "explain FILE NODE PATH",
 		Short: "Say why a file or unit exists, and which settings shaped it",
 		Long: "Says why a node has a file or unit, and gives the line of each setting and snippet that shaped it. " +
-			"PATH is as for show.",
-		Example: "  parbake explain cluster.yaml w1 kubelet.service",
+			"PATH is as for show, or else a program that the node downloads, a container image or a port.",
+		Example: "  parbake explain cluster.yaml w1 kubelet.service\n  parbake explain cluster.yaml w1 8472/udp",
 		Args:    cobra.ExactArgs(3),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.explain(args[0], args[1], args[2]) },
 	}

@@ -41,8 +41,8 @@ func NeedsOf(c *cluster.Cluster) Needs {
 			download.Members = union(downloads[d.Path].Members, d.Members)
 			downloads[d.Path] = download
 		}
-		for _, image := range slices.Concat(p.Images, p.AddonImages) {
-			images[image] = true
+		for _, image := range p.Images {
+			images[image.Name] = true
 		}
 	})
 	byPath := func(a, b Download) int { return cmp.Compare(a.Path, b.Path) }

@@ -11,9 +11,13 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-const (
-	flatcarDocker = "version: 1\nname: demo\nos: flatcar\nflannel: {mode: docker}\nbutane: input.yaml\nnodes: [{name: a, roles: [etcd, worker], ip: 192.0.2.11}, {name: b}]\n"
-)
+const flatcarDocker = `version: 1
+name: demo
+os: flatcar
+flannel: {mode: docker}
+butane: input.yaml
+nodes: [{name: a, roles: [etcd, worker], ip: 192.0.2.11}, {name: b}]
+`
 
 var (
 	fcosDocker  = strings.Replace(flatcarDocker, "flatcar", "fcos", 1)
@@ -29,7 +33,11 @@ func expect(t *testing.T, severity diag.Severity, cases map[string]refusal) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			text, at := diagtest.Unmark("", test.input)
-			path := folder(t, map[string]string{"cluster.yaml": test.cluster, "input.yaml": text, "windows.sh": "#!/bin/bash\r\ntrue\r\n"})
+			path := folder(t, map[string]string{
+				"cluster.yaml": test.cluster,
+				"input.yaml":   text,
+				"windows.sh":   "#!/bin/bash\r\ntrue\r\n",
+			})
 			at.File = filepath.Join(filepath.Dir(path), "input.yaml")
 			compiler, problems := compile.New(load(t, path), nil)
 			if compiler != nil {
@@ -57,33 +65,151 @@ func dropIn(name, contents string) string {
 func TestRefusesSnippetsThatButaneWouldPass(t *testing.T) {
 	const text = "contents: {inline: x}"
 	expect(t, diag.Error, map[string]refusal{
-		"subnet.env by hand":   {flatcarDocker, file("▸/run/flannel/subnet.env", text), "would not survive boot; flanneld writes it"},
-		"under /var/run":       {fcosDocker, file("▸/var/run/x", text), "since /run is mounted later"},
-		"/usr/local, Flatcar":  {flatcarDocker, file("▸/usr/local/bin/tool", text), "/usr is read-only on Flatcar; put programs in /opt/bin"},
-		"/lib, Flatcar":        {flatcarDocker, file("▸/lib/x", text), "/usr is read-only"},
-		"new top level, FCOS":  {fcosDocker, file("▸/data/x", text), "/ is read-only on Fedora CoreOS"},
-		"directory on a link":  {fcosDocker, "storage: {directories: [{path: ▸/opt}]}", "use /var/opt"},
-		"two spellings":        {fcosDocker, file("▸/var/usrlocal/bin/parbake-download", text), "are one path on Fedora CoreOS"},
-		"below our link":       {flatcarKube, file("▸/etc/kubernetes/pki/x", text), "which this config makes a link"},
-		"file over our unit":   {flatcarDocker, file("▸/etc/systemd/system/flanneld.service", text), "list it under systemd.units"},
-		"file that exists":     {flatcarDocker, file("/etc/hosts", "overwrite: ▸false\n      "+text), "already exists on Flatcar"},
-		"append to a link":     {flatcarDocker, file("▸/etc/resolv.conf", "append: [{inline: x}]"), "is a symbolic link"},
-		"not gzip":             {flatcarDocker, file("/etc/x", "contents: {inline: plain text here, compression: ▸gzip}"), "cannot be unpacked"},
-		"wrong hash":           {flatcarDocker, file("/etc/x", "contents: {inline: x, verification: {hash: ▸sha256-"+strings.Repeat("0", 64)+"}}"), "hash to sha256-2d7116"},
-		"Windows script":       {flatcarDocker, file("/opt/bin/x", "contents: {local: ▸windows.sh}"), "Windows line endings"},
-		"forwarding off":       {flatcarDocker, file("/etc/sysctl.d/99-x.conf", "contents: ▸{inline: 'net.ipv4.ip_forward = 0'}"), "unless it is 1"},
-		"wide network match":   {flatcarDocker, file("▸/etc/systemd/network/00-all.network", `contents: {inline: "[Match]\nName=*\n"}`), "also selects flannel.1"},
-		"mtu in daemon.json":   {flatcarDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"mtu": 1400}'}`), `"mtu" is also passed as a flag`},
-		"vendor's flag":        {fcosDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"init-path": "/x"}'}`), "flag of Fedora CoreOS's docker.service"},
-		"daemon.json syntax":   {fcosDocker, file("/etc/docker/daemon.json", `contents: ▸{inline: '{"debug": true,}'}`), "not a JSON object"},
-		"drop-in drops --bip":  {flatcarDocker, dropIn("docker.service", `[Service]\nExecStart=\nExecStart=/usr/bin/dockerd`), "172.17.0.0/16"},
-		"second --bip":         {flatcarDocker, dropIn("docker.service", `[Service]\nEnvironment=DOCKER_OPTS=--bip=10.9.0.1/24`), "come from the flannel lease"},
-		"flanneld after it":    {flatcarDocker, dropIn("flanneld.service", `[Unit]\nAfter=docker.service`), "ordering cycle: docker.service -> flannel-wait.service -> flanneld.service -> docker.service"},
-		"unit does not exist":  {flatcarDocker, unit("▸blargh.service", "enabled: true"), "neither defined here nor shipped by Flatcar"},
-		"other system's unit":  {flatcarDocker, unit("▸zincati.service", "enabled: false"), "neither defined here nor shipped by Flatcar"},
-		"resolved masked":      {flatcarKube, unit("systemd-resolved.service", "mask: ▸true"), "need systemd-resolved.service"},
-		"Docker in Kubernetes": {flatcarKube, unit("docker.service", "enabled: ▸true"), "parbake masks docker.service"},
-		"replace":              {flatcarDocker, "ignition: {config: {▸replace: {source: 'http://192.0.2.1/x'}}}", "replace the node's whole config"},
+		"subnet.env by hand": {
+			cluster: flatcarDocker,
+			input:   file("▸/run/flannel/subnet.env", text),
+			want:    "would not survive boot; flanneld writes it",
+		},
+		"under /var/run": {
+			cluster: fcosDocker,
+			input:   file("▸/var/run/x", text),
+			want:    "since /run is mounted later",
+		},
+		"/usr/local, Flatcar": {
+			cluster: flatcarDocker,
+			input:   file("▸/usr/local/bin/tool", text),
+			want:    "/usr is read-only on Flatcar; put programs in /opt/bin",
+		},
+		"/lib, Flatcar": {
+			cluster: flatcarDocker,
+			input:   file("▸/lib/x", text),
+			want:    "/usr is read-only",
+		},
+		"new top level, FCOS": {
+			cluster: fcosDocker,
+			input:   file("▸/data/x", text),
+			want:    "/ is read-only on Fedora CoreOS",
+		},
+		"directory on a link": {
+			cluster: fcosDocker,
+			input:   "storage: {directories: [{path: ▸/opt}]}",
+			want:    "use /var/opt",
+		},
+		"two spellings": {
+			cluster: fcosDocker,
+			input:   file("▸/var/usrlocal/bin/parbake-download", text),
+			want:    "are one path on Fedora CoreOS",
+		},
+		"below our link": {
+			cluster: flatcarKube,
+			input:   file("▸/etc/kubernetes/pki/x", text),
+			want:    "which this config makes a link",
+		},
+		"file over our unit": {
+			cluster: flatcarDocker,
+			input:   file("▸/etc/systemd/system/flanneld.service", text),
+			want:    "list it under systemd.units",
+		},
+		"file that exists": {
+			cluster: flatcarDocker,
+			input:   file("/etc/hosts", "overwrite: ▸false\n      "+text),
+			want:    "already exists on Flatcar",
+		},
+		"append to a link": {
+			cluster: flatcarDocker,
+			input:   file("▸/etc/resolv.conf", "append: [{inline: x}]"),
+			want:    "is a symbolic link",
+		},
+		"not gzip": {
+			cluster: flatcarDocker,
+			input:   file("/etc/x", "contents: {inline: plain text here, compression: ▸gzip}"),
+			want:    "cannot be unpacked",
+		},
+		"wrong hash": {
+			cluster: flatcarDocker,
+			input:   file("/etc/x", "contents: {inline: x, verification: {hash: ▸sha256-"+strings.Repeat("0", 64)+"}}"),
+			want:    "hash to sha256-2d7116",
+		},
+		"Windows script": {
+			cluster: flatcarDocker,
+			input:   file("/opt/bin/x", "contents: {local: ▸windows.sh}"),
+			want:    "Windows line endings",
+		},
+		"forwarding off": {
+			cluster: flatcarDocker,
+			input:   file("/etc/sysctl.d/99-x.conf", "contents: ▸{inline: 'net.ipv4.ip_forward = 0'}"),
+			want:    "unless it is 1",
+		},
+		"wide network match": {
+			cluster: flatcarDocker,
+			input:   file("▸/etc/systemd/network/00-all.network", `contents: {inline: "[Match]\nName=*\n"}`),
+			want:    "also selects flannel.1",
+		},
+		"mtu in daemon.json": {
+			cluster: flatcarDocker,
+			input:   file("/etc/docker/daemon.json", `contents: ▸{inline: '{"mtu": 1400}'}`),
+			want:    `"mtu" is also passed as a flag`,
+		},
+		"vendor's flag": {
+			cluster: fcosDocker,
+			input:   file("/etc/docker/daemon.json", `contents: ▸{inline: '{"init-path": "/x"}'}`),
+			want:    "flag of Fedora CoreOS's docker.service",
+		},
+		"daemon.json syntax": {
+			cluster: fcosDocker,
+			input:   file("/etc/docker/daemon.json", `contents: ▸{inline: '{"debug": true,}'}`),
+			want:    "not a JSON object",
+		},
+		"drop-in drops --bip": {
+			cluster: flatcarDocker,
+			input:   dropIn("docker.service", `[Service]\nExecStart=\nExecStart=/usr/bin/dockerd`),
+			want:    "172.17.0.0/16",
+		},
+		"second --bip": {
+			cluster: flatcarDocker,
+			input:   dropIn("docker.service", `[Service]\nEnvironment=DOCKER_OPTS=--bip=10.9.0.1/24`),
+			want:    "come from the flannel lease",
+		},
+		"flanneld after it": {
+			cluster: flatcarDocker,
+			input:   dropIn("flanneld.service", `[Unit]\nAfter=docker.service`),
+			want:    "ordering cycle: docker.service -> flannel-wait.service -> flanneld.service -> docker.service",
+		},
+		"unit does not exist": {
+			cluster: flatcarDocker,
+			input:   unit("▸blargh.service", "enabled: true"),
+			want:    "neither defined here nor shipped by Flatcar",
+		},
+		"other system's unit": {
+			cluster: flatcarDocker,
+			input:   unit("▸zincati.service", "enabled: false"),
+			want:    "neither defined here nor shipped by Flatcar",
+		},
+		"resolved masked": {
+			cluster: flatcarKube,
+			input:   unit("systemd-resolved.service", "mask: ▸true"),
+			want:    "need systemd-resolved.service",
+		},
+		"Docker in Kubernetes": {
+			cluster: flatcarKube,
+			input:   unit("docker.service", "enabled: ▸true"),
+			want:    "parbake masks docker.service",
+		},
+		"our record": {
+			cluster: flatcarDocker,
+			input:   file("▸/etc/parbake/node.json", text),
+			want:    "is parbake's record of the node's config; choose another path",
+		},
+		"hard link to our directory": {
+			cluster: flatcarKube,
+			input:   "storage: {links: [▸{path: /etc/x, target: /etc/kubernetes, hard: true}]}",
+			want:    "once merged with the node's config, /etc/x is refused",
+		},
+		"replace": {
+			cluster: flatcarDocker,
+			input:   "ignition: {config: {▸replace: {source: 'http://192.0.2.1/x'}}}",
+			want:    "replace the node's whole config",
+		},
 	})
 }
 
@@ -182,32 +308,95 @@ func TestSystemsInMemoryGetNoKernelArguments(t *testing.T) {
 
 func TestRefusesWhatButaneOnlyWarnsOf(t *testing.T) {
 	expect(t, diag.Error, map[string]refusal{
-		"misspelt key":  {flatcarDocker, unit("x.service", "▸content: x"), `unknown key "content"; did you mean "contents"?`},
-		"decimal mode":  {flatcarDocker, file("/etc/x", "mode: ▸644"), "mode 644 is decimal (octal 1204); write 0644"},
-		"no [Install]":  {flatcarDocker, unit("x.service", `enabled: true`+"\n"+`      contents: ▸"[Service]\nExecStart=/bin/true"`), "install section"},
-		"missing local": {flatcarDocker, file("/etc/x", "contents: {local: ▸absent}"), "relative to the cluster file"},
-		"wrong type":    {flatcarDocker, "storage:\n▸  files: 3\n", "cannot unmarshal"},
-		"other variant": {flatcarDocker, "variant: ▸fcos\nversion: 1.5.0\n", "merged into a Flatcar node"},
-		"newer spec":    {fcosDocker, "variant: fcos\nversion: ▸1.6.0\n", `write "version: 1.5.0"`},
-		"duplicate key": {fcosDocker, "storage: {}\n▸storage: {}\n", "duplicate key"},
-		"Ignition JSON": {fcosDocker, `{"ignition": {▸"version": "3.4.0"}}`, "not Butane"},
+		"misspelt key": {
+			cluster: flatcarDocker,
+			input:   unit("x.service", "▸content: x"),
+			want:    `unknown key "content"; did you mean "contents"?`,
+		},
+		"decimal mode": {
+			cluster: flatcarDocker,
+			input:   file("/etc/x", "mode: ▸644"),
+			want:    "mode 644 is decimal (octal 1204); write 0644",
+		},
+		"no [Install]": {
+			cluster: flatcarDocker,
+			input:   unit("x.service", `enabled: true`+"\n"+`      contents: ▸"[Service]\nExecStart=/bin/true"`),
+			want:    "install section",
+		},
+		"missing local": {
+			cluster: flatcarDocker,
+			input:   file("/etc/x", "contents: {local: ▸absent}"),
+			want:    "relative to the cluster file",
+		},
+		"wrong type": {
+			cluster: flatcarDocker,
+			input:   "storage:\n▸  files: 3\n",
+			want:    "cannot unmarshal",
+		},
+		"other variant": {
+			cluster: flatcarDocker,
+			input:   "variant: ▸fcos\nversion: 1.5.0\n",
+			want:    "merged into a Flatcar node",
+		},
+		"newer spec": {
+			cluster: fcosDocker,
+			input:   "variant: fcos\nversion: ▸1.6.0\n",
+			want:    `write "version: 1.5.0"`,
+		},
+		"duplicate key": {
+			cluster: fcosDocker,
+			input:   "storage: {}\n▸storage: {}\n",
+			want:    "duplicate key",
+		},
+		"Ignition JSON": {
+			cluster: fcosDocker,
+			input:   `{"ignition": {▸"version": "3.4.0"}}`,
+			want:    "not Butane",
+		},
 	})
 }
 
 func TestWarnsOfADownloadBeforeTheNetworkExists(t *testing.T) {
-	static := strings.Replace(flatcarDocker, "{name: b}", "{name: b, ip: 192.0.2.12/24, link: {interface: eth0}}", 1) + "dns: {nameservers: 192.0.2.53}\n"
-	expect(t, diag.Warning, map[string]refusal{"static": {static, file("/etc/x", "contents: {source: ▸'http://192.0.2.1/x'}"), "before the node's static address exists"}})
+	static := strings.Replace(flatcarDocker, "{name: b}", "{name: b, ip: 192.0.2.12/24, link: {interface: eth0}}", 1)
+	expect(t, diag.Warning, map[string]refusal{
+		"static": {
+			cluster: static + "dns: {nameservers: 192.0.2.53}\n",
+			input:   file("/etc/x", "contents: {source: ▸'http://192.0.2.1/x'}"),
+			want:    "before the node's static address exists",
+		},
+	})
 }
 
 func TestRefusesMalformedManifests(t *testing.T) {
 	withManifest := strings.Replace(fleet, "{version: 1.36}", "{manifests: input.yaml}", 1)
 	const good = "{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n---\n"
 	expect(t, diag.Error, map[string]refusal{
-		"syntax":      {withManifest, good + "a: b\n▸  c: d\n", "not valid YAML"},
-		"no kind":     {withManifest, good + "▸replicas: 3\n", "give it an apiVersion and a kind"},
-		"no name":     {withManifest, good + "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: ▸{generateName: a}}", "no metadata.name"},
-		"removed API": {withManifest, good + "kind: DaemonSet\napiVersion: ▸extensions/v1beta1\n", "move this DaemonSet to apps/v1"},
-		"empty":       {withManifest, "▸# nothing\n", "holds no Kubernetes object"},
+		"syntax": {
+			cluster: withManifest,
+			input:   good + "a: b\n▸  c: d\n",
+			want:    "not valid YAML",
+		},
+		"no kind": {
+			cluster: withManifest,
+			input:   good + "▸replicas: 3\n",
+			want:    "give it an apiVersion and a kind",
+		},
+		"no name": {
+			cluster: withManifest,
+			input: good + "apiVersion: v1\nkind: List\nitems:\n" +
+				"- {apiVersion: v1, kind: Pod, metadata: ▸{generateName: a}}",
+			want: "no metadata.name",
+		},
+		"removed API": {
+			cluster: withManifest,
+			input:   good + "kind: DaemonSet\napiVersion: ▸extensions/v1beta1\n",
+			want:    "move this DaemonSet to apps/v1",
+		},
+		"empty": {
+			cluster: withManifest,
+			input:   "▸# nothing\n",
+			want:    "holds no Kubernetes object",
+		},
 	})
 }
 
@@ -240,7 +429,12 @@ systemd:
 				t.Errorf("%s on %s is %+v, want %q", name, node, got, want)
 			}
 		}
-		for _, want := range []string{`"name":"flannel-options.conf"`, `"name":"limits.conf"`, `"overwrite":true,"path":"/etc/motd"`, `{"compression":"","source":"https://192.0.2.1/download"}`} {
+		for _, want := range []string{
+			`"name":"flannel-options.conf"`,
+			`"name":"limits.conf"`,
+			`"overwrite":true,"path":"/etc/motd"`,
+			`{"compression":"","source":"https://192.0.2.1/download"}`,
+		} {
 			if !strings.Contains(string(config.Ignition), want) {
 				t.Errorf("the config of %s lacks %s", node, want)
 			}

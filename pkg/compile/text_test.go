@@ -8,6 +8,12 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 )
 
+const oneNode = `version: 1
+name: demo
+os: flatcar
+nodes: [{name: cp, roles: control-plane, ip: 192.0.2.11}]
+`
+
 // Each setting that takes text is refused a line break. Other awkward text is either refused
 // too, or arrives as the want says, in the quoting of the file that it lands in.
 func TestTextStaysText(t *testing.T) {
@@ -51,8 +57,8 @@ func TestTextStaysText(t *testing.T) {
 		"taints: TEXT":                                                     "",
 	} {
 		parse := func(text string) *cluster.Cluster {
-			const base = "version: 1\nname: demo\nos: flatcar\nnodes: [{name: cp, roles: control-plane, ip: 192.0.2.11}]\n"
-			c, _ := cluster.Parse("cluster.yaml", []byte(base+strings.Replace(setting, "TEXT", strconv.Quote(text), 1)))
+			document := oneNode + strings.Replace(setting, "TEXT", strconv.Quote(text), 1)
+			c, _ := cluster.Parse("cluster.yaml", []byte(document))
 			return c
 		}
 		if parse("a\nb") != nil {

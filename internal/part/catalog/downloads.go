@@ -23,7 +23,7 @@ type Download struct {
 // Source: scripts/build-binary.sh and scripts/release.sh in its repository.
 func EtcdDownload(v Version, arch string, programs ...string) Download {
 	folder := fmt.Sprintf("etcd-%s-linux-%s", v.Tag(), arch)
-	d := download("etcd", githubRelease("etcd-io/etcd", v, folder+".tar.gz"))
+	d := NewDownload("etcd", githubRelease("etcd-io/etcd", v, folder+".tar.gz"))
 	d.ChecksumURL = "https://" + githubRelease("etcd-io/etcd", v, "SHA256SUMS")
 	for _, program := range programs {
 		d.Members = append(d.Members, folder+"/"+program)
@@ -33,19 +33,19 @@ func EtcdDownload(v Version, arch string, programs ...string) Download {
 
 // FlanneldDownload is flanneld, which is published with no checksum. Source: the Makefile in its repository.
 func FlanneldDownload(v Version, arch string) Download {
-	return download("flanneld", githubRelease("flannel-io/flannel", v, "flanneld-"+arch))
+	return NewDownload("flanneld", githubRelease("flannel-io/flannel", v, "flanneld-"+arch))
 }
 
 // KubernetesDownload is kubelet, kubeadm or kubectl. Source: kubernetes.io/releases/download.
 func KubernetesDownload(program string, v Version, arch string) Download {
 	path := fmt.Sprintf("dl.k8s.io/release/%s/bin/linux/%s/%s", v.Tag(), arch, program)
-	return download(program, path).withChecksum()
+	return NewDownload(program, path).WithChecksum()
 }
 
 // CrictlDownload is the archive of crictl. Source: hack/release.sh in its repository.
 func CrictlDownload(v Version, arch string) Download {
 	file := fmt.Sprintf("crictl-%s-linux-%s.tar.gz", v.Tag(), arch)
-	d := download("crictl", githubRelease("kubernetes-sigs/cri-tools", v, file)).withChecksum()
+	d := NewDownload("crictl", githubRelease("kubernetes-sigs/cri-tools", v, file)).WithChecksum()
 	d.Members = []string{"crictl"}
 	return d
 }
@@ -55,16 +55,18 @@ func CrictlDownload(v Version, arch string) Download {
 //	Source: .github/workflows/release.yaml in their repository.
 func CNIPluginsDownload(v Version, arch string) Download {
 	file := fmt.Sprintf("cni-plugins-linux-%s-%s.tgz", arch, v.Tag())
-	d := download("cni-plugins", githubRelease("containernetworking/plugins", v, file)).withChecksum()
+	d := NewDownload("cni-plugins", githubRelease("containernetworking/plugins", v, file)).WithChecksum()
 	d.CNI = true
 	return d
 }
 
-func download(name, path string) Download {
+// NewDownload is the program of that name at https://PATH.
+func NewDownload(name, path string) Download {
 	return Download{Name: name, URL: "https://" + path, Path: path}
 }
 
-func (d Download) withChecksum() Download {
+// WithChecksum is for a publisher that serves the SHA-256 of a file at its URL with .sha256 added.
+func (d Download) WithChecksum() Download {
 	d.ChecksumURL = d.URL + ".sha256"
 	return d
 }

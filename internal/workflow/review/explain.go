@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -13,6 +14,8 @@ type Explanation struct {
 	Why      string          `json:"why"`
 	Settings []Setting       `json:"settings"`
 	Snippets []diag.Position `json:"snippets,omitempty"`
+	// Effect is the least that a change to it takes on a running node.
+	Effect compile.Effect `json:"effect,omitempty"`
 	// Attributes are the entry's kind, mode and owner, without its secrets.
 	Attributes string `json:"-"`
 }
@@ -25,10 +28,13 @@ type Setting struct {
 	diag.Position
 }
 
-// Explain explains the entry that name means to FindEntry.
+// Explain explains the entry that name means to FindEntry, or else a program, an image or a port.
 func (n *Node) Explain(name string) (Explanation, error) {
 	entry, err := FindEntry(n.Config, name)
 	if err != nil {
+		if need, ok := n.compiled.ExplainNeed(name); ok {
+			return n.explanation(need.Name, need.Kind, need.Explanation), nil
+		}
 		return Explanation{}, err
 	}
 	found, ok := n.compiled.Explain(entry.Name)
@@ -40,17 +46,22 @@ func (n *Node) Explain(name string) (Explanation, error) {
 			found.Why = "Tells Ignition the spec of the config. Anything else in it comes from a Butane snippet."
 		}
 	}
+	return n.explanation(entry.Name, entry.Redacted().Brief().Attributes(), found), nil
+}
+
+func (n *Node) explanation(name, attributes string, found compile.Explanation) Explanation {
 	e := Explanation{
-		Name:       entry.Name,
+		Name:       name,
 		Why:        found.Why,
+		Effect:     found.Effect,
 		Settings:   []Setting{},
 		Snippets:   found.Snippets,
-		Attributes: entry.Redacted().Brief().Attributes(),
+		Attributes: attributes,
 	}
 	for _, key := range found.Settings {
 		e.Settings = append(e.Settings, n.locate(key))
 	}
-	return e, nil
+	return e
 }
 
 func (n *Node) locate(key string) Setting {

@@ -76,11 +76,22 @@ type bodyKey struct {
 }
 
 func declarations(p *plan.Plan) string {
-	text, _ := json.Marshal(record.Record{ // which holds only text and numbers
-		Images: slices.Compact(slices.Sorted(slices.Values(p.Images))),
-		Ports:  slices.Compact(slices.SortedFunc(slices.Values(p.Ports), record.Port.Compare)),
-		Facts:  p.Facts,
-	})
+	r := record.Record{Facts: p.Facts}
+	for _, image := range p.Images {
+		if !image.Addon {
+			r.Images = append(r.Images, image.Name)
+		}
+	}
+	slices.Sort(r.Images)
+	r.Images = slices.Compact(r.Images)
+
+	for _, port := range p.Ports {
+		r.Ports = append(r.Ports, port.Port)
+	}
+	slices.SortFunc(r.Ports, record.Port.Compare)
+	r.Ports = slices.Compact(r.Ports)
+
+	text, _ := json.Marshal(r) // it holds only text and numbers
 	return string(text)
 }
 

@@ -50,7 +50,8 @@ func Add(p *plan.Plan) {
 		return
 	}
 	logins := addRegistries(p)
-	pause := p.Image(catalog.ForMinor(p.Node.Kubernetes.Version.Minor).PauseImage())
+	pause := catalog.ForMinor(p.Node.Kubernetes.Version.Minor).PauseImage()
+	p.Image(pause).Because("Holds the namespaces of each pod.", "kubernetes.version")
 	text := fmt.Sprintf(config, pause, p.Node.Host.SELinux == cluster.SELinuxEnforcing, hostsDir)
 	p.File(configPath, text+logins).
 		PrivateIf(logins != "").

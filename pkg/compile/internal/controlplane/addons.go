@@ -25,8 +25,10 @@ const (
 // addAddons writes what belongs to the cluster and to no node, and the unit that applies it.
 func addAddons(p *plan.Plan, client etcd.Files) {
 	version := p.Cluster.Kubernetes.Version
-	p.AddonImage(catalog.KubernetesImage("kube-proxy", version))
-	p.AddonImage(catalog.ForMinor(version.Minor).CoreDNSImage())
+	p.AddonImage(catalog.KubernetesImage("kube-proxy", version)).
+		Because("The add-on that routes Services on every node.", "kubernetes.version")
+	p.AddonImage(catalog.ForMinor(version.Minor).CoreDNSImage()).
+		Because("The add-on that is the cluster's DNS.", "kubernetes.version")
 
 	first := len(p.Items)
 	addFlannel(p)

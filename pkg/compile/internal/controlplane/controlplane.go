@@ -38,7 +38,7 @@ func Add(p *plan.Plan) {
 		return
 	}
 	p.HoldsAuthorityKey = true
-	p.TCP(cluster.APIServerPort)
+	p.TCP(cluster.APIServerPort).Because("The Kubernetes API.", "roles")
 	client := etcd.AddClient(p, "kube-apiserver", etcd.Files{
 		CA:   kube.CertDir + "/etcd/ca.crt",
 		Cert: kube.CertDir + "/apiserver-etcd-client.crt",
@@ -100,7 +100,8 @@ func otherAPIServers(p *plan.Plan) (urls []string) {
 func addStaticPods(p *plan.Plan, client etcd.Files) {
 	version := p.Node.Kubernetes.Version
 	for _, pod := range staticPods {
-		p.Image(catalog.KubernetesImage(pod, version))
+		p.Image(catalog.KubernetesImage(pod, version)).
+			Because("A static pod of the control plane.", "kubernetes.version")
 	}
 	shared := sharedConfig(p, sharedSettings{version, client})
 	p.File(kubeadmPath, kube.YAML(initConfig(p.Node))+"---\n"+shared).

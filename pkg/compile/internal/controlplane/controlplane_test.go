@@ -13,7 +13,11 @@ func TestACanaryHasTheAddonsOfItsBuild(t *testing.T) {
 	const (
 		canary = "- {name: a, roles: [control-plane], ip: 192.0.2.1, kubernetes: {version: 1.37.1}}\n"
 		other  = "- {name: b, roles: [control-plane], ip: 192.0.2.2}\n"
-		head   = "os: flatcar\nkubernetes: {version: 1.36.1}\netcd: {external: {endpoints: 'http://etcd:2379'}}\nnodes:\n"
+		head   = `os: flatcar
+kubernetes: {version: 1.36.1}
+etcd: {external: {endpoints: 'http://etcd:2379'}}
+nodes:
+`
 	)
 	files := func(text string) map[string]string {
 		p := plantest.New(t, text)
@@ -29,7 +33,8 @@ func TestACanaryHasTheAddonsOfItsBuild(t *testing.T) {
 		t.Error("the canary does not bind the API server's client")
 	}
 	const env = "/etc/parbake/addons.env"
-	if want := strings.Replace(ofOther[env], `CANARY=""`, `CANARY="yes"`, 1); ofCanary[env] != want || want == ofOther[env] {
+	want := strings.Replace(ofOther[env], `CANARY=""`, `CANARY="yes"`, 1)
+	if ofCanary[env] != want || want == ofOther[env] {
 		t.Errorf("the canary has:\n%s\nand the other:\n%s", ofCanary[env], ofOther[env])
 	}
 }

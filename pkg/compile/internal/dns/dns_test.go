@@ -22,10 +22,13 @@ func TestAdd(t *testing.T) {
 			Lacks:   map[string]string{resolvConf: "", clusterDNS: ""},
 		},
 		"nameservers": {
-			Cluster: node + "os: flatcar\ndns: {nameservers: [192.0.2.53, '2001:db8::53'], search: [a.example, b.example], timeout: 1}",
+			Cluster: node + "os: flatcar\n" +
+				"dns: {nameservers: [192.0.2.53, '2001:db8::53'], search: [a.example, b.example], timeout: 1}",
 			Has: map[string]string{
-				resolvConf: "search a.example b.example\nnameserver 192.0.2.53\nnameserver 2001:db8::53\noptions ndots:2 timeout:1 attempts:2\n",
-				resolved:   "DNS=192.0.2.53 2001:db8::53\nDomains=a.example b.example ~.\n",
+				resolvConf: "search a.example b.example\n" +
+					"nameserver 192.0.2.53\nnameserver 2001:db8::53\n" +
+					"options ndots:2 timeout:1 attempts:2\n",
+				resolved: "DNS=192.0.2.53 2001:db8::53\nDomains=a.example b.example ~.\n",
 				"/etc/systemd/network/zz-default.network.d/parbake-dns.conf": "[DHCPv4]\nUseDNS=false\n",
 				"/etc/systemd/network/yy-vmware.network.d/parbake-dns.conf":  "[DHCPv4]\nUseDNS=false\n",
 			},

@@ -17,8 +17,14 @@ func TestAdd(t *testing.T) {
 	)
 	plantest.Run(t, docker.Add, map[string]plantest.Case{
 		"a mirror's password is not for Docker Hub": {
-			Cluster: dockerHost + "artifacts: {registries: {docker.io: {mirror: 'https://mirror.example:5000/a%20b', username: me, password: secret}}}",
-			Has:     map[string]string{options: `"--registry-mirror=https://mirror.example:5000/a%%20b"`, logins: `"mirror.example:5000": {"auth": "bWU6c2VjcmV0"}`},
+			Cluster: dockerHost + `
+artifacts:
+  registries:
+    docker.io: {mirror: 'https://mirror.example:5000/a%20b', username: me, password: secret}`,
+			Has: map[string]string{
+				options: `"--registry-mirror=https://mirror.example:5000/a%%20b"`,
+				logins:  `"mirror.example:5000": {"auth": "bWU6c2VjcmV0"}`,
+			},
 			Lacks:   map[string]string{logins: "docker.io", options: "insecure"},
 			Private: []string{logins},
 		},
@@ -29,8 +35,11 @@ func TestAdd(t *testing.T) {
 		},
 		"off under Kubernetes": {
 			Cluster: "os: flatcar\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]",
-			Has:     map[string]string{"/etc/systemd/system/docker.service": "", "/etc/systemd/system/docker.socket": ""},
-			Lacks:   map[string]string{options: ""},
+			Has: map[string]string{
+				"/etc/systemd/system/docker.service": "",
+				"/etc/systemd/system/docker.socket":  "",
+			},
+			Lacks: map[string]string{options: ""},
 		},
 	})
 }
@@ -41,7 +50,8 @@ func TestDaemonKeysFollowTheFlags(t *testing.T) {
 		"artifacts: {registries: {docker.io: {mirror: 'https://mirror.example'}}}": true,
 	} {
 		keys := docker.DaemonKeys(plantest.New(t, dockerHost+settings))
-		if !slices.Contains(keys, "bip") || !slices.Contains(keys, "init-path") || slices.Contains(keys, "registry-mirrors") != wantMirrors {
+		hasFixedKeys := slices.Contains(keys, "bip") && slices.Contains(keys, "init-path")
+		if !hasFixedKeys || slices.Contains(keys, "registry-mirrors") != wantMirrors {
 			t.Errorf("with %q the keys are %q", settings, keys)
 		}
 	}

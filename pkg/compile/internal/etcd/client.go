@@ -69,12 +69,14 @@ func addExternalClient(p *plan.Plan, wanted Files, why string) Files {
 // DownloadClient has the node download etcdctl, unless it has it as a member.
 func DownloadClient(p *plan.Plan) {
 	if !p.Node.Has(cluster.RoleEtcd) {
-		download(p, "etcdctl").OnChange(plan.Live)
+		download(p, "etcdctl").
+			Because("Stores flannel's network config in etcd.", "etcd.version").
+			OnChange(plan.Live)
 	}
 }
 
-func download(p *plan.Plan, programs ...string) *plan.Download {
-	return p.Download(catalog.EtcdDownload(p.Cluster.Etcd.Version, string(p.Node.Arch), programs...), "etcd.version")
+func download(p *plan.Plan, programs ...string) *plan.Reason {
+	return p.Download(catalog.EtcdDownload(p.Cluster.Etcd.Version, string(p.Node.Arch), programs...))
 }
 
 func url(addr netip.Addr, port uint16) string {

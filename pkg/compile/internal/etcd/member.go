@@ -29,8 +29,12 @@ func Add(p *plan.Plan) {
 	if !p.Node.Has(cluster.RoleEtcd) {
 		return
 	}
-	download(p, "etcd", "etcdctl", "etcdutl").OnChange(plan.Restart)
-	p.TCP(clientPort, peerPort, answerPort)
+	download(p, "etcd", "etcdctl", "etcdutl").
+		Because("etcd, its client, and its tool for snapshots.", "etcd.version").
+		OnChange(plan.Restart)
+	p.TCP(clientPort).Because("etcd's clients.", "roles")
+	p.TCP(peerPort).Because("etcd's other members.", "roles")
+	p.TCP(answerPort).Because("An empty member asks here whether a cluster exists, before it bootstraps one.", "roles")
 	p.Uses(members, version)
 	p.Facts[record.EtcdAddress] = p.Node.AccessAddress().String()
 

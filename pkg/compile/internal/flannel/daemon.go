@@ -74,7 +74,9 @@ func addNetworkConfig(p *plan.Plan, endpoints string, tls etcd.Files) {
 
 func addService(p *plan.Plan, flags []string) {
 	program := catalog.FlanneldDownload(p.Cluster.Flannel.Version, string(p.Node.Arch))
-	p.Download(program, "flannel.version", "flannel.runAs").OnChange(plan.Restart)
+	p.Download(program).
+		Because("flanneld, which puts the node on the overlay.", "flannel.version", "flannel.runAs").
+		OnChange(plan.Restart)
 
 	for i, flag := range flags {
 		flags[i] = plan.Argument(flag)
@@ -101,9 +103,12 @@ func addPod(p *plan.Plan, flags []string, tls etcd.Files) {
 		// The kubelet expands $(NAME) in arguments, and turns $$ into $.
 		flags[i] = strings.ReplaceAll(flag, "$", "$$")
 	}
+	image := Image(p.Cluster)
+	p.Image(image).Because("flanneld, as a static pod.", "flannel.version", "flannel.runAs")
+
 	const manifest = "flannel-pod.manifest"
 	text := sources.Fill(p, manifest,
-		"@IMAGE@", p.Image(Image(p.Cluster)),
+		"@IMAGE@", image,
 		"@FLAGS@", toJSON(flags),
 		"@MOUNTS@\n", mounts.String(),
 		"@VOLUMES@\n", volumes.String(),

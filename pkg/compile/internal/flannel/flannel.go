@@ -31,8 +31,8 @@ func Add(p *plan.Plan) {
 	if p.Node.RunsDocker() {
 		addDaemon(p)
 	} else {
-		p.AddonImage(Image(p.Cluster))
-		p.AddonImage(CNIImage(p.Cluster))
+		p.AddonImage(Image(p.Cluster)).Because("flanneld, in flannel's DaemonSet.", "flannel.version")
+		p.AddonImage(CNIImage(p.Cluster)).Because("Installs flannel's CNI plugin on the node.", "flannel.mode")
 	}
 }
 
@@ -48,10 +48,10 @@ const wireGuardPortV6 = 51821
 func addPorts(p *plan.Plan) {
 	f := p.Cluster.Flannel
 	if f.Backend != cluster.HostGW {
-		p.UDP(uint16(f.Port))
+		p.UDP(uint16(f.Port)).Because("The overlay's packets from other nodes.", "flannel.backend", "flannel.port")
 	}
 	if f.Backend == cluster.WireGuard && p.Cluster.Network.DualStack() {
-		p.UDP(wireGuardPortV6)
+		p.UDP(wireGuardPortV6).Because("The overlay's IPv6 packets.", "flannel.backend", "network.podsV6")
 	}
 }
 

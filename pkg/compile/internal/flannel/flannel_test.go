@@ -23,14 +23,18 @@ func TestAdd(t *testing.T) {
 			Private: []string{key},
 		},
 		"a pattern stays text in the pod": {
-			Cluster: dockerHost + `flannel: {mode: docker, runAs: static-pod, interfaceRegex: '^192\.0|$(HOME)"@VOLUMES@'}`,
+			Cluster: dockerHost + `
+flannel: {mode: docker, runAs: static-pod, interfaceRegex: '^192\.0|$(HOME)"@VOLUMES@'}`,
 			Has:     map[string]string{pod: `"--iface-regex=^192\\.0|$$(HOME)\"@VOLUMES@"`},
 			Lacks:   map[string]string{unit: ""},
 			Private: []string{key},
 		},
 		"an etcd without TLS": {
-			Cluster: "os: fcos\nflannel: {mode: docker}\netcd: {external: {endpoints: ['http://etcd.example:2379']}}\npools: [{name: p}]",
-			Lacks:   map[string]string{unit: "--etcd-cafile", key: ""},
+			Cluster: "os: fcos\n" +
+				"flannel: {mode: docker}\n" +
+				"etcd: {external: {endpoints: ['http://etcd.example:2379']}}\n" +
+				"pools: [{name: p}]",
+			Lacks: map[string]string{unit: "--etcd-cafile", key: ""},
 		},
 		"the DaemonSet runs flanneld in cni mode": {
 			Cluster: "os: fcos\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]",

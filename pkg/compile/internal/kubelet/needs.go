@@ -16,14 +16,24 @@ func addDownloads(p *plan.Plan) {
 	arch := string(p.Node.Arch)
 
 	// Kubernetes wants a node drained before its kubelet moves to another minor.
-	p.Download(catalog.KubernetesDownload("kubelet", version, arch), setting, "flannel.runAs").OnChange(plan.Reboot)
+	p.Download(catalog.KubernetesDownload("kubelet", version, arch)).
+		Because("Runs the node's pods.", setting, "flannel.runAs").
+		OnChange(plan.Reboot)
 	if p.Node.InKubernetes() {
-		p.Download(catalog.KubernetesDownload("kubeadm", version, arch), setting).OnChange(plan.Live)
-		p.Download(catalog.KubernetesDownload("kubectl", version, arch), setting).OnChange(plan.Live)
+		p.Download(catalog.KubernetesDownload("kubeadm", version, arch)).
+			Because("Writes the control plane's static pods, and joins a prepared node.", setting).
+			OnChange(plan.Live)
+		p.Download(catalog.KubernetesDownload("kubectl", version, arch)).
+			Because("Applies the add-ons on the control plane, and serves operators on any node.", setting).
+			OnChange(plan.Live)
 	}
-	p.Download(catalog.CrictlDownload(catalog.ForMinor(version.Minor).Crictl, arch), setting).OnChange(plan.Live)
+	p.Download(catalog.CrictlDownload(catalog.ForMinor(version.Minor).Crictl, arch)).
+		Because("Lists and stops the kubelet's containers.", setting).
+		OnChange(plan.Live)
 	if p.Node.InKubernetes() {
-		p.Download(catalog.CNIPluginsDownload(p.Cluster.CNIPluginsVersion(), arch)).OnChange(plan.Live)
+		p.Download(catalog.CNIPluginsDownload(p.Cluster.CNIPluginsVersion(), arch)).
+			Because("The reference CNI plugins, such as bridge and portmap.").
+			OnChange(plan.Live)
 	}
 }
 
@@ -36,15 +46,20 @@ const (
 // addPorts declares the kubelet's port, and those of kube-proxy, which runs wherever a kubelet joins.
 func addPorts(p *plan.Plan) {
 	k := p.Cluster.Kubernetes
-	p.TCP(kubeletPort(k))
-	p.PortRange(k.NodePortRange.First, k.NodePortRange.Last, record.TCP)
-	p.PortRange(k.NodePortRange.First, k.NodePortRange.Last, record.UDP)
+	p.TCP(kubeletPort(k)).
+		Because("The API server calls the kubelet here, for logs, exec and port-forward.", "kubernetes.kubelet")
+	for _, protocol := range []record.Protocol{record.TCP, record.UDP} {
+		p.PortRange(k.NodePortRange.First, k.NodePortRange.Last, protocol).
+			Because("NodePort Services.", "kubernetes.nodePortRange")
+	}
 
 	bind, _ := k.KubeProxy["healthzBindAddress"].(string)
-	if health, err := netip.ParseAddrPort(bind); err != nil {
-		p.TCP(defaultProxyHealthPort)
-	} else if !health.Addr().IsLoopback() {
-		p.TCP(health.Port())
+	health, err := netip.ParseAddrPort(bind)
+	if err != nil {
+		health = netip.AddrPortFrom(netip.IPv4Unspecified(), defaultProxyHealthPort)
+	}
+	if !health.Addr().IsLoopback() {
+		p.TCP(health.Port()).Because("Load balancers check kube-proxy here.", "kubernetes.kubeProxy")
 	}
 }
 

@@ -20,8 +20,11 @@ func TestAdd(t *testing.T) {
 	plantest.Run(t, network.Add, map[string]plantest.Case{
 		"plain DHCP is the system's": {
 			Cluster: dhcpNode + "os: flatcar",
-			Has:     map[string]string{dir + "00-parbake-overlay.network": "flannel* cni0 docker0 veth*", dir + "50-flannel.link": "MACAddressPolicy=none"},
-			Lacks:   map[string]string{dir + network.NetworkdFile: ""},
+			Has: map[string]string{
+				dir + "00-parbake-overlay.network": "flannel* cni0 docker0 veth*",
+				dir + "50-flannel.link":            "MACAddressPolicy=none",
+			},
+			Lacks: map[string]string{dir + network.NetworkdFile: ""},
 		},
 		"an MTU reaches whichever of the system's files takes the card": {
 			Cluster: "os: flatcar\nlink: {mtu: 1400}\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11}]",
@@ -33,8 +36,10 @@ func TestAdd(t *testing.T) {
 		},
 		"skip still protects the overlay": {
 			Cluster: "os: fcos\nskip: [network]\nnodes: [{name: cp, roles: [control-plane], ip: 192.0.2.11/24}]",
-			Has:     map[string]string{network.NetworkManagerDir + "parbake-overlay.conf": "unmanaged-devices+=interface-name:flannel*;"},
-			Lacks:   map[string]string{keyfile: ""},
+			Has: map[string]string{
+				network.NetworkManagerDir + "parbake-overlay.conf": "unmanaged-devices+=interface-name:flannel*;",
+			},
+			Lacks: map[string]string{keyfile: ""},
 		},
 		"networkd bond does not take the address of a card outside it": {
 			Cluster: dhcpNode + "os: flatcar\n" + lacp,
@@ -63,13 +68,21 @@ func TestAdd(t *testing.T) {
 		},
 		"NetworkManager VLAN on a card": {
 			Cluster: dhcpNode + "os: fcos\nlink: {vlan: 7}",
-			Has:     map[string]string{trunk: "mac-address=52:54:00:00:00:11\n\n[ipv4]\nmethod=disabled\n", keyfile: "[vlan]\nid=7\n"},
+			Has: map[string]string{
+				trunk:   "mac-address=52:54:00:00:00:11\n\n[ipv4]\nmethod=disabled\n",
+				keyfile: "[vlan]\nid=7\n",
+			},
 			Private: []string{keyfile, trunk},
 		},
 		"a node with only IPv6 does not wait for DHCP": {
 			Cluster: "os: fcos\nlink: {interface: eno1, gateway: 'fe80::1'}\n" +
-				"nodes: [{name: e, roles: [etcd], ip: '2001:db8::10/64'}, {name: cp, roles: [control-plane], ip: 192.0.2.11}]",
-			Has:     map[string]string{keyfile: "may-fail=true\ndhcp-client-id=mac\n\n[ipv6]\nmethod=manual\nmay-fail=false\naddress1=2001:db8::10/64\ngateway=fe80::1\n"},
+				"nodes:\n" +
+				"- {name: e, roles: [etcd], ip: '2001:db8::10/64'}\n" +
+				"- {name: cp, roles: [control-plane], ip: 192.0.2.11}",
+			Has: map[string]string{
+				keyfile: "may-fail=true\ndhcp-client-id=mac\n\n" +
+					"[ipv6]\nmethod=manual\nmay-fail=false\naddress1=2001:db8::10/64\ngateway=fe80::1\n",
+			},
 			Private: []string{keyfile},
 		},
 	})

@@ -2,13 +2,17 @@ package payload_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"reflect"
 	"testing"
 
 	"github.com/coreos/ignition/v2/config/v3_4"
+	"github.com/coreos/ignition/v2/config/v3_4/types"
+	"github.com/vincent-petithory/dataurl"
 
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
 	"github.com/parbake/parbake/pkg/compile/internal/payload"
@@ -26,7 +30,8 @@ func TestEncodeChoosesAsButaneDoes(t *testing.T) {
 			contents[j] = alphabet[r.IntN(len(alphabet))]
 		}
 		all = append(all, contents)
-		source = fmt.Appendf(source, "    - {path: /f%d, contents: {inline: !!binary %q}}\n", i, base64.StdEncoding.EncodeToString(contents))
+		encoded := base64.StdEncoding.EncodeToString(contents)
+		source = fmt.Appendf(source, "    - {path: /f%d, contents: {inline: !!binary %q}}\n", i, encoded)
 	}
 	translated, err := butane.Strict(source)
 	if err != nil {
@@ -43,6 +48,31 @@ func TestEncodeChoosesAsButaneDoes(t *testing.T) {
 		}
 		if decoded, err := payload.Decode(got); err != nil || !bytes.Equal(decoded, contents) {
 			t.Errorf("%q decodes to %q, %v", contents, decoded, err)
+		}
+		plain := types.Resource{Source: new(dataurl.EncodeBytes(contents)), Compression: new("")}
+		if payload.Compress(&plain); !reflect.DeepEqual(plain, want) {
+			t.Errorf("%q is compressed to %s, want %s", contents, *plain.Source, *want.Source)
+		}
+	}
+}
+
+func TestAnEndingFollowsAnyStartInOneGzipStream(t *testing.T) {
+	text := bytes.Repeat([]byte("the same on every node\n"), 100)
+	ending := payload.NewEnding(text)
+	// A stored block holds at most 65,535 bytes.
+	for _, length := range []int{0, 1, 100, 65535, 65536, 200000} {
+		start := bytes.Repeat([]byte("e"), length)
+		url, err := dataurl.DecodeString(*ending.After(start).Source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		stream, err := gzip.NewReader(bytes.NewReader(url.Data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		stream.Multistream(false)
+		if got, err := io.ReadAll(stream); err != nil || !bytes.Equal(got, append(start, text...)) {
+			t.Errorf("after %d bytes: read %d, %v", length, len(got), err)
 		}
 	}
 }

@@ -10,23 +10,35 @@ import (
 // CNIDir holds the CNI plugins.
 const CNIDir = "/opt/cni/bin"
 
-// Download is a file that the node fetches on first boot, and that parbake fetch caches and pins.
-type Download struct {
-	catalog.Download
-	// Settings are the keys of the cluster file that choose it.
+// Reason explains a download, an image or a port, as an Item explains itself.
+type Reason struct {
+	Why      string
 	Settings []string
 	Effect   record.Effect
 }
 
-// Download has the node install a program, or those of an archive, before parbake-download.service ends.
-func (p *Plan) Download(file catalog.Download, settings ...string) *Download {
-	d := &Download{Download: file, Settings: settings, Effect: Reboot}
-	p.Downloads = append(p.Downloads, d)
-	return d
+// Because gives the reason, as a sentence, and the settings that shaped it.
+func (r *Reason) Because(why string, settings ...string) *Reason {
+	r.Why = why
+	r.Settings = settings
+	return r
 }
 
-// OnChange says the least that it takes to bring another release to a running node.
-func (d *Download) OnChange(effect record.Effect) { d.Effect = effect }
+// OnChange says the least that it takes to bring another release of a download to a running node.
+func (r *Reason) OnChange(effect record.Effect) { r.Effect = effect }
+
+// Download is a file that the node fetches on first boot, and that parbake fetch caches and pins.
+type Download struct {
+	catalog.Download
+	Reason
+}
+
+// Download has the node install a program, or those of an archive, before parbake-download.service ends.
+func (p *Plan) Download(file catalog.Download) *Reason {
+	d := &Download{Download: file}
+	p.Downloads = append(p.Downloads, d)
+	return &d.Reason
+}
 
 // Programs returns the paths at which a download ends up. For the CNI plugins that is their directory.
 func (p *Plan) Programs(d catalog.Download) []string {
@@ -43,27 +55,41 @@ func (p *Plan) Programs(d catalog.Download) []string {
 	return paths
 }
 
-// Image declares a container image that the node's config has it run, and returns its name.
-func (p *Plan) Image(name string) string {
-	p.Images = append(p.Images, name)
-	return name
+// Image is a container image that the node pulls.
+type Image struct {
+	Name string
+	// Addon is set if the cluster chooses it, and not the node's own config.
+	Addon bool
+	Reason
 }
+
+// Image declares an image that the node's config has it run.
+func (p *Plan) Image(name string) *Reason { return p.addImage(&Image{Name: name}) }
 
 // AddonImage declares an image that the node runs for one of the cluster's add-ons.
 // It stays out of the node's record, since a new release of an add-on changes no worker.
-func (p *Plan) AddonImage(name string) { p.AddonImages = append(p.AddonImages, name) }
+func (p *Plan) AddonImage(name string) *Reason { return p.addImage(&Image{Name: name, Addon: true}) }
 
-// TCP declares ports on which other machines reach the node.
-func (p *Plan) TCP(ports ...uint16) {
-	for _, port := range ports {
-		p.PortRange(port, port, record.TCP)
-	}
+func (p *Plan) addImage(image *Image) *Reason {
+	p.Images = append(p.Images, image)
+	return &image.Reason
 }
 
-// UDP declares a port on which other machines reach the node.
-func (p *Plan) UDP(port uint16) { p.PortRange(port, port, record.UDP) }
+// Port is a port on which other machines reach the node, or a range of them.
+type Port struct {
+	record.Port
+	Reason
+}
+
+// TCP declares a port.
+func (p *Plan) TCP(port uint16) *Reason { return p.PortRange(port, port, record.TCP) }
+
+// UDP declares a port.
+func (p *Plan) UDP(port uint16) *Reason { return p.PortRange(port, port, record.UDP) }
 
 // PortRange declares all ports from first to last.
-func (p *Plan) PortRange(first, last uint16, protocol record.Protocol) {
-	p.Ports = append(p.Ports, record.Port{First: first, Last: last, Protocol: protocol})
+func (p *Plan) PortRange(first, last uint16, protocol record.Protocol) *Reason {
+	port := &Port{Port: record.Port{First: first, Last: last, Protocol: protocol}}
+	p.Ports = append(p.Ports, port)
+	return &port.Reason
 }

@@ -34,12 +34,9 @@ type Plan struct {
 
 	Items     []*Item
 	Downloads []*Download
-	// Images are those that the node's own config names.
-	Images []string
-	// AddonImages are those that the node runs because the cluster says so.
-	AddonImages []string
-	Ports       []record.Port
-	Facts       record.Facts
+	Images    []*Image
+	Ports     []*Port
+	Facts     record.Facts
 
 	// BootLine is set for a system that runs from memory, where Ignition stops at any change of kernel arguments.
 	BootLine *BootLine

@@ -22,7 +22,8 @@ type Snippet struct {
 
 	// names are those of the entries and their paths, sorted.
 	names []string
-	// source is parsed again when a line is asked for. A fleet may have thousands of snippets, and most have no problem.
+	// source is parsed again when a line is asked for.
+	// A fleet may have thousands of snippets, and most have no problem.
 	source func() *source
 }
 

@@ -1,0 +1,99 @@
+package compile
+
+import (
+	"path"
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/pkg/compile/internal/assemble"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// Effect is one of api, live, restart, reboot and reimage.
+type Effect = record.Effect
+
+// Explanation says why a file or unit exists.
+type Explanation struct {
+	Why string
+	// Settings are the keys of the cluster file that shaped it. Node.Source gives the line of each.
+	Settings []string
+	// Snippets are the entries of the user's Butane files that wrote or changed it, in order.
+	Snippets []diag.Position
+	// Effect is the least that a change to it takes on a running node. It is empty for what has no path.
+	Effect Effect
+}
+
+// Explain explains an absolute path, with units and drop-ins under /etc/systemd/system,
+// or one of the names user:NAME, group:NAME and kernelArguments.
+func (c *Config) Explain(path string) (Explanation, bool) {
+	var e Explanation
+	for _, item := range c.plan.Items {
+		if item.Path == path {
+			e = Explanation{Why: item.Why, Settings: item.Settings, Effect: item.Effect}
+			break
+		}
+		if item.Kind == plan.DropIn && strings.HasPrefix(item.Path, path+".d/") {
+			e.Why = "The system ships this unit, and the config only adds drop-ins to it."
+		}
+	}
+	for _, s := range c.snippets {
+		if origin := s.Origin(path); origin != nil {
+			e.Snippets = append(e.Snippets, origin.At("").Pos())
+		}
+	}
+	if e.Why == "" && len(e.Snippets) > 0 {
+		e.Why = "A Butane snippet adds it."
+		if strings.HasPrefix(path, "/") {
+			e.Effect = assemble.SnippetEffect
+		}
+	}
+	return e, e.Why != ""
+}
+
+// Need is a program that a node downloads, an image that it pulls or a port on which it is reached.
+type Need struct {
+	// Kind is download, image or port.
+	Kind string
+	// Name is the program's path, the image with its tag, or a port such as 8472/udp.
+	Name string
+	Explanation
+}
+
+// ExplainNeed explains a program by its path or its name, an image by its name, or a port such as 6443 or 8472/udp.
+func (c *Config) ExplainNeed(name string) (Need, bool) {
+	need := func(kind, name string, r plan.Reason) (Need, bool) {
+		e := Explanation{Why: r.Why, Settings: r.Settings, Effect: r.Effect}
+		return Need{Kind: kind, Name: name, Explanation: e}, true
+	}
+	for _, d := range c.plan.Downloads {
+		for _, program := range c.plan.Programs(d.Download) {
+			if name == program || name == path.Base(program) || name == d.Name {
+				return need("download", program, d.Reason)
+			}
+		}
+	}
+	for _, image := range c.plan.Images {
+		if name == image.Name || strings.HasPrefix(image.Name, name+":") {
+			return need("image", image.Name, image.Reason)
+		}
+	}
+	for _, port := range c.plan.Ports {
+		if covers(port.Port, name) {
+			return need("port", port.String(), port.Reason)
+		}
+	}
+	return Need{}, false
+}
+
+// covers reports whether a range has the port that text names, with its protocol or without.
+func covers(ports record.Port, text string) bool {
+	if !strings.Contains(text, "/") {
+		text += "/" + string(ports.Protocol)
+	}
+	var named record.Port
+	if named.UnmarshalText([]byte(strings.ToLower(text))) != nil {
+		return false
+	}
+	return named.Protocol == ports.Protocol && ports.First <= named.First && named.Last <= ports.Last
+}
