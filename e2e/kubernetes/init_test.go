@@ -63,6 +63,9 @@ func TestInitBecomesACluster(t *testing.T) {
 	s.machines["cp1"].Run(t, onPath+`parbake-etcdctl endpoint status | grep -F ', 3.7.'`)
 	for _, m := range s.machines {
 		checkUnits(t, m)
+		for _, image := range m.CheckRecord(t) {
+			m.Run(t, onPath+"crictl inspecti "+image)
+		}
 	}
 	checkCertificatesAreKubeadms(t, s.machines["cp1"])
 }

@@ -41,7 +41,7 @@ func Add(p *plan.Plan) {
 		OnChange(effect)
 
 	const why = "Downloads and verifies the node's programs, and retries until it has them all."
-	sources.WorkerScript(p, "parbake-download").Because(why).OnChange(plan.Live)
+	sources.Script(p, "parbake-download").Because(why).OnChange(plan.Live)
 	sources.Unit(p, "parbake-download.service").Enable().Because(why).OnChange(plan.Live)
 }
 

@@ -58,7 +58,7 @@ func addPorts(p *plan.Plan) {
 func addWait(p *plan.Plan) {
 	const why = "Returns as soon as flanneld has written a complete and valid lease, " +
 		"and fails with the reason if it does not."
-	sources.WorkerScript(p, "parbake-flannel-wait").Because(why, "flannel.mode").OnChange(plan.Live)
+	sources.Script(p, "parbake-flannel-wait").Because(why, "flannel.mode").OnChange(plan.Live)
 	sources.Unit(p, "flannel-wait.service").Because(why, "flannel.mode").OnChange(plan.Live)
 	sources.Unit(p, "flannel-wait.path").Enable().
 		Because("Runs flannel-wait.service again when a lease comes after it has given up.", "flannel.mode").

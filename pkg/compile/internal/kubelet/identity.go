@@ -57,7 +57,7 @@ func addIdentityService(p *plan.Plan, s *service) {
 	const why = "Finds at boot the name and address that the cluster file does not give."
 	settings := []string{"ip", "link.interface", "flannel.interface"}
 	sources.Unit(p, unit).Because(why, settings...).OnChange(plan.Restart)
-	sources.WorkerScript(p, "parbake-identity").Because(why, settings...).OnChange(plan.Restart)
+	sources.Script(p, "parbake-identity").Because(why, settings...).OnChange(plan.Restart)
 }
 
 // noteRegistration records what a kubelet sets only on a Node that it creates.

@@ -78,7 +78,7 @@ func addResolverWatch(p *plan.Plan) {
 		Because(why, "dns.nameservers", "dns.clusterOnHost").
 		OnChange(plan.Restart)
 	sources.Unit(p, "parbake-resolver.service").Because(why, "roles").OnChange(plan.Live)
-	sources.WorkerScript(p, "parbake-resolver").Because(why, "roles").OnChange(plan.Live)
+	sources.Script(p, "parbake-resolver").Because(why, "roles").OnChange(plan.Live)
 }
 
 func lines(list []string) string {

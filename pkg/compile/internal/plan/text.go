@@ -3,11 +3,9 @@ package plan
 import (
 	"embed"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/platform"
-	"github.com/parbake/parbake/pkg/compile/internal/memo"
 )
 
 // Sources are the units and scripts that a concern keeps as files beside its code.
@@ -24,8 +22,12 @@ func Embedded(files embed.FS) *Sources {
 	entries, _ := files.ReadDir(".") // embedded files are always there
 	for _, entry := range entries {
 		data, _ := files.ReadFile(entry.Name())
+		text := string(data)
+		if strings.HasSuffix(entry.Name(), ".sh") {
+			text = withoutComments(text)
+		}
 		for _, system := range platform.All {
-			s.texts[source{entry.Name(), system.BinDir}] = strings.ReplaceAll(string(data), "@BIN@", system.BinDir)
+			s.texts[source{entry.Name(), system.BinDir}] = strings.ReplaceAll(text, "@BIN@", system.BinDir)
 		}
 	}
 	return s
@@ -43,19 +45,19 @@ func (s *Sources) Text(p *Plan, name string) string {
 // Unit adds the unit in the file of that name.
 func (s *Sources) Unit(p *Plan, name string) *Item { return p.Unit(name, s.Text(p, name)) }
 
-// Script adds the program in the file NAME.sh, as NAME.
+// Script adds the program in the file NAME.sh, as NAME. Its comments stay in the source tree, since a
+// config must fit a cloud's user-data. Only the usage goes along, and each line keeps its number.
 func (s *Sources) Script(p *Plan, name string) *Item { return p.Script(name, s.Text(p, name+".sh")) }
 
-var commentLine = regexp.MustCompile(`(?m)^\t*# .*$`)
-
-func stripComments(script string) string { return commentLine.ReplaceAllString(script, "") }
-
-var withoutComments = memo.Of(64, stripComments)
-
-// WorkerScript is Script for one that every Kubernetes worker has. That config must fit the 16 KB of
-// AWS's user-data, so the comments stay in the source tree. The other lines keep their numbers.
-func (s *Sources) WorkerScript(p *Plan, name string) *Item {
-	return p.Script(name, withoutComments(s.Text(p, name+".sh")))
+func withoutComments(script string) string {
+	var out strings.Builder
+	for line := range strings.Lines(script) {
+		if text := strings.TrimSpace(line); strings.HasPrefix(text, "# ") && !strings.HasPrefix(text, "# Usage") {
+			line = "\n"
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
 
 // Fill returns one file with its marks, such as @IMAGE@, replaced. It takes marks and values in turn.
