@@ -38,7 +38,8 @@ func TestANewConcernIsOnePackageAndOneLine(t *testing.T) {
 func buildWithDocumentedConcern(t *testing.T) string {
 	root := checkoutDir(t)
 	edits := map[string]string{}
-	for _, block := range codeBlock.FindAllStringSubmatch(readText(t, filepath.Join(root, "docs/architecture.md")), -1) {
+	page := readText(t, filepath.Join(root, "docs/architecture.md"))
+	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 		if language, file, text := block[1], block[2], block[3]; language == "go" {
 			edits[file] = text
 		}

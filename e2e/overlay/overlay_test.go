@@ -35,6 +35,7 @@ func TestOverlay(t *testing.T) {
 		}{
 			{"containers reach each other", o.expectMesh},
 			{"units are healthy", o.expectHealthy},
+			{"each record tells the truth", o.checkRecords},
 			{"containers reach the outside as their node", o.masquerade},
 			{"the local network does not reach containers", o.isolation},
 			{"flanneld is killed", o.killFlanneld},
@@ -68,6 +69,12 @@ func (o *overlay) expectMesh(t *testing.T) {
 func (o *overlay) expectHealthy(t *testing.T) {
 	for _, m := range o.machines {
 		m.expectHealthy(t)
+	}
+}
+
+func (o *overlay) checkRecords(t *testing.T) {
+	for _, m := range o.machines {
+		m.CheckRecord(t)
 	}
 }
 
