@@ -51,18 +51,19 @@ func (a *app) startBuild(ctx context.Context, file string, target build.Options)
 func (a *app) build(ctx context.Context, file string, target build.Options, butane bool) error {
 	collectLessOften()
 	a.problemsAreResult = true
-	run, err := a.startBuild(ctx, file, target)
+	p, err := a.open(file)
 	if err != nil {
 		return err
 	}
-	defer run.Close()
-	removed, err := run.WriteConfigs(ctx, build.ConfigOptions{Butane: butane, Progress: a.nodeProgress("Building")})
+	target.Report = a.report
+	options := build.ConfigOptions{Butane: butane, Progress: a.nodeProgress("Building")}
+	written, err := build.WriteConfigs(ctx, p, target, options)
 	if err != nil {
 		return err
 	}
 	if a.format == "text" {
-		fmt.Fprintf(a.stdout, "Wrote %s to %s\n", report.Count(len(run.Nodes), "config"), run.Dir)
-		a.printRemoved(run.Dir, removed)
+		fmt.Fprintf(a.stdout, "Wrote %s to %s\n", report.Count(written.Configs, "config"), target.Dir)
+		a.printRemoved(target.Dir, written.Removed)
 	}
 	return nil
 }

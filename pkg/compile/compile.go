@@ -23,6 +23,7 @@ type Compiler struct {
 	fleet     *plan.Fleet
 	snippets  snippetSet
 	assembler *assemble.Assembler
+	needs     needSet
 }
 
 // New reads the files that a cluster refers to. It returns nil if any problem is an error.
@@ -56,25 +57,31 @@ func New(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
 
 // Compile returns the config of a node or pool, which is nil if any problem is an error.
 func (c *Compiler) Compile(n *cluster.Node) (*Config, diag.List) {
-	return c.compile(n, planNode, n.Butane)
+	p := c.plan(n, planNode)
+	c.needs.add(p)
+	return c.compile(p, n.Butane)
 }
 
 // Live is Compile for a node that runs from memory. It leaves out all kernel arguments, which Ignition
 // cannot set there. Those of host.kernelArguments belong on the boot loader's line, and it warns of any others.
 func (c *Compiler) Live(n *cluster.Node) (*Config, diag.List) {
-	return c.compile(n, planLive, n.Butane)
+	return c.compile(c.plan(n, planLive), n.Butane)
 }
 
 // Installer returns the config of the temporary system that installs a node: its name,
 // network, logins and install.butane, and no key of the cluster.
 func (c *Compiler) Installer(n *cluster.Node) (*Config, diag.List) {
-	return c.compile(n, planInstaller, n.Install.Butane)
+	return c.compile(c.plan(n, planInstaller), n.Install.Butane)
 }
 
-func (c *Compiler) compile(n *cluster.Node, fill func(*plan.Plan), snippetFiles []string) (*Config, diag.List) {
+func (c *Compiler) plan(n *cluster.Node, fill func(*plan.Plan)) *plan.Plan {
 	p := plan.New(c.cluster, n, c.keys, c.values, c.fleet)
 	fill(p)
-	snippets := c.snippets.of(n.OS, snippetFiles)
+	return p
+}
+
+func (c *Compiler) compile(p *plan.Plan, snippetFiles []string) (*Config, diag.List) {
+	snippets := c.snippets.of(p.Node.OS, snippetFiles)
 	entries := c.assembler.Assemble(p, snippets)
 	problems := verify.Config(entries, p, snippets)
 	if problems.HasErrors() {

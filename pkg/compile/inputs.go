@@ -3,6 +3,7 @@ package compile
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/internal/part/yamldoc"
@@ -62,10 +63,11 @@ func localsOf(file string) []string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	text, err := yamldoc.ReadFile(file)
-	if err != nil {
+	text, err := yamldoc.ReadText(file)
+	// Most snippets include nothing, and that is quicker to see than to parse them.
+	if err != nil || !strings.Contains(text, "local") {
 		return nil
 	}
-	doc, _ := yamldoc.Parse(file, text)
+	doc, _ := yamldoc.Parse(file, []byte(text))
 	return snippet.Locals(doc)
 }

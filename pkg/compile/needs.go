@@ -24,31 +24,62 @@ type Needs struct {
 // The images of the user's own manifests are not among them.
 func NeedsOf(c *cluster.Cluster) Needs {
 	values, _ := c.PublicValues() // New reports their problems, and no need depends on them
-	fleet := &plan.Fleet{}
+	return (&Compiler{cluster: c, keys: plan.Placeholders{}, values: values, fleet: &plan.Fleet{}}).Needs()
+}
 
-	var mu sync.Mutex
-	downloads := map[string]Download{}
-	images := map[string]bool{}
-	forAll(len(c.Nodes), func(i int) {
-		p := plan.New(c, c.Nodes[i], plan.Placeholders{}, values, fleet)
-		planNode(p)
-
-		mu.Lock()
-		defer mu.Unlock()
-		for _, d := range p.Downloads {
-			download := d.Download
-			// Nodes may take different programs from one archive.
-			download.Members = union(downloads[d.Path].Members, d.Members)
-			downloads[d.Path] = download
-		}
-		for _, image := range p.Images {
-			images[image.Name] = true
+// Needs is NeedsOf for the compiler's cluster. It asks only the nodes that have not been compiled yet.
+func (c *Compiler) Needs() Needs {
+	forAll(len(c.cluster.Nodes), func(i int) {
+		if n := c.cluster.Nodes[i]; !c.needs.hasAsked(n) {
+			p := plan.New(c.cluster, n, plan.Placeholders{}, c.values, c.fleet)
+			planNode(p)
+			c.needs.add(p)
 		}
 	})
+	return c.needs.sorted()
+}
+
+// needSet collects the needs of nodes. It is safe for concurrent use.
+type needSet struct {
+	mu        sync.Mutex
+	asked     map[*cluster.Node]bool
+	downloads map[string]Download
+	images    map[string]bool
+}
+
+func (s *needSet) hasAsked(n *cluster.Node) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.asked[n]
+}
+
+func (s *needSet) add(p *plan.Plan) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.asked == nil {
+		s.asked = map[*cluster.Node]bool{}
+		s.downloads = map[string]Download{}
+		s.images = map[string]bool{}
+	}
+	s.asked[p.Node] = true
+	for _, d := range p.Downloads {
+		download := d.Download
+		// Nodes may take different programs from one archive.
+		download.Members = union(s.downloads[d.Path].Members, d.Members)
+		s.downloads[d.Path] = download
+	}
+	for _, image := range p.Images {
+		s.images[image.Name] = true
+	}
+}
+
+func (s *needSet) sorted() Needs {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	byPath := func(a, b Download) int { return cmp.Compare(a.Path, b.Path) }
 	return Needs{
-		Downloads: slices.SortedFunc(maps.Values(downloads), byPath),
-		Images:    slices.Sorted(maps.Keys(images)),
+		Downloads: slices.SortedFunc(maps.Values(s.downloads), byPath),
+		Images:    slices.Sorted(maps.Keys(s.images)),
 	}
 }
 

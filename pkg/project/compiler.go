@@ -15,20 +15,44 @@ import (
 //
 // The compiler returns its problems to its caller, whatever the options say.
 func (p *Project) Compiler(ctx context.Context) (*compile.Compiler, error) {
+	compiler, err := p.Prepare(ctx)
+	if err == nil {
+		err = p.CheckPins()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return compiler, nil
+}
+
+// Prepare is [Project.Compiler] for a caller that compiles every node and then calls [Project.CheckPins].
+// That order saves planning each node twice.
+func (p *Project) Prepare(ctx context.Context) (*compile.Compiler, error) {
 	if p.compiler != nil {
 		return p.compiler, nil
 	}
 	var err error
-	p.compiler, err = p.prepare(ctx, p.unpinned())
+	p.compiler, err = p.prepare(ctx, p.unpinned)
 	return p.compiler, err
 }
 
+// CheckPins warns if nodes would run downloads whose digests the lock does not hold. It fails only in strict mode.
+func (p *Project) CheckPins() error {
+	if p.compiler == nil {
+		return p.report(p.unpinnedIn(compile.NeedsOf(p.cluster)))
+	}
+	return p.report(p.unpinned(p.compiler))
+}
+
+// An adviser returns warnings about a cluster whose nodes the compiler has just checked.
+type adviser func(*compile.Compiler) diag.List
+
 // prepare brings the secrets and the lock up to date, and returns a compiler that uses them.
 // The advice is reported before either is written, so that in strict mode it stops that.
-func (p *Project) prepare(ctx context.Context, advice diag.List) (*compile.Compiler, error) {
+func (p *Project) prepare(ctx context.Context, advise adviser) (*compile.Compiler, error) {
 	firstUse := p.isFirstUse()
 	if firstUse {
-		if err := p.createSecrets(ctx, advice); err != nil {
+		if err := p.createSecrets(ctx, advise); err != nil {
 			return nil, err
 		}
 	}
@@ -43,9 +67,9 @@ func (p *Project) prepare(ctx context.Context, advice diag.List) (*compile.Compi
 		if err != nil {
 			return nil, err
 		}
-		problems = append(problems, found...)
+		problems = slices.Concat(problems, found, advise(compiler))
 	}
-	if err := p.report(slices.Concat(problems, advice)); err != nil {
+	if err := p.report(problems); err != nil {
 		return nil, err
 	}
 	if savesLock {
@@ -74,11 +98,14 @@ func (p *Project) saveLock() error {
 	return nil
 }
 
-// unpinned warns, once, if nodes would run downloads whose digests the lock does not hold.
-func (p *Project) unpinned() (problems diag.List) {
+func (p *Project) unpinned(compiler *compile.Compiler) diag.List {
+	return p.unpinnedIn(compiler.Needs())
+}
+
+func (p *Project) unpinnedIn(needs compile.Needs) (problems diag.List) {
 	c := p.cluster
 	missing := 0
-	for _, download := range compile.NeedsOf(c).Downloads {
+	for _, download := range needs.Downloads {
 		if c.Lock.Digests[download.Path] == "" {
 			missing++
 		}

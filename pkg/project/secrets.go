@@ -51,7 +51,7 @@ func (p *Project) Secrets(ctx context.Context) (*secrets.Bundle, error) {
 	}
 	var err error
 	if p.isFirstUse() {
-		_, err = p.prepare(ctx, nil)
+		_, err = p.prepare(ctx, func(*compile.Compiler) diag.List { return nil })
 	} else {
 		err = p.useSecrets()
 	}
@@ -78,7 +78,7 @@ func (p *Project) isFirstUse() bool {
 }
 
 // createSecrets writes the secrets file, unless a trial of every node with throwaway keys stops the work.
-func (p *Project) createSecrets(ctx context.Context, advice diag.List) error {
+func (p *Project) createSecrets(ctx context.Context, advise adviser) error {
 	trial, problems := compile.New(p.cluster, secrets.Generate(p.cluster, time.Now()))
 	if trial != nil {
 		found, err := p.check(ctx, trial)
@@ -90,7 +90,7 @@ func (p *Project) createSecrets(ctx context.Context, advice diag.List) error {
 	if problems.HasErrors() {
 		return p.report(problems)
 	}
-	if err := p.report(slices.Concat(problems, advice)); err != nil {
+	if err := p.report(slices.Concat(problems, advise(trial))); err != nil {
 		return err
 	}
 	created, err := secrets.Create(p.cluster)

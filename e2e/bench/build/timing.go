@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/parbake/parbake/e2e/internal/measure"
@@ -62,20 +62,26 @@ func (r *result) prepare() error {
 	return r.checkVaried(variedReference)
 }
 
-// timeBuilds takes the jobs in turn, so that a busy moment slows them alike. Each run writes to a new folder.
+// timeBuilds takes the jobs in turn, so that a busy moment slows them alike.
 func (r *result) timeBuilds() error {
-	for i := range runs {
-		out := fmt.Sprintf("%s/%d-", outputs, i)
+	const out = outputs + "/timed"
+	for range runs {
 		err := errors.Join(
-			r.plain.Add(r.dir, r.program("parbake"), "build", plainFile, "-o", out+"plain"),
-			r.varied.Add(r.dir, r.program("parbake"), "build", variedFile, "-o", out+"varied"),
-			r.copy.Add(r.dir, "cp", "-r", reference, out+"copy"),
+			r.clear(out), r.plain.Add(r.dir, r.program("parbake"), "build", plainFile, "-o", out),
+			r.clear(out), r.varied.Add(r.dir, r.program("parbake"), "build", variedFile, "-o", out),
+			r.clear(out), r.copy.Add(r.dir, "cp", "-r", reference, out),
 		)
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// clear removes a job's output, and waits for the disk. The next job would otherwise share the cores with its writing.
+func (r *result) clear(out string) error {
+	defer syscall.Sync()
+	return os.RemoveAll(filepath.Join(r.dir, out))
 }
 
 func (r *result) timeDiff() (err error) {

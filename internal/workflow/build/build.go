@@ -39,6 +39,12 @@ type Run struct {
 // Start opens the folder and the project's compiler. The nodes and the folder come first, so that a
 // mistake in either creates no secrets. Always call Close.
 func Start(ctx context.Context, p *project.Project, opts Options) (*Run, error) {
+	return start(ctx, p, opts, p.Compiler)
+}
+
+func start(
+	ctx context.Context, p *project.Project, opts Options, open func(context.Context) (*compile.Compiler, error),
+) (*Run, error) {
 	nodes, err := p.Nodes(opts.Nodes...)
 	if err != nil {
 		return nil, err
@@ -47,7 +53,7 @@ func Start(ctx context.Context, p *project.Project, opts Options) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
-	compiler, err := p.Compiler(ctx)
+	compiler, err := open(ctx)
 	if err != nil {
 		_ = out.Close() // the first error is the one to tell
 		return nil, err

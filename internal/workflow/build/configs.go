@@ -1,12 +1,14 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/project"
 )
 
 // ConfigOptions adjust WriteConfigs.
@@ -17,8 +19,25 @@ type ConfigOptions struct {
 	Progress func(nodes int) (step, end func())
 }
 
-// WriteConfigs writes NODE.ign for each node, and returns the files of earlier runs that it removed.
-func (r *Run) WriteConfigs(ctx context.Context, opts ConfigOptions) (removed []string, err error) {
+// Written says what WriteConfigs did.
+type Written struct {
+	Configs int
+	// Removed are the files of earlier runs that are gone.
+	Removed []string
+}
+
+// WriteConfigs is a whole run that writes NODE.ign for each node.
+func WriteConfigs(ctx context.Context, p *project.Project, target Options, opts ConfigOptions) (Written, error) {
+	r, err := start(ctx, p, target, p.Prepare)
+	if err != nil {
+		return Written{}, err
+	}
+	defer r.Close()
+	removed, err := r.writeConfigs(ctx, opts)
+	return Written{Configs: len(r.Nodes), Removed: removed}, err
+}
+
+func (r *Run) writeConfigs(ctx context.Context, opts ConfigOptions) (removed []string, err error) {
 	step, end := opts.Progress(len(r.Nodes))
 	problems, err := r.Compiler.Each(ctx, r.Nodes, func(n *cluster.Node, config *compile.Config) error {
 		step()
@@ -28,7 +47,7 @@ func (r *Run) WriteConfigs(ctx context.Context, opts ConfigOptions) (removed []s
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Report(problems); err != nil {
+	if err := cmp.Or(r.Project.CheckPins(), r.Report(problems)); err != nil {
 		return nil, err
 	}
 	return r.Out.Commit(func(name string) bool {

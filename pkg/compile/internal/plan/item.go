@@ -59,7 +59,13 @@ const (
 )
 
 func (p *Plan) add(piece Piece) *Item {
-	item := &Item{Piece: piece}
+	// A node has dozens of items, so they are allocated a few dozen at a time.
+	if len(p.spare) == 0 {
+		p.spare = make([]Item, usualItems)
+	}
+	item := &p.spare[0]
+	p.spare = p.spare[1:]
+	item.Piece = piece
 	p.Items = append(p.Items, item)
 	return item
 }

@@ -46,7 +46,11 @@ type Plan struct {
 	HoldsKey bool
 	// HoldsAuthorityKey is set by a concern that hands the node control of the cluster.
 	HoldsAuthorityKey bool
+
+	spare []Item
 }
+
+const usualItems = 56
 
 // BootLine is what the cluster file adds to the boot loader's line, and the setting that holds it.
 type BootLine struct {
@@ -56,7 +60,6 @@ type BootLine struct {
 
 // New returns the empty plan of a node.
 func New(c *cluster.Cluster, n *cluster.Node, keys Keys, values *cluster.Values, fleet *Fleet) *Plan {
-	const usualItems = 64
 	return &Plan{
 		Inputs: Inputs{Cluster: c, Node: n, OS: platform.Of(n.OS), Keys: keys, Values: values, Fleet: fleet},
 		Items:  make([]*Item, 0, usualItems),
