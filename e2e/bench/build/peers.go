@@ -53,34 +53,36 @@ func butaneVersion(program string) (string, error) {
 	return "", fmt.Errorf("%s does not contain %s", program, butaneModule)
 }
 
-// timePeers has both peers translate the plain fleet's .bu files, and checks off the clock that they did the same job.
-func (r *result) timePeers() error {
-	const (
-		sources     = outputs + "/sources"
-		fromLibrary = outputs + "/library"
-		fromLoop    = outputs + "/loop"
-	)
+const (
+	sources     = outputs + "/sources"
+	fromLibrary = outputs + "/library"
+	fromLoop    = outputs + "/loop"
+)
+
+// preparePeers writes the plain fleet's .bu files, off the clock.
+func (r *result) preparePeers() error {
 	_, err := measure.Time(r.dir, r.program("parbake"), "build", plainFile, "-o", sources, "--butane")
-	if err != nil {
-		return err
-	}
+	return errors.Join(err, os.Mkdir(filepath.Join(r.dir, fromLoop), 0o700))
+}
+
+// finishPeers times the library, and checks off the clock that both peers did the same job as parbake.
+func (r *result) finishPeers() (err error) {
 	r.library, err = measure.Time(r.dir, r.program("library"), sources, fromLibrary)
 	if err != nil {
-		return err
-	}
-	if err := r.timeLoop(sources, fromLoop); err != nil {
 		return err
 	}
 	return errors.Join(r.checkSame(fromLibrary), r.checkSame(fromLoop))
 }
 
-func (r *result) timeLoop(sources, output string) error {
-	if err := os.Mkdir(filepath.Join(r.dir, output), 0o700); err != nil {
-		return err
+// timeLoop runs butane on one round's share of the nodes. The loop takes minutes, and a machine's speed
+// drifts in that time, so it takes turns with the builds that it is compared with.
+func (r *result) timeLoop(round int) error {
+	if !r.withPeers {
+		return nil
 	}
-	for i := range r.nodes {
+	for i := round; i < r.nodes; i += runs {
 		from := filepath.Join(sources, nodeName(i)+".bu")
-		to := filepath.Join(output, nodeName(i)+".ign")
+		to := filepath.Join(fromLoop, nodeName(i)+".ign")
 		took, err := measure.Time(r.dir, r.program("butane"), "-o", to, from)
 		if err != nil {
 			return err

@@ -35,7 +35,7 @@ func (f fleet) measure() (*result, error) {
 	r := &result{fleet: f}
 	steps := []func() error{f.write, r.prepare, r.timeBuilds, r.timeDiff}
 	if f.withPeers {
-		steps = append(steps, r.timePeers)
+		steps = []func() error{f.write, r.prepare, r.preparePeers, r.timeBuilds, r.timeDiff, r.finishPeers}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -65,11 +65,12 @@ func (r *result) prepare() error {
 // timeBuilds takes the jobs in turn, so that a busy moment slows them alike.
 func (r *result) timeBuilds() error {
 	const out = outputs + "/timed"
-	for range runs {
+	for round := range runs {
 		err := errors.Join(
 			r.clear(out), r.plain.Add(r.dir, r.program("parbake"), "build", plainFile, "-o", out),
 			r.clear(out), r.varied.Add(r.dir, r.program("parbake"), "build", variedFile, "-o", out),
 			r.clear(out), r.copy.Add(r.dir, "cp", "-r", reference, out),
+			r.timeLoop(round),
 		)
 		if err != nil {
 			return err
