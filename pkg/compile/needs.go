@@ -29,6 +29,11 @@ func NeedsOf(c *cluster.Cluster) Needs {
 
 // Needs is NeedsOf for the compiler's cluster. It asks only the nodes that have not been compiled yet.
 func (c *Compiler) Needs() Needs {
+	c.needs.complete.Do(c.askRemainingNodes)
+	return c.needs.sorted()
+}
+
+func (c *Compiler) askRemainingNodes() {
 	forAll(len(c.cluster.Nodes), func(i int) {
 		if n := c.cluster.Nodes[i]; !c.needs.hasAsked(n) {
 			p := plan.New(c.cluster, n, plan.Placeholders{}, c.values, c.fleet)
@@ -36,11 +41,12 @@ func (c *Compiler) Needs() Needs {
 			c.needs.add(p)
 		}
 	})
-	return c.needs.sorted()
 }
 
 // needSet collects the needs of nodes. It is safe for concurrent use.
 type needSet struct {
+	complete sync.Once
+
 	mu        sync.Mutex
 	asked     map[*cluster.Node]bool
 	downloads map[string]Download
