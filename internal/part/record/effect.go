@@ -19,9 +19,10 @@ const (
 	Reimage Effect = "reimage"
 )
 
+var mildestFirst = []Effect{API, Live, Restart, Reboot, Reimage}
+
 // Harsher returns the effect that covers both.
 func Harsher(a, b Effect) Effect {
-	mildestFirst := []Effect{API, Live, Restart, Reboot, Reimage}
 	if slices.Index(mildestFirst, a) < slices.Index(mildestFirst, b) {
 		return b
 	}

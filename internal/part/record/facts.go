@@ -1,6 +1,12 @@
 package record
 
-import "strings"
+import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"strings"
+)
 
 // Facts are the values that decide how a change can be rolled out. A node has only those that its config uses.
 // A list is sorted, with commas between its members.
@@ -35,7 +41,7 @@ const (
 	ControlPlaneVersion Fact = "kubernetes.version"
 )
 
-// Authority is the fact that holds the start of the fingerprint of an authority's key: sha256: and 12 digits.
+// Authority is the fact that holds the Fingerprint of an authority.
 // Renewing the authority's certificate keeps it. A config made without the secrets lacks it.
 func Authority(name string) Fact { return Fact(authorityPrefix + name) }
 
@@ -43,6 +49,19 @@ func Authority(name string) Fact { return Fact(authorityPrefix + name) }
 func (f Fact) IsAuthority() bool { return strings.HasPrefix(string(f), authorityPrefix) }
 
 const authorityPrefix = "authority."
+
+// Fingerprint gives sha256: and 12 digits for the key of a chain's first certificate, or nothing if it has none.
+func Fingerprint(chain string) string {
+	block, _ := pem.Decode([]byte(chain))
+	if block == nil {
+		return ""
+	}
+	cert, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%.6x", sha256.Sum256(cert.RawSubjectPublicKeyInfo))
+}
 
 // What one node is.
 const (

@@ -5,6 +5,7 @@ package record
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // Path is where a node keeps its record.
@@ -40,6 +41,11 @@ func Parse(text []byte) (*Record, error) {
 	}
 	if r.Version != Version {
 		return nil, fmt.Errorf("%s has version %d, and this parbake reads version %d", Path, r.Version, Version)
+	}
+	for path, effect := range r.Paths {
+		if !slices.Contains(mildestFirst, effect) {
+			return nil, fmt.Errorf("%s gives %q the unknown effect %q", Path, path, effect)
+		}
 	}
 	return &r, nil
 }

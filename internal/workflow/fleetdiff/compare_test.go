@@ -64,10 +64,3 @@ func TestMarkdownKeepsContentsInsideTheFence(t *testing.T) {
 		}
 	}
 }
-
-func TestParseEnv(t *testing.T) {
-	got := parseEnv("# a comment\nEMPTY=\"\"\n" + `DISK="/dev/a\"b\\c\$d="` + "\n")
-	if _, ok := got["EMPTY"]; !ok || len(got) != 2 || got["DISK"] != `/dev/a"b\c$d=` {
-		t.Errorf("got %q", got)
-	}
-}

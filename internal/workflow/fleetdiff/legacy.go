@@ -2,10 +2,7 @@ package fleetdiff
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/url"
 	"path"
@@ -14,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parbake/parbake/internal/part/envfile"
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 )
@@ -115,7 +113,7 @@ func decodeKind(text, kind string, into any) {
 }
 
 func (c legacyConfig) readEtcd() {
-	env := parseEnv(c.text("/etc/etcd/etcd.env"))
+	env := envfile.Parse(c.text("/etc/etcd/etcd.env"))
 	if env["ETCD_INITIAL_CLUSTER"] == "" {
 		return
 	}
@@ -157,7 +155,7 @@ func (c legacyConfig) readKubelet(parsed *cache[string, legacyKubeletConfig]) {
 		// dropIn takes its place with kubernetes.bootstrap: none.
 		dropIn = "/etc/kubernetes/kubelet.conf.d/10-parbake.conf"
 	)
-	env := parseEnv(c.text("/etc/parbake/kubelet.env"))
+	env := envfile.Parse(c.text("/etc/parbake/kubelet.env"))
 	c.record.Pool = env["POOL"] != ""
 	// The kubelet that only runs flannel's static pod has none of these.
 	toJoin := []string{"/etc/kubernetes/kubelet.conf", "/etc/kubernetes/bootstrap-kubelet.conf", dropIn}
@@ -186,7 +184,7 @@ func (c legacyConfig) readFlannel() {
 	switch {
 	case c.Has(dockerNetwork):
 		c.set(record.FlannelMode, "docker")
-		key := parseEnv(c.text("/etc/flannel/etcd.env"))["CONFIG_KEY"]
+		key := envfile.Parse(c.text("/etc/flannel/etcd.env"))["CONFIG_KEY"]
 		c.set(record.FlannelEtcdPrefix, strings.TrimSuffix(key, "/config"))
 		c.readFlannelNetwork(c.text(dockerNetwork))
 	case joinsKubernetes && c.Has("/etc/flannel/wait.env"):
@@ -238,20 +236,7 @@ var legacyAuthorities = map[string][]string{
 func (c legacyConfig) readAuthorities() {
 	for name, paths := range legacyAuthorities {
 		for _, path := range paths {
-			c.set(record.Authority(name), keyFingerprint(c.text(path)))
+			c.set(record.Authority(name), record.Fingerprint(c.text(path)))
 		}
 	}
-}
-
-// keyFingerprint is that of the first certificate of a chain, or empty.
-func keyFingerprint(chain string) string {
-	block, _ := pem.Decode([]byte(chain))
-	if block == nil {
-		return ""
-	}
-	cert, err := x509.ParseCertificate(block.Bytes)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintf("sha256:%.6x", sha256.Sum256(cert.RawSubjectPublicKeyInfo))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/parbake/parbake/internal/part/envfile"
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
@@ -55,7 +56,7 @@ func (r *nodeReader) decode(data []byte) (n node, err error) {
 		return n, err
 	}
 	if installed := config.Get(installedConfig).Contents; installed != "" {
-		n.image = imageOfInstaller(parseEnv(config.Get(installerSettings).Contents))
+		n.image = imageOfInstaller(envfile.Parse(config.Get(installerSettings).Contents))
 		config, err = r.decoder.Decode([]byte(installed))
 		if err != nil {
 			return n, fmt.Errorf("%s: %w", installedConfig, err)
@@ -63,7 +64,7 @@ func (r *nodeReader) decode(data []byte) (n node, err error) {
 	}
 	n.hasRecord = config.Has(record.Path)
 	if n.hasRecord {
-		n.record, err = parseRecord(config.Get(record.Path).Contents)
+		n.record, err = record.Parse([]byte(config.Get(record.Path).Contents))
 	} else {
 		n.record = r.legacy.read(config)
 	}
@@ -71,19 +72,4 @@ func (r *nodeReader) decode(data []byte) (n node, err error) {
 		return e.Name == record.Path || e.Name == baseDropIn
 	})
 	return n, err
-}
-
-var effects = []record.Effect{record.API, record.Live, record.Restart, record.Reboot, record.Reimage}
-
-func parseRecord(text string) (*record.Record, error) {
-	r, err := record.Parse([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	for path, effect := range r.Paths {
-		if !slices.Contains(effects, effect) {
-			return nil, fmt.Errorf("%s gives %q the unknown effect %q", record.Path, path, effect)
-		}
-	}
-	return r, nil
 }

@@ -9,13 +9,13 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/parbake/parbake/internal/part/envfile"
 	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
@@ -96,8 +96,6 @@ func installStep(installed, settings []byte, opts Options) types.Config {
 	}
 }
 
-var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
-
 // configLabel is that of the file system on which each system's first boot looks for its config.
 // Sources: ignition-setup.sh in flatcar/bootengine, and "Destination drive" in the manual of Fedora CoreOS.
 var configLabel = map[cluster.OS]string{cluster.Flatcar: "OEM", cluster.FedoraCoreOS: "boot"}
@@ -119,7 +117,7 @@ func settings(c *cluster.Cluster, n *cluster.Node, opts Options, directHosts []s
 	var env []byte
 	set := func(name, value string) {
 		if value != "" {
-			env = fmt.Appendf(env, "%s=\"%s\"\n", name, envEscaper.Replace(value))
+			env = append(env, envfile.Line(name, value)...)
 		}
 	}
 	set("SYSTEM", string(n.OS))

@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"strings"
 
@@ -40,15 +37,8 @@ func (p *Plan) Trust(name secrets.Authority) string {
 type anchor struct{ cert, fingerprint string }
 
 var anchorOf = Shared(func(_ *cluster.Cluster, chain string) anchor {
-	a := anchor{cert: secrets.Pair{Cert: chain}.FirstCert()}
-	block, _ := pem.Decode([]byte(a.cert))
-	if block == nil {
-		return a // a placeholder
-	}
-	if cert, err := x509.ParseCertificate(block.Bytes); err == nil {
-		a.fingerprint = fmt.Sprintf("sha256:%.6x", sha256.Sum256(cert.RawSubjectPublicKeyInfo))
-	}
-	return a
+	cert := secrets.Pair{Cert: chain}.FirstCert()
+	return anchor{cert: cert, fingerprint: record.Fingerprint(cert)}
 })
 
 // Placeholders describes each key where it would stand. Two configs made with it

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/envfile"
 	"github.com/parbake/parbake/internal/part/platform"
 )
 
@@ -78,14 +79,12 @@ func fill(text string, marksAndValues []string) string {
 	return strings.Join(parts, marksAndValues[1])
 }
 
-var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
-
 // Env writes an environment file from names and values in turn. systemd and a
 // shell both read each value back as the same text.
 func Env(pairs ...string) string {
 	var out strings.Builder
 	for i := 0; i < len(pairs); i += 2 {
-		out.WriteString(pairs[i] + `="` + envEscaper.Replace(pairs[i+1]) + "\"\n")
+		out.WriteString(envfile.Line(pairs[i], pairs[i+1]))
 	}
 	return out.String()
 }
