@@ -59,7 +59,7 @@ linters:
             - {pkg: github.com/coreos/butane, desc: one package imports Butane}
         product:
           list-mode: lax
-          files: ["!$test", "!**/e2e/**"]
+          files: ["!$test", "!**/e2e/**", "!**/verifytest/**"]
           allow:
             - github.com/parbake/parbake/internal/part/
             - github.com/parbake/parbake/internal/workflow/

@@ -8,7 +8,7 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
-	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/verify"
 	"github.com/parbake/parbake/pkg/diag"
@@ -44,10 +44,10 @@ func New(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
 	}
 	var ofValues, ofManifests, ofSnippets diag.List
 	compiler.values, ofValues = readValues()
-	compiler.fleet.Manifests, ofManifests = controlplane.ReadManifests(c)
+	compiler.fleet.Manifests, ofManifests = manifest.Read(c)
 	compiler.snippets, ofSnippets = readSnippets(c)
 
-	problems := slices.Concat(ofValues, ofManifests, ofSnippets)
+	problems := slices.Concat(ofValues, ofManifests, ofSnippets, verify.Cluster(c))
 	if problems.HasErrors() {
 		// What could be read is still checked, so that one run reports everything.
 		return nil, append(problems, compiler.Check()...).Sorted()

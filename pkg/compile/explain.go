@@ -38,8 +38,9 @@ func (c *Config) Explain(path string) (Explanation, bool) {
 		}
 	}
 	for _, s := range c.snippets {
-		if origin := s.Origin(path); origin != nil {
-			e.Snippets = append(e.Snippets, origin.At("").Pos())
+		if s.Writes(path) {
+			at, _ := s.At(path, "")
+			e.Snippets = append(e.Snippets, at.Position)
 		}
 	}
 	if e.Why == "" && len(e.Snippets) > 0 {

@@ -8,7 +8,7 @@ import (
 	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
-	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
 
@@ -33,7 +33,7 @@ func Inputs(c *cluster.Cluster) []Input {
 		}
 	}
 	add("a certificate, key or password that the cluster file names", c.ValueFiles()...)
-	add("a manifest", controlplane.ManifestFiles(c)...)
+	add("a manifest", manifest.Files(c)...)
 	snippets := snippetFiles(c)
 	locals := make([][]string, len(snippets))
 	forAll(len(snippets), func(i int) { locals[i] = localsOf(snippets[i]) })

@@ -47,12 +47,18 @@ type Problem struct {
 	// Key is the path of the setting in its file, such as nodes[2].ip.
 	Key     string `json:"key,omitempty"`
 	Message string `json:"message"`
+	// Rule names the kind of problem, as the manual lists it. What cannot be read at all has none.
+	Rule string `json:"rule,omitempty"`
 }
 
 // String gives the form that editors and CI systems link to the source.
 func (p Problem) String() string {
 	parts := []string{p.Position.String(), string(p.Severity), p.Key, p.Message}
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	text := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+	if p.Rule == "" {
+		return text
+	}
+	return text + " [" + p.Rule + "]"
 }
 
 // List collects problems, so that one run reports them all.
@@ -72,6 +78,9 @@ func (l *List) Warnf(at Position, key, format string, args ...any) {
 func (l *List) Notef(at Position, key, format string, args ...any) {
 	*l = append(*l, Problem{Position: at, Severity: Note, Key: key, Message: fmt.Sprintf(format, args...)})
 }
+
+// Add adds a problem.
+func (l *List) Add(p Problem) { *l = append(*l, p) }
 
 // HasErrors reports whether any problem is more than a warning.
 func (l List) HasErrors() bool {

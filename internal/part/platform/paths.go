@@ -2,26 +2,11 @@ package platform
 
 import (
 	"iter"
-	"slices"
 	"strings"
 )
 
 // vanishing lists the trees that are mounted over after Ignition has run.
 var vanishing = []string{"/run", "/tmp", "/proc", "/sys", "/dev"}
-
-// commonUnits are shipped by both systems.
-var commonUnits = []string{
-	"docker.service", "docker.socket", "containerd.service",
-	"sshd.service", "sshd@.service", "auditd.service", "dbus.service", "dbus.socket", "polkit.service",
-	"iscsi.service", "iscsid.service", "iscsid.socket", "iscsi-init.service", "iscsiuio.service", "iscsiuio.socket",
-	"multipathd.service", "multipathd.socket", "lvm2-monitor.service",
-	"rpcbind.service", "rpcbind.socket", "rpc-statd.service",
-	"nfs-client.target", "nfs-server.service", "nfs-mountd.service",
-	"fstrim.service", "fstrim.timer", "logrotate.service", "logrotate.timer", "wg-quick@.service",
-	"getty@.service", "serial-getty@.service", "console-getty.service", "debug-shell.service",
-	"remote-fs.target", "remote-cryptsetup.target", "machines.target", "swap.target",
-	"ctrl-alt-del.target", "reboot.target", "tmp.mount",
-}
 
 // Parents yields the directories above a clean absolute path, from the nearest up, without the root.
 func Parents(path string) iter.Seq[string] {
@@ -65,12 +50,4 @@ func treeOf(path string, trees []string) string {
 		}
 	}
 	return ""
-}
-
-// Ships reports whether the system has a unit of that name.
-func (f *Facts) Ships(unit string) bool {
-	if strings.HasPrefix(unit, "systemd-networkd") {
-		return f.Network == Networkd
-	}
-	return strings.HasPrefix(unit, "systemd-") || slices.Contains(commonUnits, unit) || slices.Contains(f.Units, unit)
 }

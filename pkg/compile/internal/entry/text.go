@@ -21,6 +21,20 @@ type Text struct {
 	parse   sync.Once
 	options []*unit.UnitOption
 	err     error
+
+	readings sync.Map
+}
+
+// Reader declares a way to read a text, such as TOML. Assign it to a package's variable: each text is then read
+// only once, however many nodes have it. Callers share the result, and must not change it.
+func Reader[V any](read func(contents string) V) func(*Text) V {
+	return func(t *Text) V {
+		result, known := t.readings.Load(&read)
+		if !known {
+			result, _ = t.readings.LoadOrStore(&read, read(t.Contents))
+		}
+		return result.(V)
+	}
 }
 
 // Options reads the text as systemd reads a unit or a networkd file. It does so only once.

@@ -7,79 +7,92 @@ import (
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/diag"
 )
 
-// Origin is the part of a snippet that writes something.
-type Origin struct {
-	snippet *Snippet
-	// name is that of an entry or a path. It is empty for the whole file.
-	name string
+// A Place is where something is written.
+type Place struct {
+	diag.Position
+	// Key leads there from the top of the file, such as storage.files[2].path.
+	Key string
 }
 
-// Whole stands for all of a snippet.
-func (s *Snippet) Whole() *Origin { return &Origin{snippet: s} }
+// IsKnown reports whether the place is in a file.
+func (p Place) IsKnown() bool { return p.File != "" }
 
-// Origin returns the part that writes a path, an account or kernelArguments, or nil.
-func (s *Snippet) Origin(name string) *Origin {
-	if _, writes := slices.BinarySearch(s.names, name); !writes {
-		return nil
-	}
-	return &Origin{snippet: s, name: name}
+func placeOf(v *yamldoc.Value) Place { return Place{Position: v.Pos(), Key: v.Path} }
+
+// Writes reports whether the snippet has an entry or a path of that name.
+func (s *Snippet) Writes(name string) bool {
+	_, found := slices.BinarySearch(s.names, name)
+	return found
 }
 
-// LastOrigin returns the part of the last snippet that writes a name, or nil.
-func LastOrigin(snippets []*Snippet, name string) *Origin {
-	for _, s := range slices.Backward(snippets) {
-		if origin := s.Origin(name); origin != nil {
-			return origin
-		}
-	}
-	return nil
+// At returns a key of an entry, such as contents.local. If that is not written, it returns the nearest that is.
+func (s *Snippet) At(name, key string) (at Place, exact bool) {
+	part := s.source().part(name)
+	return placeOf(part.Nearest(key)), part.Get(key) != nil
 }
 
-// At returns a key of the part, such as contents.local, or what is written nearest to it.
-func (o *Origin) At(key string) *yamldoc.Value {
-	source := o.snippet.source()
-	part, written := source.parts[o.name]
-	switch {
-	case written:
-	case o.name == "":
-		part = source.doc
-	// What Butane generates from a file system or a tree has no part of its own.
-	case strings.HasPrefix(o.name, entry.UnitDir) && source.doc.Get("storage.filesystems") != nil:
-		part = source.doc.Get("storage.filesystems")
-	default:
-		part = source.doc.Nearest("storage.trees")
-	}
-	return part.Nearest(key)
-}
+// AtKey is At for a key from the top of the file.
+func (s *Snippet) AtKey(key string) Place { return placeOf(s.source().doc.Nearest(key)) }
 
 // source is a snippet as it is written.
 type source struct {
 	doc   *yamldoc.Value
+	lines []string
 	parts map[string]*yamldoc.Value
+}
+
+func (s *source) part(name string) *yamldoc.Value {
+	if part, written := s.parts[name]; written {
+		return part
+	}
+	// What Butane generates has no part of its own.
+	generators := []string{"storage.trees", "grub", "boot_device"}
+	switch {
+	case strings.HasPrefix(name, entry.UnitDir):
+		generators = []string{"storage.filesystems", "storage.trees"}
+	case !strings.HasPrefix(name, "/"):
+		generators = []string{"boot_device", "grub"}
+	}
+	for _, key := range generators {
+		if part := s.doc.Get(key); part != nil {
+			return part
+		}
+	}
+	return s.doc
+}
+
+// namedLists are Butane's lists, each with the key and the prefix that make the name of an entry.
+var namedLists = []struct{ list, key, prefix string }{
+	{"storage.files", "path", ""},
+	{"storage.directories", "path", ""},
+	{"storage.links", "path", ""},
+	{"storage.disks", "device", "disk:"},
+	{"storage.filesystems", "device", "fs:"},
+	{"storage.luks", "name", "luks:"},
+	{"storage.raid", "name", "raid:"},
+	{"passwd.users", "name", "user:"},
+	{"passwd.groups", "name", "group:"},
+	{"systemd.units", "name", entry.UnitDir},
 }
 
 func readSource(file string, text []byte) *source {
 	doc, _ := yamldoc.Parse(file, text) // Parse has seen it pass
-	parts := map[string]*yamldoc.Value{}
-	for _, list := range []string{"storage.files", "storage.directories", "storage.links"} {
-		for _, part := range doc.Get(list).Elements() {
-			parts[part.Nearest("path").Text] = part
+	parts := map[string]*yamldoc.Value{
+		"ignition":               doc.Nearest("ignition"),
+		plan.KernelArgumentsName: doc.Nearest("kernel_arguments"),
+	}
+	for _, named := range namedLists {
+		for _, part := range doc.Get(named.list).Elements() {
+			parts[named.prefix+part.Nearest(named.key).Text] = part
 		}
 	}
-	for prefix, list := range map[string]string{"user:": "passwd.users", "group:": "passwd.groups"} {
-		for _, part := range doc.Get(list).Elements() {
-			parts[prefix+part.Nearest("name").Text] = part
-		}
-	}
-	parts[plan.KernelArgumentsName] = doc.Nearest("kernel_arguments")
 	for _, unit := range doc.Get("systemd.units").Elements() {
-		name := unit.Nearest("name").Text
-		parts[entry.UnitDir+name] = unit
 		for _, dropIn := range unit.Field("dropins").Elements() {
-			parts[entry.DropInPath(name, dropIn.Nearest("name").Text)] = dropIn
+			parts[entry.DropInPath(unit.Nearest("name").Text, dropIn.Nearest("name").Text)] = dropIn
 		}
 	}
-	return &source{doc: doc, parts: parts}
+	return &source{doc: doc, lines: strings.Split(string(text), "\n"), parts: parts}
 }

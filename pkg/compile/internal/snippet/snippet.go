@@ -22,6 +22,8 @@ type Snippet struct {
 
 	// names are those of the entries and their paths, sorted.
 	names []string
+	// filesDir is where its local files are.
+	filesDir string
 	// source is parsed again when a line is asked for.
 	// A fleet may have thousands of snippets, and most have no problem.
 	source func() *source
@@ -48,7 +50,7 @@ func Parse(file string, text []byte, system *platform.Facts, filesDir string) (*
 		return nil, problems
 	}
 	complete(&config)
-	s := &Snippet{Entries: split(config)}
+	s := &Snippet{Entries: split(config), filesDir: filesDir}
 	for _, e := range s.Entries {
 		s.names = append(append(s.names, e.Name), e.Paths...)
 	}

@@ -1,9 +1,12 @@
-package verify
+package units
 
 import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 // A wait is one unit's After= on another, or that one's Before=.
@@ -14,14 +17,14 @@ type wait struct {
 }
 
 // checkOrdering finds a cycle of After= and Before=, which systemd would break by dropping a unit at random.
-func (c *checker) checkOrdering(units unitFiles) {
-	waitsOf := c.waits(units)
+func checkOrdering(c *merged.Config, units unitFiles) {
+	waitsOf := waits(c, units)
 	visited := make(map[string]bool, 2*len(waitsOf))
 	var trail, files []string
 	var visit func(name string)
 	visit = func(name string) {
 		if start := slices.Index(trail, name); start >= 0 {
-			c.errorf(c.origin(files[start:]...), "contents",
+			c.Report(rule.UnitOrderingCycle, c.At("contents", files[start:]...),
 				"ordering cycle: %s -> %s, where each waits for the next; remove one After= or Before=",
 				strings.Join(trail[start:], " -> "), name)
 			return
@@ -42,7 +45,7 @@ func (c *checker) checkOrdering(units unitFiles) {
 }
 
 // waits returns what each unit waits for.
-func (c *checker) waits(units unitFiles) map[string][]wait {
+func waits(c *merged.Config, units unitFiles) map[string][]wait {
 	waitsOf := map[string][]wait{"docker.service": {{unit: "containerd.service"}}}
 	for _, name := range slices.Sorted(maps.Keys(units)) {
 		for _, file := range units[name] {

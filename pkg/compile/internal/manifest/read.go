@@ -1,4 +1,5 @@
-package controlplane
+// Package manifest reads the files of kubernetes.manifests, and checks them as the API server will.
+package manifest
 
 import (
 	"errors"
@@ -35,8 +36,8 @@ var manifestExtensions = []string{".yaml", ".yml", ".json"}
 
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
-// ReadManifests reads kubernetes.manifests. A folder stands for the YAML and JSON files in it, sorted.
-func ReadManifests(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
+// Read reads kubernetes.manifests. A folder stands for the YAML and JSON files in it, sorted.
+func Read(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 	var manifests []plan.Manifest
 	var problems diag.List
 	for i, listed := range c.Kubernetes.Manifests {
@@ -65,8 +66,8 @@ func ReadManifests(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 	return manifests, problems
 }
 
-// ManifestFiles returns the files that ReadManifests reads.
-func ManifestFiles(c *cluster.Cluster) (paths []string) {
+// Files returns the files that Read reads.
+func Files(c *cluster.Cluster) (paths []string) {
 	for _, listed := range c.Kubernetes.Manifests {
 		files, err := filesAt(c.Resolve(listed))
 		if err != nil {

@@ -1,10 +1,8 @@
-package verify
+package merged
 
 import (
 	"slices"
 	"strings"
-
-	"github.com/coreos/go-systemd/v22/unit"
 
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 )
@@ -19,40 +17,40 @@ func textsOf(entries entry.List) []*entry.Text {
 	return texts
 }
 
-func (c *checker) searchTexts(path string) (int, bool) {
+func (c *Config) searchTexts(path string) (int, bool) {
 	return slices.BinarySearchFunc(c.texts, path, func(t *entry.Text, path string) int {
 		return strings.Compare(t.Path, path)
 	})
 }
 
-// text returns the contents of a path, and whether the config writes it.
-func (c *checker) text(path string) (string, bool) {
+// TextAt returns what the config writes to a path, or nil. What Ignition downloads is missing from it.
+func (c *Config) TextAt(path string) *entry.Text {
 	if i, found := c.searchTexts(path); found {
-		return c.texts[i].Contents, true
+		return c.texts[i]
+	}
+	return nil
+}
+
+// Text returns the contents of a path, and whether the config writes it.
+func (c *Config) Text(path string) (string, bool) {
+	if text := c.TextAt(path); text != nil {
+		return text.Contents, true
 	}
 	return "", false
 }
 
-func (c *checker) hasContents(path string) bool {
-	contents, _ := c.text(path)
+// HasContents reports whether the config writes a text that is not empty.
+func (c *Config) HasContents(path string) bool {
+	contents, _ := c.Text(path)
 	return contents != ""
 }
 
-// textsUnder returns the texts whose paths start with prefix.
-func (c *checker) textsUnder(prefix string) []*entry.Text {
+// TextsUnder returns the texts whose paths start with prefix.
+func (c *Config) TextsUnder(prefix string) []*entry.Text {
 	first, _ := c.searchTexts(prefix)
 	end := first
 	for end < len(c.texts) && strings.HasPrefix(c.texts[end].Path, prefix) {
 		end++
 	}
 	return c.texts[first:end]
-}
-
-// options returns the lines of a unit, a drop-in or a networkd file.
-func (c *checker) options(t *entry.Text) []*unit.UnitOption {
-	options, err := t.Options()
-	if err != nil {
-		c.errorf(c.origin(t.Path), "contents", "systemd cannot read %s: %v", t.Path, err)
-	}
-	return options
 }

@@ -1,31 +1,35 @@
-package verify
+package containers
 
 import (
 	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/docker"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 const daemonConfig = "/etc/docker/daemon.json"
 
 // checkDockerUnit refuses a drop-in that takes Docker off the flannel lease.
-func (c *checker) checkDockerUnit(files []unitFile) {
+func checkDockerUnit(c *merged.Config) {
 	var command, commandFile string
-	for _, file := range files {
-		for _, o := range file.options {
+	for _, file := range c.TextsUnder(entry.UnitDir + "docker.service") {
+		options, _ := file.Options() // the checks of units report the error
+		for _, o := range options {
 			if o.Name == "ExecStart" {
-				command, commandFile = o.Value, file.path
+				command, commandFile = o.Value, file.Path
 			}
-			if o.Name == "Environment" && setsBridge(o.Value) && c.origin(file.path) != nil {
-				c.errorf(c.origin(file.path), "contents",
+			if o.Name == "Environment" && setsBridge(o.Value) && c.FromSnippet(file.Path) {
+				c.Report(rule.DockerBridge, c.At("contents", file.Path),
 					"Docker's --bip and --mtu come from the flannel lease at each start; remove them here")
 			}
 		}
 	}
 	if commandFile != "" && !strings.Contains(command, "${FLANNEL_SUBNET}") {
-		c.errorf(c.origin(commandFile), "contents",
+		c.Report(rule.DockerBridge, c.At("contents", commandFile),
 			"this ExecStart drops the flannel subnet, so containers would get 172.17.0.0/16; "+
 				"keep --bip=${FLANNEL_SUBNET} --mtu=${FLANNEL_MTU} --ip-masq=false in it, or put options in %s",
 			daemonConfig)
@@ -37,13 +41,14 @@ func setsBridge(flags string) bool {
 }
 
 // checkDaemonConfig finds the keys of daemon.json with which dockerd would not start, or would leave the lease.
-func (c *checker) checkDaemonConfig() {
-	text, _ := c.text(daemonConfig)
+func checkDaemonConfig(c *merged.Config) {
+	text, _ := c.Text(daemonConfig)
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	origin := c.origin(daemonConfig)
-	refuse := func(format string, args ...any) { c.errorf(origin, "contents", format, args...) }
+	refuse := func(format string, args ...any) {
+		c.Report(rule.DockerConfig, c.At("contents", daemonConfig), format, args...)
+	}
 
 	var keys map[string]any
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &keys); err != nil {
@@ -60,8 +65,9 @@ func (c *checker) checkDaemonConfig() {
 		case key == "bridge" || key == "fixed-cidr":
 			refuse("the key %q conflicts with the bridge address that flannel supplies; remove it", key)
 		case key == "live-restore" && value == true:
-			c.warnf(origin, "contents", "with live-restore, running containers keep Docker on its old subnet "+
-				"when the flannel lease changes; remove it")
+			c.Report(rule.DockerLiveRestore, c.At("contents", daemonConfig),
+				"with live-restore, running containers keep Docker on its old subnet "+
+					"when the flannel lease changes; remove it")
 		}
 	}
 }

@@ -1,24 +1,27 @@
-package verify
+package network
 
 import (
 	"path"
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/unit"
+
+	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 // checkSysctls refuses a snippet that turns off what the overlay needs.
-func (c *checker) checkSysctls() {
+func checkSysctls(c *merged.Config) {
 	needed := c.Node.NeededSysctls()
-	for _, file := range c.textsUnder("/etc/sysctl.d/") {
-		c.checkSysctlFile(file.Path, file.Contents, needed)
+	for _, file := range c.TextsUnder("/etc/sysctl.d/") {
+		checkSysctlFile(c, file.Path, file.Contents, needed)
 	}
 	const oldPath = "/etc/sysctl.conf"
-	contents, _ := c.text(oldPath)
-	c.checkSysctlFile(oldPath, contents, needed)
+	contents, _ := c.Text(oldPath)
+	checkSysctlFile(c, oldPath, contents, needed)
 }
 
-func (c *checker) checkSysctlFile(path, contents string, needed map[string]string) {
+func checkSysctlFile(c *merged.Config, path, contents string, needed map[string]string) {
 	for line := range strings.Lines(contents) {
 		key, value, _ := strings.Cut(line, "=")
 		// A leading minus only hides a failure.
@@ -26,7 +29,7 @@ func (c *checker) checkSysctlFile(path, contents string, needed map[string]strin
 		key = strings.ReplaceAll(key, "/", ".")
 		value = strings.TrimSpace(value)
 		if want, ok := needed[key]; ok && value != want {
-			c.errorf(c.origin(path), "contents",
+			c.Report(rule.SysctlBreaksOverlay, c.At("contents", path),
 				"%s sets %s to %q, and containers cannot reach other nodes unless it is %s; remove the line",
 				path, key, value, want)
 		}
@@ -34,16 +37,20 @@ func (c *checker) checkSysctlFile(path, contents string, needed map[string]strin
 }
 
 // checkNetworkFiles refuses a networkd file that would take the overlay's links before parbake's own excludes them.
-func (c *checker) checkNetworkFiles() {
-	for _, file := range c.textsUnder("/etc/systemd/network/") {
+func checkNetworkFiles(c *merged.Config) {
+	for _, file := range c.TextsUnder("/etc/systemd/network/") {
 		if path.Ext(file.Path) != ".network" {
 			continue
 		}
-		if c.origin(file.Path) == nil {
+		if !c.FromSnippet(file.Path) {
 			return // parbake's first file is the exclusion, and the first match wins
 		}
-		if pattern, link := takenOverlayLink(c.options(file)); link != "" && c.Node.RunsFlannel() {
-			c.errorf(c.origin(file.Path), "path",
+		options, err := file.Options()
+		if err != nil {
+			c.Report(rule.NetworkFileSyntax, c.At("contents", file.Path), "systemd cannot read %s: %v", file.Path, err)
+		}
+		if pattern, link := takenOverlayLink(options); link != "" && c.Node.RunsFlannel() {
+			c.Report(rule.NetworkTakesOverlay, c.At("path", file.Path),
 				"the match %s also selects %s, and this file sorts before parbake's exclusions; "+
 					"narrow the match, or start the file's name with 10-", pattern, link)
 		}

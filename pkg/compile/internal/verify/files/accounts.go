@@ -1,4 +1,4 @@
-package verify
+package files
 
 import (
 	"fmt"
@@ -8,16 +8,18 @@ import (
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 // checkOwners refuses the removal of an account that a file of ours belongs to.
-func (c *checker) checkOwners() {
-	for _, s := range c.snippets {
+func checkOwners(c *merged.Config) {
+	for _, s := range c.Snippets {
 		for i, user := range entry.Elements[types.PasswdUser](s.Entries) {
-			owned := func(n node) bool { return n.User.Name != nil && *n.User.Name == user.Name }
-			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.nodes, owned) {
-				c.errorf(s.Whole(), fmt.Sprintf("passwd.users.%d.should_exist", i),
+			owned := func(n merged.Path) bool { return n.User.Name != nil && *n.User.Name == user.Name }
+			if util.IsFalse(user.ShouldExist) && slices.ContainsFunc(c.Paths, owned) {
+				c.Report(rule.OwnerUnknown, s.AtKey(fmt.Sprintf("passwd.users.%d.should_exist", i)),
 					"the user %s owns files of this config, so Ignition would stop; keep the user", user.Name)
 			}
 		}
@@ -26,18 +28,20 @@ func (c *checker) checkOwners() {
 
 // checkUsers finds changes that need an account in /etc, where the system has it under /usr.
 // They are warnings because a release may drop such an account, or move it.
-func (c *checker) checkUsers() {
+func checkUsers(c *merged.Config) {
 	accounts := c.OS.Accounts
-	for _, user := range c.config.Passwd.Users {
-		origin := c.origin("user:" + user.Name)
+	for _, user := range c.Passwd.Users {
+		name := "user:" + user.Name
 		if slices.Contains(accounts.ReadOnlyUsers, user.Name) && changesEntry(user) {
-			c.warnf(origin, "name", "%s has a user %s that cannot be changed or removed, so Ignition would stop; "+
-				"use that user as it is, or choose another name", c.OS.Title, user.Name)
+			c.Report(rule.AccountReadOnly, c.At("name", name),
+				"%s has a user %s that cannot be changed or removed, so Ignition would stop; "+
+					"use that user as it is, or choose another name", c.OS.Title, user.Name)
 		}
 		for _, group := range user.Groups {
 			if slices.Contains(accounts.ReadOnlyGroups, string(group)) {
-				c.warnf(origin, "groups", "the group %s is read-only on %s, so Ignition would stop or leave %s "+
-					"out of it; use a group of your own, or one of %s",
+				c.Report(rule.AccountReadOnly, c.At("groups", name),
+					"the group %s is read-only on %s, so Ignition would stop or leave %s "+
+						"out of it; use a group of your own, or one of %s",
 					group, c.OS.Title, user.Name, strings.Join(accounts.WritableGroups, ", "))
 			}
 		}
@@ -52,15 +56,17 @@ func changesEntry(user types.PasswdUser) bool {
 }
 
 // checkGroups finds groups that the system has. Ignition runs groupadd for each entry, whether or not it exists.
-func (c *checker) checkGroups() {
-	for _, group := range c.config.Passwd.Groups {
-		origin := c.origin("group:" + group.Name)
+func checkGroups(c *merged.Config) {
+	for _, group := range c.Passwd.Groups {
+		name := "group:" + group.Name
 		switch {
 		case slices.Contains(c.OS.Accounts.ReadOnlyGroups, group.Name):
-			c.warnf(origin, "name", "%s has a group %s that cannot be changed or removed, so Ignition would stop; "+
-				"remove this entry", c.OS.Title, group.Name)
+			c.Report(rule.AccountReadOnly, c.At("name", name),
+				"%s has a group %s that cannot be changed or removed, so Ignition would stop; "+
+					"remove this entry", c.OS.Title, group.Name)
 		case slices.Contains(c.OS.Accounts.WritableGroups, group.Name) && !util.IsFalse(group.ShouldExist):
-			c.errorf(origin, "name", "the group %s already exists on %s, so Ignition would stop; remove this entry",
+			c.Report(rule.GroupExists, c.At("name", name),
+				"the group %s already exists on %s, so Ignition would stop; remove this entry",
 				group.Name, c.OS.Title)
 		}
 	}

@@ -1,46 +1,43 @@
-package verify
+package files
 
 import (
 	"strings"
 
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 // checkPayloads reports what Ignition, and then Linux, would make of each file's contents.
-func (c *checker) checkPayloads() {
-	for _, e := range c.entries {
+func checkPayloads(c *merged.Config) {
+	for _, e := range c.Entries {
 		if _, isFile := e.Element.(types.File); isFile {
-			c.checkPayload(e.Name, e.Payload)
-			c.checkLineEndings(e.Texts[0])
+			checkPayload(c, e.Name, e.Payload)
+			checkLineEndings(c, e.Texts[0])
 		}
 	}
 }
 
-func (c *checker) checkPayload(path string, payload entry.Payload) {
+func checkPayload(c *merged.Config, path string, payload entry.Payload) {
 	if payload.Unreadable != nil {
-		c.errorf(c.origin(path), "contents.compression",
+		c.Report(rule.FileNotGzip, c.At("contents.compression", path),
 			"%s cannot be unpacked (%v); remove compression unless the contents are gzip already",
 			path, payload.Unreadable)
 	}
-	if payload.Remote && len(c.Node.StaticAddresses()) > 0 {
-		c.warnf(c.origin(path), "contents.source",
-			"Ignition downloads %s before the node's static address exists, "+
-				"so it needs DHCP or an ip= kernel argument; bake it in with local", path)
-	}
 	if payload.TrueHash != "" {
-		c.errorf(c.origin(path), "contents.verification.hash",
+		c.Report(rule.FileWrongHash, c.At("contents.verification.hash", path),
 			"the contents of %s hash to %s; correct the hash, or remove it", path, payload.TrueHash)
 	}
 }
 
-func (c *checker) checkLineEndings(file *entry.Text) {
+func checkLineEndings(c *merged.Config, file *entry.Text) {
 	if !strings.HasPrefix(file.Contents, "#!") {
 		return
 	}
 	if first, _, _ := strings.Cut(file.Contents, "\n"); strings.HasSuffix(first, "\r") {
-		c.errorf(c.origin(file.Path), "contents.local",
+		c.Report(rule.ScriptLineEndings, c.At("contents.local", file.Path),
 			"the script %s has Windows line endings, so Linux would not find its interpreter; save it with LF",
 			file.Path)
 	}

@@ -1,0 +1,7 @@
+package rule
+
+// Components is one kind of rule.
+var Components = &Kind{
+	Name:  "components",
+	Title: "Kubernetes components",
+}

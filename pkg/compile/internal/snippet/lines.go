@@ -1,0 +1,69 @@
+package snippet
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// AtLine returns where the snippet has one line of a merged text, counted from 1, and whether it has that line.
+func (s *Snippet) AtLine(text *entry.Text, line int) (Place, bool) {
+	lines := strings.Split(text.Contents, "\n")
+	if !s.Writes(text.Path) || line < 1 || line > len(lines) {
+		return Place{}, false
+	}
+	wanted := strings.TrimSpace(lines[line-1])
+	for _, v := range textsOf(s.source().part(text.Path)) {
+		if at, found := s.findLine(v, wanted, line); found {
+			return at, true
+		}
+	}
+	return Place{}, false
+}
+
+// textsOf returns the values that hold the text of a file, a unit or a drop-in, or name the file that does.
+func textsOf(part *yamldoc.Value) []*yamldoc.Value {
+	texts := []*yamldoc.Value{part.Field("contents"), part.Field("contents_local")}
+	for _, resource := range slices.Concat(part.Field("contents").Elements(), part.Field("append").Elements()) {
+		texts = append(texts, resource.Field("inline"), resource.Field("local"))
+	}
+	return slices.DeleteFunc(texts, func(v *yamldoc.Value) bool { return v == nil || v.Kind != yamldoc.Scalar })
+}
+
+func (s *Snippet) findLine(v *yamldoc.Value, wanted string, expected int) (Place, bool) {
+	if strings.HasSuffix(v.Name, "local") {
+		file := filepath.Join(s.filesDir, v.Text)
+		text, _ := yamldoc.ReadText(file) // without the text, no line is found
+		lines := strings.Split(text, "\n")
+		i := indexOfLine(lines, wanted, expected)
+		if i < 0 {
+			return Place{}, false
+		}
+		return Place{Position: diag.Position{File: file, Line: i + 1, Column: firstColumn(lines[i])}}, true
+	}
+	i := indexOfLine(strings.Split(v.Text, "\n"), wanted, expected)
+	if i < 0 {
+		return Place{}, false
+	}
+	// A block's text starts below its "|". A quoted text has no lines of its own in the snippet.
+	at := placeOf(v)
+	if lines, row := s.source().lines, at.Line+i; row < len(lines) && strings.TrimSpace(lines[row]) == wanted {
+		at.Line, at.Column = row+1, firstColumn(lines[row])
+	}
+	return at, true
+}
+
+// indexOfLine looks first where the line is expected. In a text that is appended to another, it stands elsewhere.
+func indexOfLine(lines []string, wanted string, expected int) int {
+	matches := func(line string) bool { return strings.TrimSpace(line) == wanted }
+	if expected <= len(lines) && matches(lines[expected-1]) {
+		return expected - 1
+	}
+	return slices.IndexFunc(lines, matches)
+}
+
+func firstColumn(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) + 1 }

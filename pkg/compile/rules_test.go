@@ -1,0 +1,42 @@
+package compile_test
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/parbake/parbake/internal/part/diagtest"
+	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/internal/rulecase"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/verifytest"
+)
+
+// The tests in e2e/rules give the same cases to the real programs.
+func TestRules(t *testing.T) {
+	for _, kind := range rule.Kinds {
+		t.Run(kind.Name, func(t *testing.T) {
+			for _, c := range rulecase.Read(t, filepath.Join("../../fixtures/rules", kind.Name)) {
+				t.Run(c.Name, func(t *testing.T) {
+					t.Parallel()
+					testRule(t, kind, c)
+				})
+			}
+		})
+	}
+}
+
+func testRule(t *testing.T, kind *rule.Kind, c rulecase.Case) {
+	i := slices.IndexFunc(kind.Rules, func(r rule.Rule) bool { return r.Name == c.Rule })
+	if i < 0 {
+		t.Fatalf("the kind %s has no rule %s", kind.Name, c.Rule)
+	}
+	problems := verifytest.Problems(t, c.Wrong)
+	diagtest.Expect(t, problems, c.At, cmp.Or(c.Severity, kind.Rules[i].Severity), c.Says)
+	if len(problems) == 1 && problems[0].Rule != c.Rule {
+		t.Errorf("the problem has another rule: %s", problems)
+	}
+	if problems := verifytest.Problems(t, c.Right); len(problems) > 0 {
+		t.Errorf("the corrected form does not pass:\n%s", problems)
+	}
+}
