@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/parbake/parbake/internal/part/catalog"
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
 // advise reports on a component's version where it was chosen: in the cluster file, or else in the lock.
-func (l *loader) advise(severity diag.Severity, doc *yamldoc.Value, component, problem, better string) {
-	advice := diag.Problem{Severity: severity}
+func (l *loader) advise(r rule.Rule, doc *yamldoc.Value, component, problem, better string) {
+	advice := diag.Problem{Severity: r.Severity, Rule: r.Name}
 	if named := doc.Get(component + ".version"); named.IsSet() {
 		advice.Position = named.Pos()
 		advice.Key = named.Path
@@ -30,25 +31,25 @@ func (l *loader) advise(severity diag.Severity, doc *yamldoc.Value, component, p
 
 func (l *loader) adviseOnEtcd() {
 	v := l.Etcd.Version
-	say := func(severity diag.Severity, problem string) {
-		l.advise(severity, l.doc, "etcd", "etcd "+v.String()+" "+problem, catalog.EtcdReadyFor36.String())
+	say := func(r rule.Rule, problem string) {
+		l.advise(r, l.doc, "etcd", "etcd "+v.String()+" "+problem, catalog.EtcdReadyFor36.String())
 	}
 	switch {
 	case v.Before(catalog.EtcdBumpsRevision):
-		say(diag.Warning, "cannot restore a snapshot with parbake-etcd-restore, "+
+		say(rule.ReleaseHasBug, "cannot restore a snapshot with parbake-etcd-restore, "+
 			"and forgets that a re-imaged member has a vote")
 	case v.Before(catalog.EtcdKeepsPromotion):
-		say(diag.Warning, "does not store that a re-imaged member has got its vote back, "+
+		say(rule.ReleaseHasBug, "does not store that a re-imaged member has got its vote back, "+
 			"which breaks the upgrade to 3.6")
 	case v.Before(catalog.EtcdReadyFor36):
-		say(diag.Note, "cannot safely be upgraded to 3.6, where removed members may come back")
+		say(rule.ReleaseHasBug.AsNote(), "cannot safely be upgraded to 3.6, where removed members may come back")
 	}
 }
 
 func (l *loader) adviseOnFlannelWithEtcd() {
 	const problem = "flannel %s stops learning of new nodes if its watch breaks after etcd has compacted its history"
 	if v, fixed := l.Flannel.Version, catalog.FlannelSurvivesCompaction; v.Before(fixed) {
-		l.advise(diag.Warning, l.doc, "flannel", fmt.Sprintf(problem, v), fixed.String())
+		l.advise(rule.ReleaseHasBug, l.doc, "flannel", fmt.Sprintf(problem, v), fixed.String())
 	}
 }
 
@@ -58,7 +59,7 @@ func (l *loader) adviseOnFlannelsRegistry() {
 	image := catalog.FlannelImage(l.Flannel.Version)
 	registry, _, _ := strings.Cut(image, "/")
 	if mirrored("docker.io") && mirrored("registry.k8s.io") && !mirrored(registry) {
-		l.notef(l.doc, "artifacts.registries",
+		l.advisef(rule.MirrorMissing, l.doc, "artifacts.registries",
 			"nodes pull %s, and %s has no mirror; give it one unless they can reach it", image, registry)
 	}
 }
@@ -82,7 +83,7 @@ func (l *loader) adviseOnKubernetes() {
 func (l *loader) adviseOnContainerd(n *Node) {
 	v := n.Kubernetes.Version
 	if v.Minor >= catalog.NeedsContainerd2 && n.OS == Flatcar && n.OSChannel == "lts" {
-		l.warnf(n.doc, "osChannel",
+		l.advisef(rule.ContainerdTooOld, n.doc, "osChannel",
 			"Flatcar LTS has containerd 1.7, and Kubernetes %s is expected to need containerd 2; "+
 				"use the channel stable, or Kubernetes 1.%d", v, catalog.NeedsContainerd2-1)
 	}
@@ -92,14 +93,14 @@ func (l *loader) adviseOnSupport(n *Node) {
 	v := n.Kubernetes.Version
 	newest := catalog.NewestKubernetes().Default.Minor
 	if v.Minor > newest {
-		l.warnf(n.doc, "kubernetes.version",
+		l.advisef(rule.KubernetesTooNew, n.doc, "kubernetes.version",
 			"Kubernetes %s is newer than 1.%d, the newest that this parbake knows; try it on one node first", v, newest)
 		return
 	}
 	if minor := catalog.ForMinor(v.Minor); endsSoon(minor) {
 		end := minor.EndOfSupport.Format(time.DateOnly)
 		problem := fmt.Sprintf("Kubernetes %s gets no fixes after %s, its end of support", v.Series(), end)
-		l.advise(diag.Note, n.doc, "kubernetes", problem, supportedKubernetes())
+		l.advise(rule.EndOfSupport, n.doc, "kubernetes", problem, supportedKubernetes())
 	}
 }
 

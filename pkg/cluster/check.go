@@ -5,12 +5,14 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 )
 
 func (l *loader) check() {
 	l.checkName()
 	l.checkSSHKeys()
+	l.checkSilence()
 	l.checkNetwork()
 	l.checkDNS()
 	l.checkFlannel()
@@ -101,7 +103,8 @@ func (l *loader) checkEach(doc *yamldoc.Value, key string, values []string, vali
 func (l *loader) warnUnused(when string, keys ...string) {
 	for _, key := range keys {
 		if l.doc.Get(key).IsSet() {
-			l.warnf(l.doc, key, "this has no effect %s; remove it", when)
+			l.advisef(rule.SettingUnused, l.doc, key,
+				"this has no effect %s; remove it", when)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package cluster
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
+)
 
 func (l *loader) checkEtcd() {
 	if external := l.Etcd.External; external != nil {
@@ -9,7 +13,7 @@ func (l *loader) checkEtcd() {
 		return
 	}
 	if l.Etcd.AwaitRestore && !l.Lock.Exists() {
-		l.notef(l.doc, "etcd.awaitRestore",
+		l.advisef(rule.AwaitsRestore, l.doc, "etcd.awaitRestore",
 			"there is no lock, so this may be a new cluster, whose etcd would never start; "+
 				"set this key after the first boot")
 	}

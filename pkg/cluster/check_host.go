@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // the verdict on a zone must not depend on the machine that builds
+
+	"github.com/parbake/parbake/internal/part/rule"
 )
 
 func (l *loader) checkHost(n *Node) {
@@ -50,7 +52,8 @@ func (l *loader) checkSysctls(n *Node) {
 		case needed != "" && (value == nil || *value != needed):
 			l.errorf(n.doc, at, "containers cannot reach other nodes without %s=%s; remove the override", key, needed)
 		case forced != "" && n.RunsKubelet() && value != nil && *value != forced:
-			l.warnf(n.doc, at, "the kubelet sets %s to %s whenever it starts; remove the override", key, forced)
+			l.advisef(rule.SysctlOverridden, n.doc, at,
+				"the kubelet sets %s to %s whenever it starts; remove the override", key, forced)
 		}
 	}
 }

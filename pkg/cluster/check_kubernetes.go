@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
 )
 
 // These flags and fields follow from other settings, which the values name.
@@ -55,7 +57,7 @@ func (l *loader) checkKubernetes() {
 		return
 	}
 	if k.NodePortRange.First <= APIServerPort && APIServerPort <= k.NodePortRange.Last {
-		l.warnf(l.doc, "kubernetes.nodePortRange",
+		l.advisef(rule.NodePortsCoverAPI, l.doc, "kubernetes.nodePortRange",
 			"%s includes the API server's port %d, which a Service could then take; narrow it",
 			k.NodePortRange, APIServerPort)
 	}
@@ -148,6 +150,7 @@ func (l *loader) checkTaints(n *Node) {
 
 func (l *loader) warnUnusedInDockerMode(n *Node, key string) {
 	if l.Flannel.Mode == FlannelDocker && n.doc.Field(key).IsSet() {
-		l.warnf(n.doc, key, "this has no effect when flannel.mode is docker; remove it")
+		l.advisef(rule.SettingUnused, n.doc, key,
+			"this has no effect when flannel.mode is docker; remove it")
 	}
 }

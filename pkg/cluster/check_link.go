@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
 )
 
 func (l *loader) checkLink(n *Node) {
@@ -75,7 +77,8 @@ func (l *loader) checkAddresses(n *Node) {
 		l.errorf(n.doc, "ip", "the cluster is dual stack, and %s has no IPv6 address; add one to its ip list", n.Name)
 	}
 	if n.hasStatic(true) && len(l.DNS.Nameservers) == 0 && !n.Skips(ConcernDNS) && !n.Skips(ConcernNetwork) {
-		l.warnf(l.doc, "dns.nameservers", "nodes with a static address get no resolver from DHCP; set dns.nameservers")
+		l.advisef(rule.NoNameservers, l.doc, "dns.nameservers",
+			"nodes with a static address get no resolver from DHCP; set dns.nameservers")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 )
 
@@ -150,7 +151,7 @@ func (l *loader) checkSubnetSize(pods podNetwork) {
 // since the user's own network plugin may hand them out in another way.
 func (l *loader) shortagef(doc *yamldoc.Value, key, format string, args ...any) {
 	if l.Flannel.Mode == FlannelNone {
-		l.warnf(doc, key, format, args...)
+		l.advisef(rule.FewPodAddresses, doc, key, format, args...)
 	} else {
 		l.errorf(doc, key, format, args...)
 	}

@@ -66,6 +66,9 @@ type Shared struct {
 	Kubernetes Kubernetes `yaml:"kubernetes"`
 	// Artifacts says where nodes download programs and pull container images.
 	Artifacts Artifacts `yaml:"artifacts"`
+	// Silence lists the rules whose warnings and notes are not reported. A message ends with the name of its rule.
+	// An error is always reported.
+	Silence []string `yaml:"silence"`
 }
 
 // Network is the address plan of containers and Services.

@@ -36,7 +36,11 @@ func Parse(path string, data []byte) (*Cluster, diag.List) {
 	l := newLoader(&Cluster{Path: path, Lock: lock, doc: doc})
 	l.problems = append(l.problems, slices.Concat(problems, lockProblems)...)
 	l.load()
-	l.problems = l.problems.Sorted()
+	return l.result()
+}
+
+func (l *loader) result() (*Cluster, diag.List) {
+	l.problems = l.problems.Silenced(l.Silence).Sorted()
 	if l.problems.HasErrors() {
 		return nil, l.problems
 	}
@@ -120,6 +124,9 @@ func (l *loader) completeShared() {
 	l.DNS.Domain = normalDomain(l.DNS.Domain)
 	normalDomains(l.DNS.Search)
 	normalDomains(l.Kubernetes.CertSANs)
+	for i, name := range l.Silence {
+		l.Silence[i] = strings.ToLower(name)
+	}
 	l.Artifacts.Mirror = strings.TrimRight(l.Artifacts.Mirror, "/")
 	l.Flannel.EtcdPrefix = cmp.Or(strings.TrimRight(l.Flannel.EtcdPrefix, "/"), "/"+l.Name+"/network")
 	if !l.doc.Get("flannel.port").IsSet() {

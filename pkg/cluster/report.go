@@ -3,6 +3,7 @@ package cluster
 import (
 	"strconv"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -24,14 +25,10 @@ func (l *loader) errorf(doc *yamldoc.Value, key, format string, args ...any) {
 	l.problems.Errorf(at, path, format, args...)
 }
 
-func (l *loader) warnf(doc *yamldoc.Value, key, format string, args ...any) {
+// advisef reports a warning or a note.
+func (l *loader) advisef(r rule.Rule, doc *yamldoc.Value, key, format string, args ...any) {
 	at, path := locate(doc, key)
-	l.problems.Warnf(at, path, format, args...)
-}
-
-func (l *loader) notef(doc *yamldoc.Value, key, format string, args ...any) {
-	at, path := locate(doc, key)
-	l.problems.Notef(at, path, format, args...)
+	l.problems.Add(r.Problem(at, path, format, args...))
 }
 
 // keyErrorf reports at the key itself, for maps whose keys are the user's.
@@ -54,3 +51,7 @@ func locate(doc *yamldoc.Value, key string) (diag.Position, string) {
 
 // item is the key of a list's element.
 func item(key string, i int) string { return key + "." + strconv.Itoa(i) }
+
+func (l *loader) warnf(doc *yamldoc.Value, key, format string, args ...any) {
+	l.advisef(rule.MirrorUnused, doc, key, format, args...)
+}

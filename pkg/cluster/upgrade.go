@@ -21,9 +21,15 @@ type Upgrade struct {
 // cannot skip one. Unless the new versions have errors, save the lock and load the cluster again.
 func (c *Cluster) Upgrade() ([]Upgrade, diag.List) {
 	steps := c.Lock.upgrade()
-	upgraded := newLoader(&Cluster{Path: c.Path, Lock: c.Lock, doc: c.doc})
-	upgraded.load()
-	return steps, upgraded.problems.Sorted()
+	_, problems := c.Reload()
+	return steps, problems
+}
+
+// Reload returns the cluster with the versions that its lock has now. It is nil if any problem is an error.
+func (c *Cluster) Reload() (*Cluster, diag.List) {
+	l := newLoader(&Cluster{Path: c.Path, Lock: c.Lock, doc: c.doc})
+	l.load()
+	return l.result()
 }
 
 func (l *Lock) upgrade() []Upgrade {

@@ -120,7 +120,7 @@ func TestAdviceOnVersionsInTheLock(t *testing.T) {
 		withLock(t, test.versions)
 		c, problems := load(t, test.text)
 		got := problems.String()
-		if !strings.HasPrefix(got, test.want) || strings.HasSuffix(got, "run parbake upgrade") != (test.want != "") {
+		if !strings.HasPrefix(got, test.want) || strings.Contains(got, "run parbake upgrade") != (test.want != "") {
 			t.Errorf("%s: got %q, want %q", test.versions, got, test.want)
 		}
 		if _, problems := c.Upgrade(); len(problems) > 0 {

@@ -24,6 +24,8 @@ type Compiler struct {
 	snippets  snippetSet
 	assembler *assemble.Assembler
 	needs     needSet
+	// lenient is set if no rule stops the work.
+	lenient bool
 }
 
 // New reads the files that a cluster refers to. It returns nil if any problem is an error.
@@ -31,7 +33,18 @@ type Compiler struct {
 // With a nil bundle it needs no secret: each key, certificate and {env} or {file} value
 // becomes a placeholder that describes it. Such configs are for reading, not for booting.
 func New(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
+	return newCompiler(c, bundle, false)
+}
+
+// NewLenient is New with each rule's error lowered to a warning. It is for the old side of a comparison,
+// which may hold the very mistake that the change corrects. Its configs are not for booting.
+func NewLenient(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
+	return newCompiler(c, bundle, true)
+}
+
+func newCompiler(c *cluster.Cluster, bundle *secrets.Bundle, lenient bool) (*Compiler, diag.List) {
 	compiler := &Compiler{
+		lenient:   lenient,
 		cluster:   c,
 		keys:      plan.Placeholders{},
 		fleet:     &plan.Fleet{},
@@ -47,7 +60,7 @@ func New(c *cluster.Cluster, bundle *secrets.Bundle) (*Compiler, diag.List) {
 	compiler.fleet.Manifests, ofManifests = manifest.Read(c)
 	compiler.snippets, ofSnippets = readSnippets(c)
 
-	problems := slices.Concat(ofValues, ofManifests, ofSnippets, verify.Cluster(c))
+	problems := compiler.weigh(slices.Concat(ofValues, ofManifests, ofSnippets, verify.Cluster(c)))
 	if problems.HasErrors() {
 		// What could be read is still checked, so that one run reports everything.
 		return nil, append(problems, compiler.Check()...).Sorted()
@@ -83,7 +96,7 @@ func (c *Compiler) plan(n *cluster.Node, fill func(*plan.Plan)) *plan.Plan {
 func (c *Compiler) compile(p *plan.Plan, snippetFiles []string) (*Config, diag.List) {
 	snippets := c.snippets.of(p.Node.OS, snippetFiles)
 	entries := c.assembler.Assemble(p, snippets)
-	problems := verify.Config(entries, p, snippets)
+	problems := c.weigh(verify.Config(entries, p, snippets))
 	if problems.HasErrors() {
 		return nil, problems
 	}
@@ -94,6 +107,16 @@ func (c *Compiler) compile(p *plan.Plan, snippetFiles []string) (*Config, diag.L
 		plan:              p,
 		snippets:          snippets,
 	}, problems
+}
+
+// weigh gives problems the severity that they have for this compiler, and drops those that the cluster silences.
+func (c *Compiler) weigh(problems diag.List) diag.List {
+	for i, p := range problems {
+		if c.lenient && p.Rule != "" && p.Severity == diag.Error {
+			problems[i].Severity = diag.Warning
+		}
+	}
+	return problems.Silenced(c.cluster.Silence)
 }
 
 // Each compiles nodes on all processors, and calls use, concurrently, with each config

@@ -87,6 +87,16 @@ func (l List) HasErrors() bool {
 	return slices.ContainsFunc(l, func(p Problem) bool { return p.Severity == Error })
 }
 
+// Silenced returns the list without the warnings and notes of the named rules.
+func (l List) Silenced(rules []string) List {
+	if len(rules) == 0 {
+		return l
+	}
+	return slices.DeleteFunc(slices.Clone(l), func(p Problem) bool {
+		return p.Severity != Error && slices.Contains(rules, p.Rule)
+	})
+}
+
 // Sorted returns the problems in reading order. Each stands once, however many
 // nodes inherited the setting at fault.
 func (l List) Sorted() List {

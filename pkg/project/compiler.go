@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/report"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -111,9 +112,9 @@ func (p *Project) unpinnedIn(needs compile.Needs) (problems diag.List) {
 		}
 	}
 	if missing > 0 {
-		problems.Warnf(diag.Position{File: c.Path}, "",
+		problems.Add(rule.DownloadsUnpinned.Problem(diag.Position{File: c.Path}, "",
 			"the lock pins no digest for %s, so nodes cannot verify what they run; pin with: parbake fetch %s",
-			report.Count(missing, "download"), c.Path)
+			report.Count(missing, "download"), c.Path))
 	}
 	return problems
 }

@@ -18,6 +18,9 @@ func (e *Error) Error() string { return e.Problems.String() }
 
 // report passes on the problems that are new, and returns an error if any stops the work.
 func (p *Project) report(problems diag.List) error {
+	if p.cluster != nil {
+		problems = problems.Silenced(p.cluster.Silence)
+	}
 	problems = report.Prepare(problems, p.options.Strict)
 	for _, problem := range problems {
 		if p.options.Report != nil && !p.reported[problem] {

@@ -1,14 +1,56 @@
 package rule
 
-// Advice is one kind of rule.
+// Advice is about the cluster file and the commands, where nothing is refused.
 var Advice = &Kind{
 	Name:  "advice",
-	Title: "Advice",
+	Title: "Advice on the cluster file and the commands",
+	About: "These never stop a build unless you pass `--strict`. They are about risks and limits, " +
+		"and have names so that you can silence them. Unlike the rules above, they have no test against a real program.",
 }
 
-// The rules.
+// Advice on the cluster file.
 var (
+	SettingUnused = Advice.warningRule("setting-unused",
+		"A key that the chosen mode, backend or bootstrap does not read.",
+		"It has no effect.")
+	NoNameservers = Advice.warningRule("no-nameservers",
+		"A static address without `dns.nameservers`.",
+		"The node cannot look up names.")
+	FewPodAddresses = Advice.warningRule("few-pod-addresses",
+		"With your own network plugin, a pod network that is too small for the nodes or for `maxPods`.",
+		"Nodes or pods get no address, unless the plugin hands them out in another way.")
+	NodePortsCoverAPI = Advice.warningRule("node-ports-cover-api",
+		"A `nodePortRange` that includes 6443.",
+		"A Service can take the API server's port.")
+	SysctlOverridden = Advice.warningRule("sysctl-overridden",
+		"A sysctl that the kubelet sets too.",
+		"The kubelet's value wins.")
+	MirrorUnused = Advice.warningRule("mirror-unused",
+		"A registry mirror that Docker cannot use.",
+		"Docker pulls from the registry itself.")
+	MirrorMissing = Advice.noteRule("mirror-missing",
+		"Mirrors of Docker Hub and `registry.k8s.io`, but none of flannel's registry.",
+		"Nodes need to reach that registry.")
+	AwaitsRestore = Advice.noteRule("awaits-restore",
+		"`etcd.awaitRestore` in a cluster that has no lock yet.",
+		"A new cluster's etcd never starts.")
 	EndOfSupport = Advice.noteRule("end-of-support",
 		"A Kubernetes minor whose support has ended, or ends within three months.",
 		"It gets no more fixes.")
+	KubernetesTooNew = Advice.warningRule("kubernetes-too-new",
+		"A Kubernetes minor that is newer than this parbake.",
+		"It may need settings that parbake does not make.")
+	ContainerdTooOld = Advice.warningRule("containerd-too-old",
+		"Flatcar LTS with a Kubernetes that is expected to need containerd 2.",
+		"The kubelet may not start.")
+	ReleaseHasBug = Advice.warningRule("release-has-bug",
+		"A release of etcd or flannel with a known fault.",
+		"A restore, an upgrade or a new node may fail.")
+)
+
+// Advice from the commands that write or serve configs.
+var (
+	DownloadsUnpinned = Advice.warningRule("downloads-unpinned",
+		"A download whose digest is not in the lock.",
+		"Nodes cannot verify what they run.")
 )
