@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -16,15 +17,16 @@ func newUpgradeCommand(a *app) *cobra.Command {
 		Short: "Move the versions in the lock on to this release's defaults",
 		Long: "Changes only the lock: build and re-image to bring the versions to the nodes.\n" +
 			"Versions that FILE names stay as they are, nothing moves back, " +
-			"and Kubernetes and etcd move one minor at a time.",
+			"and Kubernetes and etcd move one minor at a time.\n" +
+			"It refuses a step to a Kubernetes that has removed a flag or an API which the cluster uses.",
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return a.upgrade(args[0], dryRun) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.upgrade(cmd.Context(), args[0], dryRun) },
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would move")
 	return cmd
 }
 
-func (a *app) upgrade(file string, dryRun bool) error {
+func (a *app) upgrade(ctx context.Context, file string, dryRun bool) error {
 	// It is opened with nobody to report to: advice about the versions that are being left would only mislead.
 	p, err := project.Open(file, project.Options{})
 	if refused, ok := errors.AsType[*project.Error](err); ok {
@@ -33,13 +35,15 @@ func (a *app) upgrade(file string, dryRun bool) error {
 	if err != nil {
 		return err
 	}
-	c := p.Cluster()
-	steps, problems := c.Upgrade()
+	steps, problems, err := p.Upgrade(ctx)
+	if err != nil {
+		return err
+	}
 	if err := a.report(problems); err != nil {
 		return err
 	}
 	if len(steps) > 0 && !dryRun {
-		if err := c.Lock.Save(); err != nil {
+		if err := p.Cluster().Lock.Save(); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Validate is [Open], followed by every check that compiling the nodes makes.
 // It needs no secrets, and writes nothing.
 func Validate(ctx context.Context, path string, options Options) (*Project, error) {
-	c, ofFile := cluster.Load(path)
+	c, ofFile := load(ctx, path)
 	p := newProject(c, options)
 	// What only strict mode refuses is whole enough to check further, so that one run reports everything.
 	if err := p.report(ofFile); c == nil {

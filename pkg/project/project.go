@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -40,14 +41,15 @@ type Project struct {
 }
 
 // Open reads and checks a cluster file and its lock. It reads no secret, and writes nothing.
+// If the file is refused, the problems of its snippets and manifests are reported with its own.
 func Open(path string, options Options) (*Project, error) {
-	c, problems := cluster.Load(path)
+	c, problems := load(context.Background(), path)
 	return open(c, problems, options)
 }
 
 // Parse is Open for a cluster file that is already in memory. All other files are still read from beside path.
 func Parse(path string, data []byte, options Options) (*Project, error) {
-	c, problems := cluster.Parse(path, data)
+	c, problems := parse(context.Background(), path, data)
 	return open(c, problems, options)
 }
 

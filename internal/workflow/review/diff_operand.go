@@ -91,7 +91,11 @@ func (o *operand) compileWith(keys *secretsFile) {
 	if problems.HasErrors() {
 		return
 	}
-	compiler, problems := compile.New(o.cluster, bundle)
+	newCompiler := compile.New
+	if o.old {
+		newCompiler = compile.NewLenient
+	}
+	compiler, problems := newCompiler(o.cluster, bundle)
 	o.keep(problems)
 	if problems.HasErrors() {
 		return
