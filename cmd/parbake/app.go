@@ -21,6 +21,8 @@ type app struct {
 
 	// started is set once the command line has been accepted.
 	started bool
+	// silence are the rules that the open cluster file silences.
+	silence []string
 	// problems are those reported so far. In JSON they are printed together, at the end.
 	problems diag.List
 	reported map[diag.Problem]bool
@@ -30,7 +32,12 @@ type app struct {
 
 // open opens a project as the flags say.
 func (a *app) open(file string) (*project.Project, error) {
-	return project.Open(file, a.projectOptions())
+	p, err := project.Open(file, a.projectOptions())
+	if err != nil {
+		return nil, err
+	}
+	a.silence = p.Cluster().Silence
+	return p, nil
 }
 
 func (a *app) projectOptions() project.Options {
@@ -59,7 +66,7 @@ func (a *app) notef(format string, args ...any) { a.note(fmt.Sprintf(format, arg
 
 // report prints the problems that are new, and returns an error if any stops the work.
 func (a *app) report(problems diag.List) error {
-	problems = report.Prepare(problems, a.strict)
+	problems = report.Prepare(problems.Silenced(a.silence), a.strict)
 	for _, p := range problems {
 		a.printProblem(p)
 	}
@@ -78,7 +85,11 @@ func (a *app) printProblem(p diag.Problem) {
 	}
 	a.reported[p] = true
 	a.problems = append(a.problems, p)
-	a.note(p.String())
+	if a.format == "github" {
+		fmt.Fprintln(a.stdout, report.Annotation(p))
+	} else {
+		a.note(p.String())
+	}
 }
 
 // fail reports an error that has no place in a file.

@@ -15,9 +15,11 @@ func newValidateCommand(a *app) *cobra.Command {
 		Use:   "validate FILE",
 		Short: "Check a cluster file, with its snippets and manifests",
 		Long: "Makes every check that build makes. " +
-			"It writes nothing and needs no secrets, so it is safe in a pull-request job.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.validate(cmd.Context(), args[0]) },
+			"It writes nothing and needs no secrets, so it is safe in a pull-request job.\n" +
+			"With --format github, GitHub Actions shows each problem at its line in the pull request.",
+		Annotations: map[string]string{"formats": "github"},
+		Args:        cobra.ExactArgs(1),
+		RunE:        func(cmd *cobra.Command, args []string) error { return a.validate(cmd.Context(), args[0]) },
 	}
 }
 
@@ -28,7 +30,7 @@ func (a *app) validate(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	if a.format == "text" {
+	if a.format != "json" {
 		fmt.Fprintf(a.stdout, "%s is valid: %s\n", file, report.Count(len(p.Cluster().Nodes), "config"))
 	}
 	return nil
