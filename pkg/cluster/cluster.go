@@ -212,13 +212,13 @@ type Kubernetes struct {
 // ExtraArgs are further command-line flags, as name: value.
 type ExtraArgs struct {
 	// APIServer holds flags for kube-apiserver.
-	APIServer map[string]string `yaml:"apiServer"`
+	APIServer map[string]string `yaml:"apiServer" spaces:"kept"`
 	// ControllerManager holds flags for kube-controller-manager.
-	ControllerManager map[string]string `yaml:"controllerManager"`
+	ControllerManager map[string]string `yaml:"controllerManager" spaces:"kept"`
 	// Scheduler holds flags for kube-scheduler.
-	Scheduler map[string]string `yaml:"scheduler"`
+	Scheduler map[string]string `yaml:"scheduler" spaces:"kept"`
 	// Kubelet holds flags for the kubelet.
-	Kubelet map[string]string `yaml:"kubelet"`
+	Kubelet map[string]string `yaml:"kubelet" spaces:"kept"`
 }
 
 // Artifacts says where nodes get binaries and container images.

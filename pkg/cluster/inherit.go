@@ -13,6 +13,9 @@ import (
 func (l *loader) resolveNodes() {
 	inherited := l.inheritable()
 	groups := l.groups()
+	unset := unsetKeys{}
+	unset.note(sharedMaps, nil, l.doc)
+	unset.note(inheritedMaps, nil, l.doc)
 	for _, key := range []string{"nodes", "pools"} {
 		var faulty []*yamldoc.Value
 		for _, entry := range l.doc.Field(key).Elements() {
@@ -20,7 +23,7 @@ func (l *loader) resolveNodes() {
 				faulty = append(faulty, entry)
 				continue
 			}
-			n := l.newNode(withLayers(inherited, groups, entry), key == "pools")
+			n := l.newNode(withLayers(inherited, groups, entry, unset), key == "pools")
 			if problems := yamldoc.Decode(n.doc, n); len(problems) > 0 {
 				faulty = append(faulty, entry)
 			}
@@ -31,6 +34,7 @@ func (l *loader) resolveNodes() {
 		l.decode(&yamldoc.Value{Kind: yamldoc.List, Items: faulty}, new([]Node))
 	}
 	l.checkGroupNames(groups)
+	l.warnOfUnsetKeys(unset)
 }
 
 // inheritable returns the part of the file's top level that nodes take over.
@@ -60,12 +64,16 @@ func (l *loader) groups() map[string]*yamldoc.Value {
 }
 
 // withLayers lays a node's groups in order, and then its own entry, over the cluster's settings.
-func withLayers(merged *yamldoc.Value, groups map[string]*yamldoc.Value, entry *yamldoc.Value) *yamldoc.Value {
+func withLayers(
+	merged *yamldoc.Value, groups map[string]*yamldoc.Value, entry *yamldoc.Value, unset unsetKeys,
+) *yamldoc.Value {
 	for _, name := range entry.Field("groups").Elements() {
 		if group := groups[name.Text]; group.IsSet() && group.Kind == yamldoc.Map {
+			unset.note(inheritedMaps, merged, group)
 			merged = withLayer(merged, group)
 		}
 	}
+	unset.note(inheritedMaps, merged, entry)
 	return withLayer(merged, entry)
 }
 

@@ -24,12 +24,16 @@ type Enum interface{ Values() []string }
 //
 // Fields are named by their yaml tag. Two options extend it: "inline" for an
 // embedded struct, and "scalar" for the field that a struct takes when it is
-// written as a single value. The tag lines:"many" lets a string hold line breaks.
+// written as a single value. The tag lines:"many" lets a string hold line breaks,
+// and with spaces:"kept" a quoted string keeps the spaces at its ends.
 func Decode(v *Value, out any) diag.List {
 	var d decoder
-	d.decode(v, reflect.ValueOf(out).Elem(), false)
+	d.decode(v, reflect.ValueOf(out).Elem(), textOptions{})
 	return d.problems
 }
+
+// textOptions are what a field's tags say of the strings in it.
+type textOptions struct{ multiline, keepSpaces bool }
 
 type decoder struct{ problems diag.List }
 
@@ -37,7 +41,7 @@ func (d *decoder) errorf(v *Value, format string, args ...any) {
 	d.problems.Errorf(v.Pos(), v.Path, format, args...)
 }
 
-func (d *decoder) decode(v *Value, out reflect.Value, multiline bool) {
+func (d *decoder) decode(v *Value, out reflect.Value, opts textOptions) {
 	if !v.IsSet() {
 		return
 	}
@@ -45,38 +49,39 @@ func (d *decoder) decode(v *Value, out reflect.Value, multiline bool) {
 	kind := out.Kind()
 	switch {
 	case isText:
-		d.scalar(v, out, false)
+		d.scalar(v, out, textOptions{})
 	case kind == reflect.Pointer:
 		out.Set(reflect.New(out.Type().Elem()))
-		d.decode(v, out.Elem(), multiline)
+		d.decode(v, out.Elem(), opts)
 	case kind == reflect.Interface:
+		d.checkPlain(v)
 		if plain := v.Plain(); plain != nil {
 			out.Set(reflect.ValueOf(plain))
 		}
 	case kind == reflect.Slice:
-		d.list(v, out, multiline)
+		d.list(v, out, opts)
 	case kind == reflect.Map:
-		d.mapping(v, out)
+		d.mapping(v, out, opts)
 	case kind == reflect.Struct:
 		d.structure(v, out)
 	default:
-		d.scalar(v, out, multiline)
+		d.scalar(v, out, opts)
 	}
 }
 
-func (d *decoder) list(v *Value, out reflect.Value, multiline bool) {
+func (d *decoder) list(v *Value, out reflect.Value, opts textOptions) {
 	elements := v.Elements()
 	out.Set(reflect.MakeSlice(out.Type(), len(elements), len(elements)))
 	for i, element := range elements {
 		if !element.IsSet() {
 			d.errorf(element, "this list item is empty; fill it in or remove it")
 		}
-		d.decode(element, out.Index(i), multiline)
+		d.decode(element, out.Index(i), opts)
 	}
 }
 
 // mapping drops a key whose value is null, unless the map holds pointers and so can record it.
-func (d *decoder) mapping(v *Value, out reflect.Value) {
+func (d *decoder) mapping(v *Value, out reflect.Value, opts textOptions) {
 	if v.Kind != Map {
 		d.errorf(v, "expected a map of key: value, found %s", v.Kind)
 		return
@@ -84,22 +89,25 @@ func (d *decoder) mapping(v *Value, out reflect.Value) {
 	out.Set(reflect.MakeMapWithSize(out.Type(), len(v.Items)))
 	for _, item := range v.Items {
 		if hasControl(item.Name) {
-			d.problems.Errorf(item.KeyPos(), v.Path,
-				"the key %q holds a line break or control character; remove it", item.Name)
+			d.controlInKey(v, item)
 			continue
 		}
 		element := reflect.New(out.Type().Elem()).Elem()
 		if item.IsSet() || element.Kind() == reflect.Pointer {
-			d.decode(item, element, false)
+			d.decode(item, element, opts)
 			out.SetMapIndex(reflect.ValueOf(item.Name).Convert(out.Type().Key()), element)
 		}
 	}
 }
 
+func (d *decoder) controlInKey(v, item *Value) {
+	d.problems.Errorf(item.KeyPos(), v.Path, "the key %q holds a line break or control character; remove it", item.Name)
+}
+
 func (d *decoder) structure(v *Value, out reflect.Value) {
 	layout := layoutOf(out.Type())
 	if v.Kind == Scalar && layout.scalar != nil {
-		d.decode(v, out.FieldByIndex(layout.scalar.index), layout.scalar.multiline)
+		d.decode(v, out.FieldByIndex(layout.scalar.index), layout.scalar.text)
 		return
 	}
 	if v.Kind != Map {
@@ -109,20 +117,23 @@ func (d *decoder) structure(v *Value, out reflect.Value) {
 	}
 	for _, item := range v.Items {
 		if f, ok := layout.fields[item.Name]; ok {
-			d.decode(item, out.FieldByIndex(f.index), f.multiline)
+			d.decode(item, out.FieldByIndex(f.index), f.text)
 		} else {
 			d.problems = append(d.problems, UnknownKey(item, layout.names))
 		}
 	}
 }
 
-func (d *decoder) scalar(v *Value, out reflect.Value, multiline bool) {
+func (d *decoder) scalar(v *Value, out reflect.Value, opts textOptions) {
 	if v.Kind != Scalar {
 		d.errorf(v, "expected a single value, found %s; quote it if it holds a colon or starts with { or [", v.Kind)
 		return
 	}
 	text := strings.TrimSpace(v.Text)
-	if hasControl(text) && !multiline {
+	if opts.keepSpaces && v.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		text = v.Text
+	}
+	if hasControl(text) && !opts.multiline {
 		// The value stays out of the message: text with line breaks is often a pasted key.
 		d.errorf(v, "the value holds a line break or control character; write it on one line")
 		return
@@ -135,7 +146,7 @@ func (d *decoder) scalar(v *Value, out reflect.Value, multiline bool) {
 func hasControl(s string) bool {
 	const lineSeparator, paragraphSeparator = '\u2028', '\u2029'
 	return strings.ContainsFunc(s, func(r rune) bool {
-		return unicode.IsControl(r) || r == lineSeparator || r == paragraphSeparator
+		return unicode.IsControl(r) || !isPrintable(r) || r == lineSeparator || r == paragraphSeparator
 	})
 }
 
@@ -186,35 +197,9 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	return prefix, nil
 }
 
-// Plain returns the value as maps, slices, strings, numbers and booleans.
-func (v *Value) Plain() any {
-	switch v.Kind {
-	case List:
-		items := make([]any, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = item.Plain()
-		}
-		return items
-	case Map:
-		fields := make(map[string]any, len(v.Items))
-		for _, item := range v.Items {
-			fields[item.Name] = item.Plain()
-		}
-		return fields
-	case Scalar:
-		var typed any
-		node := yaml.Node{Kind: yaml.ScalarNode, Tag: v.tag, Value: v.Text}
-		if v.tag == "!!timestamp" || node.Decode(&typed) != nil {
-			return v.Text
-		}
-		return typed
-	}
-	return nil
-}
-
 type field struct {
-	index     []int
-	multiline bool
+	index []int
+	text  textOptions
 }
 
 // structLayout says which field of a struct takes which key.
@@ -233,7 +218,10 @@ func layoutOf(t reflect.Type) *structLayout {
 	layout := &structLayout{fields: map[string]field{}}
 	for _, f := range reflect.VisibleFields(t) {
 		name, option, _ := strings.Cut(f.Tag.Get("yaml"), ",")
-		target := field{index: f.Index, multiline: f.Tag.Get("lines") == "many"}
+		target := field{
+			index: f.Index,
+			text:  textOptions{multiline: f.Tag.Get("lines") == "many", keepSpaces: f.Tag.Get("spaces") == "kept"},
+		}
 		switch {
 		case option == "scalar":
 			layout.scalar = &target

@@ -93,7 +93,9 @@ func (p *parser) value(node *yaml.Node, path string, depth int) *Value {
 		v.Kind = Map
 		p.fields(v, node, depth)
 	case v.tag != "!!null":
-		v.Kind, v.Text = Scalar, node.Value
+		v.Kind, v.Text, v.style = Scalar, node.Value, node.Style
+	default:
+		v.blank = node.Value == ""
 	}
 	return v
 }
@@ -151,7 +153,9 @@ func (p *parser) fields(v *Value, node *yaml.Node, depth int) {
 			continue
 		}
 		for _, item := range from.Items {
-			if seen[item.Name] == nil {
+			if first := seen[item.Name]; first != nil {
+				first.overrides = true
+			} else {
 				seen[item.Name] = item
 				v.Items = append(v.Items, item)
 			}

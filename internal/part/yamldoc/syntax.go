@@ -20,6 +20,11 @@ var (
 
 // SyntaxProblems gives positions, and where it can a cause, to an error of the YAML library. It quotes no value.
 func SyntaxProblems(file string, data []byte, err error) diag.List {
+	var problems diag.List
+	if at, cause, found := BadCharacter(file, data); found {
+		problems.Errorf(at, "", "not valid YAML: %s", cause)
+		return problems
+	}
 	if anchor := quotedAnchor.FindStringSubmatch(err.Error()); anchor != nil {
 		return unknownAnchor(file, data, anchor[1])
 	}
@@ -29,7 +34,6 @@ func SyntaxProblems(file string, data []byte, err error) diag.List {
 	if matches == nil {
 		matches = [][]string{{"", "1", strings.TrimPrefix(message, "yaml: ")}}
 	}
-	var problems diag.List
 	lines := strings.Split(string(data), "\n")
 	for _, match := range matches {
 		line, _ := strconv.Atoi(match[1])

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -43,6 +45,8 @@ type Value struct {
 	file               string
 	line, column       int32
 	keyLine, keyColumn int32
+	style              yaml.Style
+	blank, overrides   bool
 }
 
 // Pos is where the value stands.
@@ -63,6 +67,12 @@ func (v *Value) KeyPos() diag.Position {
 
 // IsSet reports whether the value is present and not null.
 func (v *Value) IsSet() bool { return v != nil && v.Kind != Null }
+
+// IsBlank reports whether nothing at all was written for the value, not even null.
+func (v *Value) IsBlank() bool { return v != nil && v.blank }
+
+// Overrides reports whether the value takes the place of one that a << merge would have brought.
+func (v *Value) Overrides() bool { return v != nil && v.overrides }
 
 // Field returns the value of one key of a map.
 func (v *Value) Field(name string) *Value {

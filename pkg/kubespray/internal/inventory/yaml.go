@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 )
@@ -56,6 +57,9 @@ func parseYAML(name, text string) (*yamlFile, []entry, error) {
 }
 
 func syntaxError(name, text string, err error) error {
+	if at, cause, found := yamldoc.BadCharacter(name, []byte(text)); found {
+		return errorAt(at, "not valid YAML: %s", cause)
+	}
 	pos := diag.Position{File: name, Line: 1}
 	message := err.Error()
 	if m := yamlError.FindStringSubmatch(message); m != nil {

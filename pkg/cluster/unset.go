@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"github.com/parbake/parbake/internal/part/yamldoc"
+	"github.com/parbake/parbake/pkg/diag"
+)
+
+// An openMap is one whose keys are the user's. A key with no value is left out of it, which is
+// right where the key was inherited. Anywhere else the user has probably meant to set something.
+type openMap struct {
+	path []string
+	// advice says what becomes of such a key, and what to write instead.
+	advice string
+	// hasDefaults is set if a null may be there to remove one of parbake's own keys.
+	hasDefaults bool
+}
+
+const (
+	flagAdvice  = `the flag is not passed; write true for a switch, "" for an empty value, or remove the key`
+	fieldAdvice = "it changes nothing; give it a value, or remove the key"
+)
+
+var (
+	inheritedMaps = []openMap{
+		{path: []string{"labels"}, advice: `the label is not set; write "" for a label with an empty value`},
+		{path: []string{"host", "hosts"}, advice: "the name stays out of /etc/hosts; give it an address"},
+		{
+			path:        []string{"host", "sysctls"},
+			advice:      "the parameter is not set; give it a value, or write null to remove one that parbake sets",
+			hasDefaults: true,
+		},
+	}
+	sharedMaps = []openMap{
+		{path: []string{"kubernetes", "extraArgs", "apiServer"}, advice: flagAdvice},
+		{path: []string{"kubernetes", "extraArgs", "controllerManager"}, advice: flagAdvice},
+		{path: []string{"kubernetes", "extraArgs", "scheduler"}, advice: flagAdvice},
+		{path: []string{"kubernetes", "extraArgs", "kubelet"}, advice: flagAdvice},
+		{path: []string{"kubernetes", "kubelet"}, advice: fieldAdvice},
+		{path: []string{"kubernetes", "kubeProxy"}, advice: fieldAdvice},
+		{path: []string{"artifacts", "registries"}, advice: "it changes nothing; give it a mirror, a login or a ca"},
+	}
+)
+
+func (m openMap) in(layer *yamldoc.Value) *yamldoc.Value {
+	for _, name := range m.path {
+		layer = layer.Field(name)
+	}
+	return layer
+}
+
+// unsetKeys holds the keys with no value, by their place in the file, which all uses of an anchor share.
+type unsetKeys map[diag.Position]*unsetKey
+
+type unsetKey struct {
+	path, advice string
+	// removes is set once the key has taken an inherited value from any node.
+	removes bool
+}
+
+// note enters the keys with no value of a layer that is being laid over base.
+func (u unsetKeys) note(maps []openMap, base, layer *yamldoc.Value) {
+	for _, m := range maps {
+		written := m.in(layer)
+		if written == nil || written.Kind != yamldoc.Map {
+			continue
+		}
+		for _, item := range written.Items {
+			if item.IsSet() || m.hasDefaults && !item.IsBlank() {
+				continue
+			}
+			key := u[item.KeyPos()]
+			if key == nil {
+				key = &unsetKey{path: item.Path, advice: m.advice}
+				u[item.KeyPos()] = key
+			}
+			key.removes = key.removes || item.Overrides() || m.in(base).Field(item.Name) != nil
+		}
+	}
+}
+
+func (l *loader) warnOfUnsetKeys(u unsetKeys) {
+	for at, key := range u {
+		if !key.removes {
+			l.problems.Warnf(at, key.path, "this key has no value, so %s", key.advice)
+		}
+	}
+}
