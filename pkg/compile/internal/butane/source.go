@@ -30,12 +30,26 @@ func Source(ignition []byte, system *platform.Facts) ([]byte, error) {
 		delete(config, "ignition")
 	}
 	config["variant"], config["version"] = system.ButaneVariant, system.ButaneVersion
+	if usesClevis(config) {
+		// The flatcar versions that take Clevis give a newer spec.
+		fcos := platform.Of("fcos")
+		config["variant"], config["version"] = fcos.ButaneVariant, fcos.ButaneVersion
+	}
 
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(node("", config))
 	return out.Bytes(), err
+}
+
+func usesClevis(config map[string]any) bool {
+	storage, _ := config["storage"].(map[string]any)
+	volumes, _ := storage["luks"].([]any)
+	return slices.ContainsFunc(volumes, func(volume any) bool {
+		keys, _ := volume.(map[string]any)
+		return keys["clevis"] != nil
+	})
 }
 
 func node(key string, value any) *yaml.Node {

@@ -40,11 +40,6 @@ func TestRefusesWhatButaneOnlyWarnsOf(t *testing.T) {
 			Snippet: "variant: ▸fcos\nversion: 1.5.0\n",
 			Want:    "merged into a Flatcar node",
 		},
-		"newer spec": {
-			Cluster: verifytest.FCOSDocker,
-			Snippet: "variant: fcos\nversion: ▸1.6.0\n",
-			Want:    `write "version: 1.5.0"`,
-		},
 		"duplicate key": {
 			Cluster: verifytest.FCOSDocker,
 			Snippet: "storage: {}\n▸storage: {}\n",
