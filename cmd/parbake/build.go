@@ -11,7 +11,7 @@ import (
 )
 
 func newBuildCommand(a *app) *cobra.Command {
-	var target build.Options
+	target := build.Options{Command: "build"}
 	var butane bool
 	cmd := &cobra.Command{
 		Use:   "build FILE -o DIR",
@@ -38,7 +38,7 @@ func (a *app) buildFlags(cmd *cobra.Command, target *build.Options, contents str
 	a.secretsFlag(cmd)
 }
 
-// startBuild opens a project and the folder that its nodes go to. Always call Close.
+// startBuild opens a project, and checks the folder that its nodes go to.
 func (a *app) startBuild(ctx context.Context, file string, target build.Options) (*build.Run, error) {
 	p, err := a.open(file)
 	if err != nil {

@@ -85,6 +85,9 @@ func (a *app) diff(ctx context.Context, args []string, f diffFlags) (same bool, 
 }
 
 func (a *app) diffExit(same bool, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
 	if err != nil {
 		if _, explained := errors.AsType[exitError](err); !explained {
 			a.fail(err)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"github.com/parbake/parbake/internal/part/redact"
 	"github.com/parbake/parbake/pkg/project"
 )
@@ -25,10 +27,8 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// run runs one command line and returns the exit code.
-func (a *app) run(ctx context.Context, args []string) int {
-	root := newRootCommand(a)
-	root.SetArgs(args)
+// execute runs the command, says why it failed, and returns the exit code.
+func (a *app) execute(ctx context.Context, root *cobra.Command) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	code, explained := errors.AsType[exitError](err)
 	_, refused := errors.AsType[*project.Error](err)
@@ -37,6 +37,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case err == nil || explained:
 	case refused:
 		code = exitRefused // the project has reported why
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		a.fail(stopped(ctx))
+		code = troubleCode(cmd)
 	case misused || !a.started:
 		fmt.Fprintf(a.stderr, "parbake: %s\n", redact.Message(err.Error()))
 		fmt.Fprintf(a.stderr, "Usage: %s\nRun '%s --help' for more.\n", cmd.UseLine(), cmd.CommandPath())

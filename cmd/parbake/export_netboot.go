@@ -9,6 +9,7 @@ import (
 
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/netboot/export"
+	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/internal/workflow/report"
 )
 
@@ -33,12 +34,13 @@ func newExportMatchboxCommand(a *app) *cobra.Command {
 
 type bootExportOptions struct {
 	netbootOptions
-	format export.Format
-	output string
+	format  export.Format
+	command string
+	output  string
 }
 
 func newBootExportCommand(a *app, format export.Format, cmd *cobra.Command) *cobra.Command {
-	options := bootExportOptions{format: format}
+	options := bootExportOptions{format: format, command: "export " + cmd.Name()}
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.exportBoot(cmd.Context(), args[0], options) }
 	cmd.Flags().StringVarP(&options.output, "output", "o", "", "write the files to `DIR`")
@@ -77,7 +79,8 @@ func (a *app) exportBoot(ctx context.Context, file string, options bootExportOpt
 	if err := a.report(problems); err != nil {
 		return err
 	}
-	removed, err := e.Write(options.output, p.Inputs())
+	removed, err := e.Write(ctx, options.output,
+		outdir.Options{Command: options.command, Inputs: p.Inputs(), Report: a.report})
 	if err != nil {
 		return err
 	}

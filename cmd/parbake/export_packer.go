@@ -14,7 +14,7 @@ import (
 )
 
 func newExportPackerCommand(a *app) *cobra.Command {
-	var target build.Options
+	target := build.Options{Command: "export packer"}
 	var options packer.Options
 	cmd := &cobra.Command{
 		Use:   "packer FILE -o DIR",
@@ -43,7 +43,6 @@ func (a *app) exportPacker(ctx context.Context, file string, target build.Option
 	if err != nil {
 		return err
 	}
-	defer run.Close()
 	result, err := packer.Write(ctx, run, options)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ type userDataFlags struct {
 }
 
 func newExportUserDataCommand(a *app) *cobra.Command {
-	var f userDataFlags
+	f := userDataFlags{target: build.Options{Command: "export userdata"}}
 	cmd := &cobra.Command{
 		Use:   "userdata FILE --platform PLATFORM -o DIR",
 		Short: "Write each node's config as a cloud's user-data",
@@ -69,7 +69,6 @@ func (a *app) exportUserData(ctx context.Context, file string, f userDataFlags) 
 	if err != nil {
 		return err
 	}
-	defer run.Close()
 	files, err := userdata.Write(ctx, run, options)
 	if err != nil {
 		return err

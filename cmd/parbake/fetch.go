@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/compile"
@@ -88,7 +89,7 @@ func (a *app) fetch(ctx context.Context, file string, f fetchFlags) error {
 		return err
 	}
 	if c.Lock.Changed() {
-		if err := c.Lock.Save(); err != nil {
+		if err := interrupt.Whole(ctx, c.Lock.Save); err != nil {
 			return err
 		}
 		a.notef("Updated %s: commit it, and build again so that the nodes verify what they download.", c.Lock.Path)

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/workflow/importer"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/kubespray"
@@ -33,14 +35,14 @@ A report sorts each variable into not supported, carried over and not needed; --
 Where you must decide something, the file is still written, with the place marked FIXME, and the exit code is 1.`,
 		Example: "  parbake import kubespray inventory/prod --os flatcar -o cluster.yaml",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.OS = cluster.OS(strings.ToLower(string(opts.OS)))
 			systems := opts.OS.Values()
 			if opts.OS != "" && !slices.Contains(systems, string(opts.OS)) {
 				return usagef("--os %q is not one of %s", opts.OS, strings.Join(systems, ", "))
 			}
 			opts.Inventory = args[0]
-			return a.importKubespray(opts)
+			return a.importKubespray(cmd.Context(), opts)
 		},
 	}
 	cmd.Flags().StringVarP(&opts.Path, "output", "o", "cluster.yaml",
@@ -53,7 +55,7 @@ Where you must decide something, the file is still written, with the place marke
 	return cmd
 }
 
-func (a *app) importKubespray(opts importer.Options) error {
+func (a *app) importKubespray(ctx context.Context, opts importer.Options) error {
 	toStdout := opts.Path == "-"
 	if toStdout {
 		opts.Path = ""
@@ -68,7 +70,7 @@ func (a *app) importKubespray(opts importer.Options) error {
 		reportTo = a.stderr
 		_, err = a.stdout.Write(result.File)
 	} else {
-		err = importer.Save(result.File, opts)
+		err = interrupt.Whole(ctx, func() error { return importer.Save(result.File, opts) })
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/part/output"
 )
 
@@ -41,7 +42,7 @@ func (a *app) kubeconfig(ctx context.Context, file, path string) error {
 		return err
 	}
 	if path != "" {
-		return inputs.WriteFile(path, kubeconfig, 0o600)
+		return interrupt.Whole(ctx, func() error { return inputs.WriteFile(path, kubeconfig, 0o600) })
 	}
 	_, err = a.stdout.Write(kubeconfig)
 	return err

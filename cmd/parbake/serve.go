@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/workflow/netboot/server"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -85,6 +86,12 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 	if err != nil {
 		return err
 	}
+	// The server ends its transfers by itself.
+	release, err := interrupt.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	display.start(s.URL(), settings.Interface, boot)
 	err = s.Run(ctx)
 	display.summary(s.Summary())

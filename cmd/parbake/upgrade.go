@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/pkg/project"
 )
 
@@ -43,7 +44,7 @@ func (a *app) upgrade(ctx context.Context, file string, dryRun bool) error {
 		return err
 	}
 	if len(steps) > 0 && !dryRun {
-		if err := p.Cluster().Lock.Save(); err != nil {
+		if err := interrupt.Whole(ctx, p.Cluster().Lock.Save); err != nil {
 			return err
 		}
 	}

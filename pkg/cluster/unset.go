@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -81,7 +82,7 @@ func (u unsetKeys) note(maps []openMap, base, layer *yamldoc.Value) {
 func (l *loader) warnOfUnsetKeys(u unsetKeys) {
 	for at, key := range u {
 		if !key.removes {
-			l.problems.Warnf(at, key.path, "this key has no value, so %s", key.advice)
+			l.problems.Add(rule.KeyWithoutValue.Problem(at, key.path, "this key has no value, so %s", key.advice))
 		}
 	}
 }

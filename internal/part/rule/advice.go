@@ -13,6 +13,9 @@ var (
 	SettingUnused = Advice.warningRule("setting-unused",
 		"A key that the chosen mode, backend or bootstrap does not read.",
 		"It has no effect.")
+	KeyWithoutValue = Advice.warningRule("key-without-value",
+		"A label, flag or similar key that has no value, and removes no inherited one.",
+		"It is left out.")
 	NoNameservers = Advice.warningRule("no-nameservers",
 		"A static address without `dns.nameservers`.",
 		"The node cannot look up names.")
@@ -50,6 +53,9 @@ var (
 
 // Advice from the commands that write or serve configs.
 var (
+	FolderShared = Advice.warningRule("folder-shared",
+		"An output folder that holds the files of another command. It is a note unless one of them is replaced.",
+		"Those files are out of date, or are not what their reader expects.")
 	DownloadsUnpinned = Advice.warningRule("downloads-unpinned",
 		"A download whose digest is not in the lock.",
 		"Nodes cannot verify what they run.")

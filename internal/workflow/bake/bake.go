@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/internal/workflow/report"
 	"github.com/parbake/parbake/pkg/diag"
@@ -72,6 +73,12 @@ func (b *Baker) run(ctx context.Context, batch batch) error {
 			return err
 		}
 	}
+	// An image that is half written is as large as a disk, and has to be removed.
+	release, err := interrupt.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	stock, err := b.openStock(ctx)
 	if err != nil {
 		return err
@@ -110,6 +117,9 @@ func (b *Baker) openStock(ctx context.Context) (*image.Image, error) {
 }
 
 func (b *Baker) check(ctx context.Context, stock *image.Image, j job) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	warnings, err := stock.Check(ctx, j.config, j.options)
 	if errors.Is(err, image.ErrHasConfig) {
 		return fmt.Errorf("%w; pass --force to replace it", err)

@@ -36,7 +36,7 @@ func (b *Baker) Nodes(ctx context.Context, p *project.Project, names []string) e
 		inputs:  p.Inputs(),
 		several: len(names) > 1,
 		jobs: func(stock image.Info) ([]job, error) {
-			return nodeJobs{Baker: b, cluster: p.Cluster(), compiler: compiler, stock: stock}.of(nodes)
+			return nodeJobs{Baker: b, cluster: p.Cluster(), compiler: compiler, stock: stock}.of(ctx, nodes)
 		},
 	})
 }
@@ -49,7 +49,7 @@ type nodeJobs struct {
 	stock    image.Info
 }
 
-func (b nodeJobs) of(nodes []*cluster.Node) ([]job, error) {
+func (b nodeJobs) of(ctx context.Context, nodes []*cluster.Node) ([]job, error) {
 	if b.Install && b.stock.Kind == image.Disk {
 		return nil, fmt.Errorf("%s is a %s, which is installed already; --install needs an ISO or an initrd",
 			b.Stock, b.stock)
@@ -57,6 +57,9 @@ func (b nodeJobs) of(nodes []*cluster.Node) ([]job, error) {
 	var jobs []job
 	var problems diag.List
 	for _, n := range nodes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		j, found := b.compile(n)
 		jobs = append(jobs, j)
 		problems = append(problems, found...)

@@ -15,7 +15,9 @@ import (
 
 // Options say which nodes go where.
 type Options struct {
-	Dir string
+	// Command is as in outdir.Options.
+	Command string
+	Dir     string
 	// Nodes names the nodes and pools. With none, the run is for all of them.
 	Nodes []string
 	// Inputs are the files, beside the project's own, that no output may replace.
@@ -23,21 +25,21 @@ type Options struct {
 	Report report.Func
 }
 
-// A Run is an open output folder, and the nodes to compile into it.
+// A Run is an output folder, and the nodes to compile into it.
 type Run struct {
 	Project  *project.Project
 	Nodes    []*cluster.Node
 	Compiler *compile.Compiler
 	Dir      string
-	Out      *outdir.Writer
 	Report   report.Func
 
+	folder outdir.Options
 	// chosen holds the names of Nodes, and is nil in a run for all of them.
 	chosen map[string]bool
 }
 
-// Start opens the folder and the project's compiler. The nodes and the folder come first, so that a
-// mistake in either creates no secrets. Always call Close.
+// Start opens the project's compiler. The nodes and the folder are checked first, so that a
+// mistake in either creates no secrets.
 func Start(ctx context.Context, p *project.Project, opts Options) (*Run, error) {
 	return start(ctx, p, opts, p.Compiler)
 }
@@ -49,16 +51,15 @@ func start(
 	if err != nil {
 		return nil, err
 	}
-	out, err := outdir.Open(opts.Dir, slices.Concat(p.Inputs(), opts.Inputs)...)
-	if err != nil {
+	folder := outdir.Options{Command: opts.Command, Inputs: slices.Concat(p.Inputs(), opts.Inputs), Report: opts.Report}
+	if err := outdir.Check(ctx, opts.Dir, folder.Inputs); err != nil {
 		return nil, err
 	}
 	compiler, err := open(ctx)
 	if err != nil {
-		_ = out.Close() // the first error is the one to tell
 		return nil, err
 	}
-	r := &Run{Project: p, Nodes: nodes, Compiler: compiler, Dir: opts.Dir, Out: out, Report: opts.Report}
+	r := &Run{Project: p, Nodes: nodes, Compiler: compiler, Dir: opts.Dir, Report: opts.Report, folder: folder}
 	if len(opts.Nodes) > 0 {
 		r.chosen = map[string]bool{}
 		for _, n := range nodes {
@@ -72,5 +73,7 @@ func start(
 // A run for all nodes also removes the files of those that have left the cluster.
 func (r *Run) Replaces(node string) bool { return r.chosen == nil || r.chosen[node] }
 
-// Close drops whatever was not committed.
-func (r *Run) Close() error { return r.Out.Close() }
+// Open opens the folder. A signal waits for it to be closed, so do first what cannot watch the context.
+func (r *Run) Open(ctx context.Context) (*outdir.Writer, error) {
+	return outdir.Open(ctx, r.Dir, r.folder)
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/project"
@@ -32,16 +33,20 @@ func WriteConfigs(ctx context.Context, p *project.Project, target Options, opts 
 	if err != nil {
 		return Written{}, err
 	}
-	defer r.Close()
 	removed, err := r.writeConfigs(ctx, opts)
 	return Written{Configs: len(r.Nodes), Removed: removed}, err
 }
 
 func (r *Run) writeConfigs(ctx context.Context, opts ConfigOptions) (removed []string, err error) {
+	out, err := r.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
 	step, end := opts.Progress(len(r.Nodes))
 	problems, err := r.Compiler.Each(ctx, r.Nodes, func(n *cluster.Node, config *compile.Config) error {
 		step()
-		return r.writeConfig(n.Name, config, opts.Butane)
+		return writeConfig(out, n.Name, config, opts.Butane)
 	})
 	end()
 	if err != nil {
@@ -50,14 +55,16 @@ func (r *Run) writeConfigs(ctx context.Context, opts ConfigOptions) (removed []s
 	if err := cmp.Or(r.Project.CheckPins(), r.Report(problems)); err != nil {
 		return nil, err
 	}
-	return r.Out.Commit(func(name string) bool {
+	return out.Commit(func(name string) bool {
 		// A .bu left from an earlier build would not match its node's new config.
-		return r.Replaces(strings.TrimSuffix(name, filepath.Ext(name)))
+		ext := filepath.Ext(name)
+		isConfig := filepath.Dir(name) == "." && (ext == ".ign" || ext == ".bu")
+		return isConfig && r.Replaces(strings.TrimSuffix(name, ext))
 	})
 }
 
-func (r *Run) writeConfig(name string, config *compile.Config, butane bool) error {
-	if err := r.Out.Write(name+".ign", config.Ignition, 0o600); err != nil {
+func writeConfig(out *outdir.Writer, name string, config *compile.Config, butane bool) error {
+	if err := out.Write(name+".ign", config.Ignition, 0o600); err != nil {
 		return err
 	}
 	if !butane {
@@ -67,5 +74,5 @@ func (r *Run) writeConfig(name string, config *compile.Config, butane bool) erro
 	if err != nil {
 		return err
 	}
-	return r.Out.Write(name+".bu", source, 0o600)
+	return out.Write(name+".bu", source, 0o600)
 }

@@ -44,13 +44,18 @@ func Write(ctx context.Context, run *build.Run, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	out, err := run.Open(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer out.Close()
 	for name, data := range files {
-		if err := run.Out.Write(name, data, modeOf(name)); err != nil {
+		if err := out.Write(name, data, modeOf(name)); err != nil {
 			return Result{}, err
 		}
 	}
 	// The templates name only this run's nodes, even if that is not all of them.
-	_, err = run.Out.Commit(func(name string) bool {
+	_, err = out.Commit(func(name string) bool {
 		return slices.Contains([]string{"configs", "build", "qemu"}, path.Dir(name))
 	})
 	return Result{Files: slices.Sorted(maps.Keys(files)), Boots: export.Boots()}, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/workflow/fleetdiff"
 	"github.com/parbake/parbake/internal/workflow/report"
 )
@@ -44,6 +45,7 @@ func Diff(ctx context.Context, opts DiffOptions) (*fleetdiff.Report, error) {
 			return nil, err
 		}
 		defer checkout.Close()
+		interrupt.IfLeftBehind(ctx, func() { _ = checkout.Close() })
 	}
 	if err := d.read(ctx); err != nil {
 		return nil, err

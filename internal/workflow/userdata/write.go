@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/parbake/parbake/internal/workflow/build"
+	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -39,13 +40,18 @@ type File struct {
 
 // Write writes the user-data of each node of a run, and returns the files in the order of the nodes' names.
 func Write(ctx context.Context, run *build.Run, opts Options) ([]File, error) {
+	out, err := run.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
 	var (
 		mu         sync.Mutex
 		files      []File
 		ofUserData diag.List
 	)
 	ofConfigs, err := run.Compiler.Each(ctx, run.Nodes, func(n *cluster.Node, config *compile.Config) error {
-		file, found, err := opts.writeNode(run, n, config)
+		file, found, err := opts.writeNode(out, run.Dir, n, config)
 		mu.Lock()
 		defer mu.Unlock()
 		files = append(files, file)
@@ -59,7 +65,7 @@ func Write(ctx context.Context, run *build.Run, opts Options) ([]File, error) {
 		return nil, err
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Node, b.Node) })
-	_, err = run.Out.Commit(func(name string) bool {
+	_, err = out.Commit(func(name string) bool {
 		node, ours := nodeOf(name)
 		return ours && run.Replaces(node)
 	})
@@ -70,10 +76,13 @@ func Write(ctx context.Context, run *build.Run, opts Options) ([]File, error) {
 func nodeOf(name string) (node string, ok bool) {
 	name = strings.TrimPrefix(name, publishDir)
 	name = strings.TrimSuffix(name, ".gz.b64")
-	return strings.CutSuffix(name, ".ign")
+	node, ok = strings.CutSuffix(name, ".ign")
+	return node, ok && !strings.Contains(node, "/")
 }
 
-func (o Options) writeNode(run *build.Run, n *cluster.Node, config *compile.Config) (File, diag.List, error) {
+func (o Options) writeNode(
+	out *outdir.Writer, dir string, n *cluster.Node, config *compile.Config,
+) (File, diag.List, error) {
 	var problems diag.List
 	var location string
 	if o.URL != nil {
@@ -90,17 +99,17 @@ func (o Options) writeNode(run *build.Run, n *cluster.Node, config *compile.Conf
 				"block that for pods", n.Name)
 	}
 	name := n.Name + o.Platform.Extension()
-	file := File{Node: n.Name, Path: filepath.Join(run.Dir, name), Size: len(data), Form: form}
+	file := File{Node: n.Name, Path: filepath.Join(dir, name), Size: len(data), Form: form}
 	if form == Pointer {
 		if o.URL.Scheme == "http" || o.URL.Scheme == "tftp" {
 			problems.Warnf(diag.Position{}, "--url",
 				"%s sends the nodes' credentials in the clear; use https, s3 or gs", o.URL.Scheme)
 		}
 		published := publishDir + n.Name + ".ign"
-		file.Publish = filepath.Join(run.Dir, published)
-		if err := run.Out.Write(published, config.Ignition, 0o600); err != nil {
+		file.Publish = filepath.Join(dir, published)
+		if err := out.Write(published, config.Ignition, 0o600); err != nil {
 			return file, problems, err
 		}
 	}
-	return file, problems, run.Out.Write(name, data, 0o600)
+	return file, problems, out.Write(name, data, 0o600)
 }

@@ -3,6 +3,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
@@ -10,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/outdir"
@@ -159,8 +159,8 @@ func (e *Export) isDownload(name string) bool {
 }
 
 // Write replaces the export in a folder, and returns the files that it removed.
-func (e *Export) Write(dir string, inputs output.Inputs) (removed []string, err error) {
-	out, err := outdir.Open(dir, inputs...)
+func (e *Export) Write(ctx context.Context, dir string, options outdir.Options) (removed []string, err error) {
+	out, err := outdir.Open(ctx, dir, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package export
 
 import (
+	"strings"
+
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/pkg/cluster"
 )
@@ -20,7 +22,8 @@ func grubPath(mac netboot.MAC) string     { return "grub/grub.cfg-01-" + mac.Hyp
 
 func (ipxeTree) mirrorDir() string { return "artifacts" }
 
-func (ipxeTree) owns(*Export, string) bool { return true }
+// The files at the top are written by every export, so any other there is another command's.
+func (ipxeTree) owns(_ *Export, name string) bool { return strings.Contains(name, "/") }
 
 func (ipxeTree) configURL(e *Export, t *netboot.Target) string { return e.URL.Join(configPath(t.Name)) }
 
