@@ -8,19 +8,49 @@ import (
 	"github.com/parbake/parbake/e2e/internal/parbake"
 )
 
-// raiseEndpoint gives the control plane the address of kubernetes.endpoint from inside the cluster, as kube-vip does.
-const raiseEndpoint = `apiVersion: v1
-kind: Pod
-metadata: {name: raise-endpoint, namespace: kube-system}
+// vipPod stands for kube-vip as a DaemonSet.
+const vipPod = `apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: vip}
 spec:
-  nodeName: cp1
-  hostNetwork: true
-  automountServiceAccountToken: false
-  containers:
-    - name: raise
-      image: docker.io/library/busybox:latest
-      command: [sh, -c, 'ip address add 192.0.2.10/32 dev eth0; sleep 86400']
-      securityContext: {capabilities: {add: [NET_ADMIN]}}
+  selector: {matchLabels: {app: vip}}
+  template:
+    metadata: {labels: {app: vip}}
+    spec:
+      hostNetwork: true
+      nodeSelector: {node-role.kubernetes.io/control-plane: ""}
+      tolerations: [{operator: Exists}]
+      containers:
+        - {name: vip, image: "docker.io/library/busybox:latest", command: [sleep, "86400"]}
+`
+
+// raiseEndpoint raises the address of kubernetes.endpoint once kube-vip could, in both its forms. As a static pod it
+// takes admin.conf to the local API server. As a DaemonSet it has to run, and to reach the Service kubernetes.
+const raiseEndpoint = `storage:
+  files:
+    - path: /etc/raise-endpoint
+      mode: 0755
+      contents:
+        inline: |
+          #!/bin/bash
+          export KUBECONFIG=/etc/kubernetes/admin.conf KUBECACHEDIR=/run/raise-endpoint
+          await() {
+            until /usr/local/bin/kubectl --request-timeout=3s "$@" 2>/dev/null | grep -q .; do sleep 2; done
+            echo "works: $*"
+          }
+          await --server=https://127.0.0.1:6443 --tls-server-name=kubernetes get leases --namespace=kube-system
+          await --server=https://127.0.0.1:6443 get pods --selector=app=vip --field-selector=status.phase=Running
+          await --server=https://10.233.0.1 get leases --namespace=kube-system
+          ip address add 192.0.2.10/32 dev eth0
+systemd:
+  units:
+    - name: raise-endpoint.service
+      enabled: true
+      contents: |
+        [Service]
+        ExecStart=/etc/raise-endpoint
+        [Install]
+        WantedBy=multi-user.target
 `
 
 // failOnce makes the first start of each unit that others require fail.
@@ -37,7 +67,7 @@ const failOnce = `systemd:
 
 func TestSettingsReachACluster(t *testing.T) {
 	profile := strings.NewReplacer(
-		"{name: cp1,", "{name: cp1, os: fcos, butane: [fail-once.bu], host: {selinux: enforcing},",
+		"{name: cp1,", "{name: cp1, os: fcos, butane: [fail-once.bu, raise-endpoint.bu], host: {selinux: enforcing},",
 		"{name: w1,", "{name: w1, osChannel: lts,",
 	).Replace(parbake.Profile(t, "kubernetes"))
 	s := newSite(t, profile, `
@@ -45,14 +75,15 @@ dns: {clusterOnHost: true}
 labels: {node-role.kubernetes.io/demo: "yes", topology.kubernetes.io/zone: a}
 kubernetes:
   endpoint: 192.0.2.10:6443
-  manifests: [web.yaml, raise-endpoint.yaml]
+  manifests: [web.yaml, vip.yaml]
   maxPods: 50
   nodePortRange: 31000-31999
   extraArgs:
     apiServer: {audit-log-path: '/a $$b "c"'}
     kubelet: {provider-id: 'a "b" $HOME %n'}
 `)
-	s.WriteFile(t, "raise-endpoint.yaml", []byte(raiseEndpoint))
+	s.WriteFile(t, "vip.yaml", []byte(vipPod))
+	s.WriteFile(t, "raise-endpoint.bu", []byte(raiseEndpoint))
 	s.WriteFile(t, "fail-once.bu", []byte(failOnce))
 	root := s.UseIntermediateAuthorities(t, "kubernetes", "etcd", "front-proxy")
 	s.build(t)
@@ -63,6 +94,7 @@ kubernetes:
 	w1.Await(t, patience, `getent hosts outside.example`)
 	// CoreDNS is far from up, and an outside name must not wait for it.
 	w1.Run(t, `systemctl start network-online.target; resolvectl flush-caches; timeout 2 getent hosts outside.example`)
+	cp.Await(t, patience, `journalctl -u raise-endpoint -o cat; ip -o address | grep -F 192.0.2.10/32`)
 	s.awaitReady(t, "cp1", "w1", "w2")
 	s.checkTraffic(t, "w1", "w2")
 	s.checkTraffic(t, "w2", "w1")

@@ -71,7 +71,7 @@ func addKubeconfig(p *plan.Plan, path, server string, user secrets.Request, why 
 // apiServerNames are all the names and addresses under which a client may know an API server.
 func apiServerNames(c *cluster.Cluster) []string {
 	names := append(furtherServerNames(c),
-		c.APIEndpoint().Host, c.Network.Services.Addr().Next().String(),
+		c.APIEndpoint().Host, apiService(c).String(),
 		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc."+c.DNS.Domain,
 	)
 	slices.Sort(names)

@@ -78,6 +78,7 @@ func Add(p *plan.Plan) {
 		addService(p, "parbake-api-gate",
 			"Sends clients to another control-plane node while this one's API server is not ready.")
 	}
+	addLocalAPI(p)
 	addLabels(p)
 	addAddons(p, client)
 }
