@@ -71,13 +71,17 @@ func newProcess(t *testing.T, line string) *process {
 	return p
 }
 
+func stopCode(line string) int {
+	if strings.HasPrefix(line, "diff") {
+		return exitTrouble
+	}
+	return exitRefused
+}
+
 // expectStop waits for a process that has had a signal.
 func (p *process) expectStop(t *testing.T) {
 	t.Helper()
-	want := exitRefused
-	if p.Args[1] == "diff" {
-		want = exitTrouble
-	}
+	want := stopCode(p.Args[1])
 	err := p.Wait()
 	if p.ProcessState.ExitCode() != want || !strings.Contains(p.stderr.String(), "stopped: ") {
 		t.Errorf("%s ended with %v, want exit code %d:\n%s", p.Args[1:], err, want, &p.stderr)
@@ -204,26 +208,29 @@ func TestTheWaitForAnotherRunCanBeEnded(t *testing.T) {
 	}
 }
 
-func TestASignalAmidALargeFleetLeavesTheOldOutput(t *testing.T) {
-	fleet := `version: 1
+// fleetOf returns a cluster file with the workers n0, n1 and so on.
+func fleetOf(workers int) []byte {
+	text := []byte(`version: 1
 name: demo
 os: flatcar
 osVersion: 4459.2.0
 network: {pods: 10.0.0.0/9, services: 10.200.0.0/16}
 nodes:
   - {name: cp1, roles: [control-plane], ip: 192.0.2.11}
-  - {name: first, mac: "52:54:00:00:00:21"}
-`
-	small := fleet
-	for i := range 1000 {
-		fleet += fmt.Sprintf("  - {name: n%d, mac: '52:54:01:00:%02x:%02x'}\n", i, i/256, i%256)
+`)
+	for i := range workers {
+		text = fmt.Appendf(text, "  - {name: n%d, mac: '52:54:01:00:%02x:%02x'}\n", i, i/256, i%256)
 	}
+	return text
+}
+
+func TestASignalAmidALargeFleetLeavesTheOldOutput(t *testing.T) {
 	for _, line := range folderCommands {
 		t.Run(strings.Split(line, " cluster")[0], func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			check(t, os.WriteFile("cluster.yaml", []byte(small), 0o644))
+			check(t, os.WriteFile("cluster.yaml", fleetOf(1), 0o644))
 			stdoutOf(t, line)
-			check(t, os.WriteFile("cluster.yaml", []byte(fleet), 0o644))
+			check(t, os.WriteFile("cluster.yaml", fleetOf(1000), 0o644))
 			before := snapshot(t)
 
 			p := newProcess(t, line)
@@ -239,6 +246,34 @@ nodes:
 	}
 }
 
+func TestASignalAmidABakeLeavesOnlyWholeImages(t *testing.T) {
+	const workers = 300
+	openNewProject(t)
+	check(t, os.WriteFile("cluster.yaml", fleetOf(workers), 0o644))
+	line := "bake --image stock.cpio -o out cluster.yaml"
+	for i := range workers {
+		line += fmt.Sprint(" n", i)
+	}
+	p := newProcess(t, line)
+	var stdout strings.Builder
+	p.Stdout = &stdout
+	check(t, p.Start())
+	await(t, "the first image", func() bool {
+		_, err := os.Stat("out/n0.img")
+		return err == nil
+	})
+	check(t, p.Process.Signal(syscall.SIGTERM))
+	p.expectStop(t)
+
+	entries, err := os.ReadDir("out")
+	check(t, err)
+	for _, entry := range entries {
+		if name := entry.Name(); name != ".gitignore" && !strings.Contains(stdout.String(), "Wrote out/"+name+",") {
+			t.Errorf("%s is left, and was not reported as written", name)
+		}
+	}
+}
+
 func TestAnInterruptedCommandWritesNothing(t *testing.T) {
 	openNewProject(t)
 	// With the secrets and the lock in place, each command goes straight to its own work.
@@ -249,6 +284,7 @@ func TestAnInterruptedCommandWritesNothing(t *testing.T) {
 	cancel()
 	for _, line := range append([]string{
 		"validate cluster.yaml",
+		"diff cluster.yaml cluster.yaml",
 		"kubeconfig cluster.yaml -o kubeconfig",
 		"import kubespray hosts -o imported.yaml",
 		"bake cluster.yaml installed --image stock.cpio -o baked.img",
@@ -256,7 +292,7 @@ func TestAnInterruptedCommandWritesNothing(t *testing.T) {
 	}, folderCommands...) {
 		var stderr bytes.Buffer
 		a := &app{stdout: io.Discard, stderr: &stderr}
-		if code := a.run(interrupted, strings.Fields(line)); code != exitRefused {
+		if code := a.run(interrupted, strings.Fields(line)); code != stopCode(line) {
 			t.Errorf("%s: exit code %d\n%s", line, code, &stderr)
 		}
 		expectUnchanged(t, before)

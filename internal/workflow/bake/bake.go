@@ -131,6 +131,9 @@ func (b *Baker) check(ctx context.Context, stock *image.Image, j job) error {
 }
 
 func (b *Baker) write(ctx context.Context, stock *image.Image, j job) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	result, err := stock.Bake(ctx, j.out, j.config, j.options)
 	if err != nil {
 		return err
