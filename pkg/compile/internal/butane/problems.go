@@ -13,21 +13,13 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-// oneForEachKey keeps the first problem of a key. A decimal mode, for one, draws a second remark on its sticky bit.
-func oneForEachKey(problems diag.List) diag.List {
-	type place struct {
-		key string
-		// at is set only for a problem that has no key, such as one of syntax.
-		at diag.Position
-	}
-	seen := map[place]bool{}
+// oneForEachPlace keeps the first problem of a key or a position.
+// A decimal mode, for one, draws a second remark on its sticky bit.
+func oneForEachPlace(problems diag.List) diag.List {
+	keys, positions := map[string]bool{}, map[diag.Position]bool{}
 	return slices.DeleteFunc(problems, func(p diag.Problem) bool {
-		here := place{key: p.Key}
-		if p.Key == "" {
-			here.at = p.Position
-		}
-		repeated := seen[here]
-		seen[here] = true
+		repeated := positions[p.Position] || p.Key != "" && keys[p.Key]
+		keys[p.Key], positions[p.Position] = true, true
 		return repeated
 	})
 }

@@ -35,7 +35,7 @@ func Translate(doc *yamldoc.Value, text []byte, system *platform.Facts, filesDir
 	if _, explained := errors.AsType[common.ErrUnmarshal](err); err != nil && (explained || !found.IsFatal()) {
 		ofButane = append(ofButane, yamldoc.SyntaxProblems(doc.Pos().File, text, err)...)
 	}
-	problems = oneForEachKey(slices.Concat(d.checkAdditions(doc), d.checkMirrorLayout(doc), ofTrees, ofButane))
+	problems = oneForEachPlace(slices.Concat(d.checkAdditions(doc), d.checkMirrorLayout(doc), ofTrees, ofButane))
 	if problems.HasErrors() {
 		return types.Config{}, problems
 	}

@@ -6,4 +6,13 @@ import "github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 // Check reports the problems of a node's disks.
 func Check(c *merged.Config) {
 	checkKernelArguments(c)
+	checkUnits(c)
+	if s := c.Storage; len(s.Disks)+len(s.Raid)+len(s.Luks)+len(s.Filesystems) == 0 {
+		return
+	}
+	s := newStorage(c)
+	s.checkDevices()
+	s.checkSystemIsKept()
+	s.checkPartitions()
+	s.checkFilesystemPaths()
 }
