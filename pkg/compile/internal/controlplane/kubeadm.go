@@ -55,7 +55,7 @@ var sharedConfig = plan.Shared(func(c *cluster.Cluster, s sharedSettings) string
 func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 	minor := catalog.ForMinor(s.version.Minor)
 	extra := c.Kubernetes.ExtraArgs
-	return kube.Object{
+	config := kube.Object{
 		"apiVersion":                minor.KubeadmAPI,
 		"kind":                      "ClusterConfiguration",
 		"clusterName":               c.Name,
@@ -83,6 +83,12 @@ func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 		"controllerManager": kube.Object{"extraArgs": arguments(controllerManagerFlags(c), extra.ControllerManager)},
 		"scheduler":         kube.Object{"extraArgs": arguments(map[string]string{}, extra.Scheduler)},
 	}
+	for _, pod := range Pods(c) {
+		if volumes := pod.extraVolumes(); volumes != nil {
+			config[pod.Key].(kube.Object)["extraVolumes"] = volumes
+		}
+	}
+	return config
 }
 
 func apiServerFlags(c *cluster.Cluster) map[string]string {

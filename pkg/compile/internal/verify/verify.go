@@ -7,6 +7,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/components"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/containers"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/disks"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/files"
@@ -25,6 +26,7 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 	units.Check(c)
 	network.Check(c)
 	containers.Check(c)
+	components.Check(c)
 	if !c.Problems.HasErrors() {
 		checkSchema(c)
 	}
@@ -32,4 +34,4 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 }
 
 // Cluster returns the problems of settings that are the same on every node.
-func Cluster(*cluster.Cluster) diag.List { return nil }
+func Cluster(c *cluster.Cluster) diag.List { return components.Settings(c) }
