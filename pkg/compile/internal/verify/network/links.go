@@ -1,0 +1,128 @@
+package network
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/flannel"
+	"github.com/parbake/parbake/pkg/compile/internal/network"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
+)
+
+const (
+	overlayFile = network.NetworkdDir + "00-parbake-overlay.network"
+	// ownPrefix starts the names of the files for the node's link and for those under it.
+	ownPrefix = network.NetworkdDir + "10-parbake"
+)
+
+// checkMatch finds a .network file that matches no link, or one that parbake's own files are for.
+func checkMatch(c *merged.Config, f file) {
+	settings, known := withDropIns(c, f)
+	if !known {
+		return
+	}
+	conditions := matchOf(settings)
+	if len(conditions) == 0 {
+		c.Report(rule.NetworkdNoMatch, c.At("path", f.Path),
+			"%s has no condition in [Match], so systemd-networkd ignores it; add [Match] with Name= and the NIC's name",
+			f.Path)
+		return
+	}
+	if !checkOverlayLinks(c, f, settings, conditions) && ownItem(c, f.Path) == nil {
+		checkOwnLinks(c, f, conditions)
+	}
+}
+
+// withDropIns returns all the settings of a .network file, and whether they are known at build time.
+func withDropIns(c *merged.Config, f file) (all *ini, known bool) {
+	all = &ini{settings: slices.Clone(readNetworkd(f.Text).settings)}
+	for _, dropIn := range c.TextsUnder(f.Path + ".d/") {
+		if dropIn.Contents == "" {
+			return nil, false // Ignition may download it
+		}
+		if isReadByNetworkd(dropIn.Path) {
+			all.settings = append(all.settings, readNetworkd(dropIn).settings...)
+		}
+	}
+	return all, true
+}
+
+// checkOverlayLinks reports whether it has found a problem.
+func checkOverlayLinks(c *merged.Config, f file, settings *ini, conditions match) bool {
+	isTrue := func(section, key string) bool {
+		value := strings.ToLower(settings.get(section, key).value)
+		return !slices.Contains([]string{"", "0", "no", "n", "false", "f", "off"}, value)
+	}
+	if f.Path > overlayFile || !c.Node.RunsFlannel() || !runsContainers(c) || isTrue("Link", "Unmanaged") {
+		return false
+	}
+	links := overlayLinks(c)
+	i := slices.IndexFunc(links, conditions.selects)
+	if i < 0 {
+		return false
+	}
+	byNameAlone := len(conditions) == 1 && conditions["Name"] != nil
+	keeps := isTrue("Network", "KeepConfiguration") || isTrue("Network", "KeepMaster")
+	c.Report(rule.NetworkdTakesOverlay.WarningIf(keeps || !byNameAlone), c.At("path", f.Path),
+		"the [Match] of %s also selects %s, and the file sorts before %s, so systemd-networkd would take the link "+
+			"from the overlay; narrow the match, or start the file's name with 20-",
+		f.Path, links[i].name, path.Base(overlayFile))
+	return true
+}
+
+func overlayLinks(c *merged.Config) []link {
+	bridge := "cni0"
+	if c.Node.RunsDocker() {
+		bridge = "docker0"
+	}
+	links := []link{{name: bridge, kind: "bridge"}, {name: "veth1a2b3c4", kind: "veth"}}
+	if tunnel := flannel.Tunnel(c.Cluster); tunnel != "" {
+		links = slices.Insert(links, 0, link{name: tunnel, kind: string(c.Cluster.Flannel.Backend)})
+	}
+	return links
+}
+
+// checkOwnLinks holds a file against each link that parbake configures. The first file that matches a link wins.
+func checkOwnLinks(c *merged.Config, f file, conditions match) {
+	for _, own := range c.TextsUnder(ownPrefix) {
+		if path.Ext(own.Path) != ".network" || c.FromSnippet(own.Path) {
+			continue
+		}
+		l := linkOf(c.Node, readNetworkd(own))
+		if !conditions.selects(l) {
+			continue
+		}
+		const remedy = "put your settings in a drop-in in %[3]s.d/, or use skip: [network]"
+		if f.Path < own.Path {
+			c.Report(rule.NetworkTakesLink, c.At("path", f.Path),
+				"%s matches %s and sorts before parbake's file, so the link loses its settings from the cluster file; "+
+					remedy, f.Path, cmp.Or(l.name, l.mac), own.Path)
+			return
+		}
+		if conditions.selectsOnly(l) {
+			c.Report(rule.NetworkdShadowed, c.At("path", f.Path),
+				"%s is for %s, which parbake's file matches first, so systemd-networkd ignores it; "+remedy,
+				f.Path, cmp.Or(l.name, l.mac), own.Path)
+			return
+		}
+	}
+}
+
+// linkOf returns the link that one of parbake's own files is for.
+func linkOf(n *cluster.Node, own *ini) link {
+	l := link{
+		name: own.get("Match", "Name").value,
+		mac:  cmp.Or(own.get("Match", "MACAddress").value, own.get("Match", "PermanentMACAddress").value),
+	}
+	switch {
+	case n.Link.Bond != nil && l.name == cluster.BondName:
+		l.kind = "bond"
+	case n.Link.VLAN != 0 && l.name == n.LinkName():
+		l.kind = "vlan"
+	}
+	return l
+}
