@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parbake/parbake/e2e/internal/cache"
 	"github.com/parbake/parbake/e2e/internal/lab"
 	"github.com/parbake/parbake/e2e/internal/mistake"
 	"github.com/parbake/parbake/e2e/internal/parbake"
@@ -43,7 +44,7 @@ func readKeyfile(t *testing.T, f mistake.Form) error {
 }
 
 // download boots the node at a site with a web server on its segment, and one beyond that only a proxy reaches.
-// There is DHCP, without a gateway, if the case says so.
+// There is DHCP, without a gateway, if the case says so. The stand-in has a network only while it fetches configs.
 func download(t *testing.T, f mistake.Form) error {
 	node := f.Node(t)
 	network := lab.NewNetwork(t)
@@ -55,7 +56,10 @@ func download(t *testing.T, f mistake.Form) error {
 	})
 	network.Serve(t, lab.Services+":80", nil, files)
 	network.Serve(t, lab.Remote+":80", nil, files)
-	settings := write(t, "tinyproxy.conf", "Port 3128\nListen "+lab.Services+"\n")
+	settings := filepath.Join(t.TempDir(), "tinyproxy.conf")
+	if err := os.WriteFile(settings, []byte("Port 3128\nListen "+lab.Services+"\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	network.Start(t, "tinyproxy", "-d", "-c", settings).AwaitLog(t, patience, "Accepting connections")
 
 	m := network.NewMachine(t, node.Spec)
@@ -97,44 +101,30 @@ func bootTwins(t *testing.T, f mistake.Form) error {
 	return nil
 }
 
-// runCoreDNS runs it as in a pod: in a network namespace of its own, with the resolver that the kubelet hands on.
+// forwardAsInAPod gives CoreDNS the resolver that the kubelet hands to pods, and the loopback addresses to itself.
+const forwardAsInAPod = `
+	source /etc/parbake/kubelet.env
+	systemctl start network-online.target
+	curl --silent --fail --output /opt/bin/coredns http://` + lab.Services + `/coredns
+	chmod +x /opt/bin/coredns
+	cp --dereference "$RESOLV_CONF" /run/pod-resolv.conf
+	systemctl mask --now systemd-resolved
+
+	printf '.:53 {\nloop\nforward . /run/pod-resolv.conf\n}\n' >/run/Corefile
+	/opt/bin/coredns -conf /run/Corefile &>/run/coredns.log &
+	until /usr/lib/standin/busybox nslookup -type=a -timeout=1 outside.example 127.0.0.1 >/dev/null; do
+		kill -0 $! || { cat /run/coredns.log; exit 1; }
+	done`
+
+// runCoreDNS fails if CoreDNS exits before it has resolved an outside name.
 func runCoreDNS(t *testing.T, f mistake.Form) error {
 	node := f.Node(t)
-	m := newSite(t, node).NewMachine(t, node.Spec)
+	network := newSite(t, node)
+	network.Serve(t, lab.Services+":80", nil, http.FileServer(http.Dir(cache.Path("bin"))))
+	m := network.NewMachine(t, node.Spec)
 	m.PowerOn(t)
-	inherited := m.Await(t, patience, `source /etc/parbake/kubelet.env; cat "$RESOLV_CONF"`)
-
-	pod := lab.NewNetwork(t)
-	pod.ServeDNS(t, "--bind-interfaces", "--listen-address="+lab.Nameserver)
-	corefile := ".:53 {\nbind 127.0.0.1 127.0.0.53\nlog\nloop\nforward . " + write(t, "resolv.conf", inherited) + "\n}\n"
-	coredns := pod.Start(t, "coredns", "-conf", write(t, "Corefile", corefile))
-	// The plugin loop asks for a random name. The upstream server denies it, unless the question comes back.
-	lab.Eventually(t, patience, func() error {
-		if coredns.Exited() || strings.Contains(coredns.Log(), "NXDOMAIN") {
-			return nil
-		}
-		return fmt.Errorf("CoreDNS has no answer yet: %s", coredns.Log())
-	})
-	if coredns.Exited() {
-		return fmt.Errorf("CoreDNS has exited: %s", coredns.Log())
-	}
-	return nil
-}
-
-func newSite(t *testing.T, node parbake.Node) *lab.Network {
-	t.Helper()
-	network := lab.NewNetwork(t)
-	network.ServeDNS(t, lab.DHCP(parbake.Leases([]parbake.Node{node}))...)
-	return network
-}
-
-func write(t *testing.T, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	_, err := m.Try(forwardAsInAPod)
+	return err
 }
 
 // bootOwnKernel runs the probe in a VM, whose boot loader already has the config's kernel arguments.
@@ -152,4 +142,11 @@ func bootOwnKernel(t *testing.T, f mistake.Form) error {
 	vm.Await(t, 5*time.Minute, "systemctl is-active systemd-sysctl")
 	_, err := vm.Try(f.Case.Probe)
 	return err
+}
+
+func newSite(t *testing.T, node parbake.Node) *lab.Network {
+	t.Helper()
+	network := lab.NewNetwork(t)
+	network.ServeDNS(t, lab.DHCP(parbake.Leases([]parbake.Node{node}))...)
+	return network
 }
