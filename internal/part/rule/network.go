@@ -105,7 +105,7 @@ var (
 	SysctlBreaksOverlay = Network.warningRule("sysctl-breaks-overlay",
 		"A sysctl that turns forwarding or bridge filtering off, in a file that wins over parbake's.",
 		"Containers are cut off. A runtime may turn forwarding on again, until the sysctls are next applied.")
-	SysctlOverridden = Network.warningRule("sysctl-overridden",
+	SysctlTooEarly = Network.warningRule("sysctl-too-early",
 		"A sysctl to which parbake's file, `90-parbake.conf`, later gives another value.",
 		"It has no effect.")
 )

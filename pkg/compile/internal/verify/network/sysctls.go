@@ -68,7 +68,7 @@ func reportOverridden(c *merged.Config, s, winner sysctl, isNeeded bool) {
 	if isNeeded {
 		remedy = "remove the line, since containers need that value"
 	}
-	c.Report(rule.SysctlOverridden, c.AtLine(s.file, s.line),
+	c.Report(rule.SysctlTooEarly, c.AtLine(s.file, s.line),
 		"%s = %s has no effect, since %s is read later and sets it to %s; %s",
 		s.key, s.value, ownSysctls, winner.value, remedy)
 }
