@@ -76,6 +76,9 @@ func (c *checker) addObject(v kubedoc.Value, apiVersion, kind string) {
 	case apiVersion == "" || kind == "":
 		c.report(rule.ManifestNotObject, v,
 			"this is not a Kubernetes object, so kubectl would refuse it; give it an apiVersion and a kind")
+		if !v.Get("metadata").IsSet() {
+			return // it was not meant to make anything
+		}
 	case kind == "List" && group == "":
 		c.report(rule.ManifestNotObject, v,
 			"kubectl refuses a List that has no list of items, or that is inside another; list the objects themselves")
