@@ -29,12 +29,20 @@ var fedoraCoreOS = Facts{
 		"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow",
 		"/etc/chrony.conf", "/etc/sysconfig/chronyd", // config overlay.d/20platform-chrony
 		"/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d/40-disable-passwords.conf", // docs: authentication
-		"/etc/sudoers.d/coreos-sudo-group", // config overlay.d/05core
+		"/etc/sudoers", "/etc/sudoers.d/coreos-sudo-group", // config overlay.d/05core
 	},
-	ShippedLinks: []string{"/etc/resolv.conf", "/etc/os-release"},
-	Units:        fedoraCoreOSUnits,
-	FullPreset:   true, // fedoraproject.org/wiki/Changes/Preset_All_Systemd_Units_on_First_Boot; systemd#15205
-	Accounts:     fedoraCoreOSAccounts,
+	ShippedLinks:    []string{"/etc/resolv.conf", "/etc/os-release"},
+	FullDirectories: []string{"/etc/pki/ca-trust"},
+	EmptyDirectories: []string{ // config 40ignition-ostree/ignition-ostree-populate-var.sh
+		"/var/home", "/var/lib", "/var/log", "/var/mnt", "/var/opt", "/var/roothome", "/var/srv", "/var/usrlocal",
+	},
+	Mounts: []string{"/etc", "/var"}, // docs: storage
+
+	Units:      fedoraCoreOSUnits,
+	FullPreset: true, // fedoraproject.org/wiki/Changes/Preset_All_Systemd_Units_on_First_Boot; systemd#15205
+	Accounts:   fedoraCoreOSAccounts,
+	// docs: authentication; config overlay.d/05core
+	Logins: Logins{Sudoers: "/etc/sudoers", AdminSudoers: "/etc/sudoers.d/coreos-sudo-group"},
 
 	Network:     NM,
 	TimeConfigs: []TimeConfig{{Service: Chrony, Path: "/etc/chrony.conf"}}, // config overlay.d/20platform-chrony

@@ -40,8 +40,20 @@ var flatcar = Facts{
 		"/etc/inputrc", "/etc/lsb-release", "/etc/motd", "/etc/nsswitch.conf", "/etc/profile",
 		"/etc/profile.d/flatcar-profile.sh", "/etc/shells", "/etc/sudo.conf", "/etc/vim/vimrc",
 	},
+	FullDirectories: []string{"/etc/ssl/certs"}, // docs: adding-certificate-authorities
+	// baselayout tmpfiles.d/baselayout{,-etc,-home}.conf
+	EmptyDirectories: []string{"/etc/sudoers.d", "/home/core/.ssh", "/media", "/mnt", "/opt/bin", "/root", "/var/log"},
+	// github.com/flatcar/bootengine 99setup-root/initrd-setup-root
+	Mounts: []string{"/usr", "/etc", "/oem"},
+
 	Units:    flatcarUnits,
 	Accounts: flatcarAccounts,
+	Logins: Logins{
+		MergesKeys:   true,                                      // see SSHKeysUnit
+		Mended:       []string{"/home/core", "/home/core/.ssh"}, // baselayout tmpfiles.d/baselayout-home.conf
+		Sudoers:      "/usr/share/baselayout/sudoers",           // baselayout baselayout/sudo.conf
+		AdminSudoers: "/usr/share/baselayout/sudoers",
+	},
 
 	Network:      Networkd,
 	DHCPNetworks: []string{"yy-pxe.network", "yy-vmware.network", "zz-default.network"}, // init systemd/network

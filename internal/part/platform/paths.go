@@ -1,7 +1,9 @@
 package platform
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +31,29 @@ func (f *Facts) RealPath(path string) string {
 	return path
 }
 
+// RealDirectory is RealPath for a path whose last part is followed too.
+func (f *Facts) RealDirectory(path string) string {
+	if target, ok := f.Aliases[path]; ok {
+		return target
+	}
+	return f.RealPath(path)
+}
+
+// ShipsDirectory reports whether a real path is known to be a directory before Ignition writes.
+func (f *Facts) ShipsDirectory(realPath string) bool {
+	return f.ShipsFilesIn(realPath) || anyIn(f.EmptyDirectories, realPath)
+}
+
+// ShipsFilesIn reports whether a real path is known to be a directory that holds files of the system.
+func (f *Facts) ShipsFilesIn(realPath string) bool {
+	isFile := slices.Contains(f.Shipped, realPath) || slices.Contains(f.ShippedLinks, realPath)
+	return !isFile &&
+		(anyIn(f.Shipped, realPath) || anyIn(f.ShippedLinks, realPath) || anyIn(f.FullDirectories, realPath))
+}
+
+// MountOf returns the system's mount point that a real path lies on.
+func (f *Facts) MountOf(realPath string) string { return cmp.Or(treeOf(realPath, f.Mounts), "/") }
+
 // VanishingTree returns the tree that would hide a real path once the system is up, or "".
 func VanishingTree(realPath string) string { return treeOf(realPath, vanishing) }
 
@@ -45,9 +70,19 @@ func (f *Facts) ReadOnlyTree(realPath string) string {
 
 func treeOf(path string, trees []string) string {
 	for _, tree := range trees {
-		if rest, ok := strings.CutPrefix(path, tree); ok && (rest == "" || rest[0] == '/') {
+		if InTree(path, tree) {
 			return tree
 		}
 	}
 	return ""
+}
+
+func anyIn(paths []string, tree string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return InTree(path, tree) })
+}
+
+// InTree reports whether a clean path is the directory tree, or lies below it.
+func InTree(path, tree string) bool {
+	rest, ok := strings.CutPrefix(path, tree)
+	return ok && (rest == "" || rest[0] == '/' || tree == "/")
 }

@@ -33,6 +33,16 @@ type HostsLinker struct{ Unit, Target string }
 // File is a file with fixed contents.
 type File struct{ Path, Contents string }
 
+// Logins is how sshd and sudo are set up.
+type Logins struct {
+	// MergesKeys tells that a unit makes authorized_keys anew from authorized_keys.d. Otherwise sshd reads both.
+	MergesKeys bool
+	// Mended are the directories that get their owner and mode back at each boot.
+	Mended []string
+	// Sudoers is the file that sudo starts with. AdminSudoers is the one that lets Admin in with no password.
+	Sudoers, AdminSudoers string
+}
+
 // Facts describes one operating system.
 type Facts struct {
 	Title string
@@ -49,11 +59,16 @@ type Facts struct {
 	Aliases map[string]string
 	// Shipped lists files that already exist when Ignition runs; ShippedLinks those that are symlinks.
 	Shipped, ShippedLinks []string
+	// FullDirectories and EmptyDirectories exist too, besides the parents of those files and links.
+	FullDirectories, EmptyDirectories []string
+	// Mounts are the file systems that are mounted on the root while Ignition writes.
+	Mounts []string
 	// Units lists the shipped units that a config may enable or disable, besides those of every systemd.
 	Units []string
 	// FullPreset tells whether the first boot also deletes the links to each unit that no preset enables.
 	FullPreset bool
 	Accounts   Accounts
+	Logins     Logins
 
 	Network NetworkManager
 	// DHCPNetworks names the shipped networkd files that run DHCP on any card.

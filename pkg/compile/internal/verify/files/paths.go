@@ -1,11 +1,9 @@
 package files
 
 import (
+	"path"
 	"slices"
 	"strings"
-
-	"github.com/coreos/ignition/v2/config/util"
-	"github.com/coreos/ignition/v2/config/v3_4/types"
 
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/record"
@@ -14,101 +12,139 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
-func checkPaths(c *merged.Config) {
-	byRealPath := make(map[string]merged.Path, len(c.Paths))
-	for _, n := range c.Paths {
-		checkWritable(c, n)
-		checkShipped(c, n)
-		if other, taken := byRealPath[n.RealPath]; taken {
-			c.Report(rule.PathClash, c.At("path", n.Path, other.Path),
+// indexPaths reports the entries that land on one path.
+func (r *root) indexPaths() {
+	r.byRealPath = make(map[string]*merged.Path, len(r.Paths))
+	for i, p := range r.Paths {
+		if other, taken := r.byRealPath[p.RealPath]; taken {
+			r.report(rule.PathClash, r.At("path", p.Path, other.Path),
 				"%s and %s are one path on %s, and Ignition would stop; use one spelling",
-				other.Path, n.Path, c.OS.Title)
+				other.Path, p.Path, r.OS.Title)
 		}
-		byRealPath[n.RealPath] = n
+		r.byRealPath[p.RealPath] = &r.Paths[i]
 	}
-	for _, n := range c.Paths {
-		for dir := range platform.Parents(n.RealPath) {
-			if above, ok := byRealPath[dir]; ok && above.Kind != merged.Directory {
-				c.Report(rule.PathThroughLink, c.At("path", n.Path, above.Path),
-					"%s lies below %s, which this config makes a %s; use a path in a real directory",
-					n.Path, above.Path, above.Kind)
-			}
-		}
-	}
-	for _, u := range c.Systemd.Units {
-		checkNotAlsoAFile(c, u, byRealPath)
-	}
-	if c.FromSnippet(record.Path) && c.Has(record.Path) {
-		c.Report(rule.PathClash, c.At("path", record.Path),
+}
+
+func (r *root) checkRecord() {
+	if r.FromSnippet(record.Path) && r.Has(record.Path) {
+		r.report(rule.PathClash, r.At("path", record.Path),
 			"%s is parbake's record of the node's config; choose another path", record.Path)
 	}
 }
 
-func checkNotAlsoAFile(c *merged.Config, u types.Unit, byRealPath map[string]merged.Path) {
-	check := func(path string) {
-		if _, clash := byRealPath[path]; clash {
-			c.Report(rule.PathClash, c.At("path", path),
-				"%s is also written as a unit or drop-in; to replace that, list it under systemd.units", path)
+// The limits of Linux, in bytes.
+const (
+	longestName = 255
+	longestPath = 4095
+	// Ignition puts this before each path.
+	sysroot = "/sysroot"
+)
+
+func (r *root) checkSpelling(p *merged.Path) {
+	refuse := func(key, format string, args ...any) {
+		r.blame(p, key, rule.PathInvalid, format, args...)
+	}
+	target := valueOf(p.Target)
+	switch {
+	case strings.ContainsRune(p.Path, 0):
+		refuse("path", "%q holds a NUL, so Ignition would stop; remove it", p.Path)
+	case strings.ContainsRune(target, 0):
+		refuse("target", "%q holds a NUL, so Ignition would stop; remove it", target)
+	case len(sysroot)+len(p.RealPath) > longestPath:
+		refuse("path", "%.40q... has %d bytes, so Ignition would stop; shorten it to %d",
+			p.Path, len(p.RealPath), longestPath-len(sysroot))
+	case len(target) > longestPath:
+		refuse("target", "%.40q... has %d bytes, so Ignition would stop; shorten it to %d",
+			target, len(target), longestPath)
+	case len(p.Path) > longestName:
+		for name := range strings.SplitSeq(p.Path, "/") {
+			if len(name) > longestName {
+				refuse("path", "the name %.40q... has %d bytes, so Ignition would stop; shorten it to %d",
+					name, len(name), longestName)
+			}
 		}
 	}
-	if u.Contents != nil {
-		check(entry.UnitDir + u.Name)
-	}
-	for _, dropIn := range u.Dropins {
-		check(entry.DropInPath(u.Name, dropIn.Name))
+}
+
+// checkParents refuses a path with a parent that is not a directory.
+func (r *root) checkParents(p *merged.Path) {
+	for dir := range platform.Parents(p.RealPath) {
+		switch above := r.byRealPath[dir]; {
+		case above == nil || above.Kind == merged.Directory:
+		case above.Kind == merged.File:
+			r.refuseBelowFile(p.Path, above)
+		default:
+			r.checkBelowLink(p, above)
+		}
 	}
 }
 
-// checkShipped refuses an entry that would meet one of the system's own files or links.
-func checkShipped(c *merged.Config, n merged.Path) {
-	if util.IsTrue(n.Overwrite) {
+func (r *root) refuseBelowFile(below string, file *merged.Path) {
+	if !r.FromSnippet(file.Path) {
+		r.report(rule.PathBelowFile, r.At("path", below),
+			"%s lies below %s, which parbake makes a file, so Ignition would stop; choose another directory",
+			below, file.Path)
 		return
 	}
-	switch {
-	// A link over a link passes if both have one target, and the system's is not known.
-	case slices.Contains(c.OS.ShippedLinks, n.RealPath) && n.Kind != merged.Link:
-		c.Report(rule.PathThroughLink, c.At("path", n.Path), "%s is a symbolic link on %s, and Ignition stops at one; "+
-			"give the file's whole contents, with overwrite: true", n.Path, c.OS.Title)
-	case slices.Contains(c.OS.Shipped, n.RealPath) && !n.Keeps:
-		c.Report(rule.PathShipped, c.At("overwrite", n.Path), "%s already exists on %s, so Ignition would stop; "+
-			"set overwrite: true, or use append", n.Path, c.OS.Title)
+	if !r.FromSnippet(below) {
+		below = "files of parbake's" // these differ between nodes
 	}
+	r.blame(file, "path", rule.PathBelowFile,
+		"%s must be a directory, since it holds %s, so Ignition would stop; "+
+			"add the file's name to the path, or list it under directories", file.Path, below)
 }
 
-func checkWritable(c *merged.Config, n merged.Path) {
-	refuse := func(r rule.Rule, format string, args ...any) { c.Report(r, c.At("path", n.Path), format, args...) }
-
-	target, isAlias := c.OS.Aliases[n.Path]
-	replacesAlias := util.IsTrue(n.Overwrite) && strings.HasPrefix(n.Path, "/etc/")
-	if isAlias && !replacesAlias {
-		refuse(rule.PathThroughLink,
-			"%s is a symbolic link on %s, and Ignition stops at one; use %s", n.Path, c.OS.Title, target)
+// checkBelowLink follows Ignition. Its validator refuses a path that is spelt with the link. Any other is
+// left to the kernel, for which an absolute target lies in the initramfs, and a relative one in the system.
+func (r *root) checkBelowLink(p, link *merged.Path) {
+	target := valueOf(link.Target)
+	if !path.IsAbs(target) && !strings.HasPrefix(p.Path, link.Path+"/") {
 		return
 	}
-	if isOnOwnMount(c, n.Path) {
+	if !r.FromSnippet(p.Path) {
+		r.blame(link, "path", rule.PathThroughLink,
+			"%s cannot be a link, since parbake writes below it and Ignition cannot write through one; "+
+				"mount the other folder here instead", link.Path)
 		return
 	}
-	vanishing := platform.VanishingTree(n.RealPath)
-	readOnly := c.OS.ReadOnlyTree(n.RealPath)
-	switch {
-	case strings.HasPrefix(n.Path, "/run/flannel/"):
-		refuse(rule.PathVanishes, "%s would not survive boot; flanneld writes it, so remove this entry", n.Path)
-	case vanishing != "":
-		refuse(rule.PathVanishes, "%s would not survive boot, since %s is mounted later; "+
-			"use /etc/tmpfiles.d, /etc/sysctl.d or a udev rule", n.Path, vanishing)
-	case readOnly == "/boot":
-		refuse(rule.PathReadOnly, "%s: %s does not mount /boot for Ignition, which would stop; "+
-			"add /dev/disk/by-label/boot to storage.filesystems, with path: /boot and format: ext4",
-			n.Path, c.OS.Title)
-	case readOnly != "":
-		refuse(rule.PathReadOnly, "%s: %s is read-only on %s; put programs in %s, and other files under /etc or /var",
-			n.Path, readOnly, c.OS.Title, c.OS.BinDir)
-	}
+	r.blame(p, "path", rule.PathThroughLink,
+		"%s lies below %s, which this config makes a link, and Ignition cannot write through one; use %s",
+		p.Path, link.Path, destinationOf(link)+strings.TrimPrefix(p.RealPath, link.RealPath))
 }
 
-// isOnOwnMount reports whether a path lies in a file system that the config has Ignition mount.
-func isOnOwnMount(c *merged.Config, path string) bool {
-	return slices.ContainsFunc(c.Storage.Filesystems, func(f types.Filesystem) bool {
-		return f.Path != nil && strings.HasPrefix(path+"/", strings.TrimSuffix(*f.Path, "/")+"/")
-	})
+// destinationOf returns the absolute path that a symbolic link leads to.
+func destinationOf(link *merged.Path) string {
+	if target := valueOf(link.Target); !path.IsAbs(target) {
+		return path.Join(path.Dir(link.RealPath), target)
+	}
+	return path.Clean(*link.Target)
+}
+
+// checkUnits refuses an entry that is in the way of a unit or a drop-in, which Ignition writes last.
+func (r *root) checkUnits(p *merged.Path) {
+	if !platform.InTree(p.Path, "/etc/systemd") {
+		return
+	}
+	writers := 0
+	for _, text := range r.TextsUnder(p.Path) {
+		if text.Path != p.Path {
+			break
+		}
+		writers++
+	}
+	if p.Kind != merged.File {
+		writers++ // it has no text of its own
+	}
+	if writers > 1 {
+		r.blame(p, "path", rule.PathClash,
+			"%s is also written as a unit or drop-in, so Ignition would stop; "+
+				"to replace that, list it under systemd.units", p.Path)
+		return
+	}
+	if p.Kind == merged.File {
+		below := r.TextsUnder(p.Path + "/")
+		if i := slices.IndexFunc(below, func(t *entry.Text) bool { return r.byRealPath[t.Path] == nil }); i >= 0 {
+			r.refuseBelowFile(below[i].Path, p)
+		}
+	}
 }

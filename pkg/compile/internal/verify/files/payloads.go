@@ -11,34 +11,52 @@ import (
 )
 
 // checkPayloads reports what Ignition, and then Linux, would make of each file's contents.
-func checkPayloads(c *merged.Config) {
-	for _, e := range c.Entries {
-		if _, isFile := e.Element.(types.File); isFile {
-			checkPayload(c, e.Name, e.Payload)
-			checkLineEndings(c, e.Texts[0])
+func (r *root) checkPayloads() {
+	for _, e := range r.Entries {
+		if file, isFile := e.Element.(types.File); isFile {
+			r.checkPayload(e.Name, e.Payload)
+			r.checkScript(e.Texts[0], valueOf(file.Mode)&0o111 != 0)
 		}
 	}
 }
 
-func checkPayload(c *merged.Config, path string, payload entry.Payload) {
+func (r *root) checkPayload(path string, payload entry.Payload) {
 	if payload.Unreadable != nil {
-		c.Report(rule.FileNotGzip, c.At("contents.compression", path),
-			"%s cannot be unpacked (%v); remove compression unless the contents are gzip already",
-			path, payload.Unreadable)
+		r.report(rule.FileNotGzip, r.atResource("compression", path),
+			"%s cannot be unpacked (%v), so Ignition would stop; "+
+				"remove compression unless the contents are gzip already", path, payload.Unreadable)
 	}
 	if payload.TrueHash != "" {
-		c.Report(rule.FileWrongHash, c.At("contents.verification.hash", path),
-			"the contents of %s hash to %s; correct the hash, or remove it", path, payload.TrueHash)
+		r.report(rule.FileWrongHash, r.atResource("verification.hash", path),
+			"the contents of %s hash to %s, so Ignition would stop; correct the hash, or remove it",
+			path, payload.TrueHash)
 	}
 }
 
-func checkLineEndings(c *merged.Config, file *entry.Text) {
-	if !strings.HasPrefix(file.Contents, "#!") {
+// atResource returns a key of a file's contents, or what is appended to a file that has none.
+func (r *root) atResource(key, path string) merged.Place {
+	if file, _ := r.Find(path); file.Keeps {
+		return r.At("append.0."+key, path)
+	}
+	return r.At("contents."+key, path)
+}
+
+func (r *root) checkScript(file *entry.Text, isExecutable bool) {
+	script, hasMark := strings.CutPrefix(file.Contents, "\ufeff")
+	if !strings.HasPrefix(script, "#!") {
 		return
 	}
-	if first, _, _ := strings.Cut(file.Contents, "\n"); strings.HasSuffix(first, "\r") {
-		c.Report(rule.ScriptLineEndings, c.At("contents.local", file.Path),
+	first, _, _ := strings.Cut(script, "\n")
+	switch {
+	case strings.HasSuffix(first, "\r"):
+		// Python, for one, reads such a file if it is given it.
+		r.report(rule.ScriptFromWindows.WarningIf(!isExecutable), r.atResource("local", file.Path),
 			"the script %s has Windows line endings, so Linux would not find its interpreter; save it with LF",
+			file.Path)
+	case hasMark && isExecutable:
+		// A shell that cannot execute a file reads it as a script. A unit does not.
+		r.report(rule.ScriptFromWindows.WarningIf(true), r.atResource("local", file.Path),
+			"the script %s starts with a byte order mark, so Linux would not see its #! line; save it without one",
 			file.Path)
 	}
 }
