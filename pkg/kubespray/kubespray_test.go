@@ -357,6 +357,14 @@ func TestProblems(t *testing.T) {
 			files: files{"host_vars/w2": "\nip: CHANGEME"},
 			want:  "host_vars/w2:2:1: error: ip: 'CHANGEME' is not an IP address",
 		},
+		"Latin-1 in YAML": {
+			files: files{all: "a: 1\ncluster_name: m\xfcller"},
+			want:  "all.yml:2:16: error: not valid YAML: this byte is not UTF-8",
+		},
+		"Latin-1 in INI, outside a comment": {
+			files: files{"hosts": "# M\xfcller\n[kube_node]\nw # \xfc\n m\xfcller"},
+			want:  "hosts:4:3: error: this byte is not UTF-8",
+		},
 		"needed vault value": {
 			files: files{all: "kube_pods_subnet: !vault x"},
 			want:  "all.yml:1:1: error: kube_pods_subnet: the value is needed",

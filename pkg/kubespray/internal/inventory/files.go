@@ -22,6 +22,7 @@ const (
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readText returns a file as UTF-8 with Unix line ends, whichever way it was saved.
+// Bytes that are not UTF-8 stay, for the parsers to report.
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,7 +36,7 @@ func readText(path string) (string, error) {
 	if len(data) > maxFileSize {
 		return "", errorAt(diag.Position{File: path}, "the file is larger than %d MiB", maxFileSize>>20)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return "", fileError(path, err)
 	}
 	return lineEnds.Replace(string(data)), nil

@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 )
@@ -48,6 +50,11 @@ func (inv *Inventory) readINI(file, text string) error {
 func (r *iniReader) line(line string, pos diag.Position) error {
 	if line == "" || line[0] == '#' || line[0] == ';' {
 		return nil
+	}
+	if code, _, _ := strings.Cut(line, "#"); !utf8.ValidString(code) {
+		at, cause, _ := yamldoc.BadCharacter(pos.File, []byte(code))
+		pos.Column += at.Column - 1
+		return errorAt(pos, "%s", cause)
 	}
 	if line[0] == '[' {
 		if m := sectionLine.FindStringSubmatch(line); m != nil {
