@@ -52,7 +52,7 @@ func start(
 		return nil, err
 	}
 	folder := outdir.Options{Command: opts.Command, Inputs: slices.Concat(p.Inputs(), opts.Inputs), Report: opts.Report}
-	if err := outdir.Check(ctx, opts.Dir, folder.Inputs); err != nil {
+	if err := outdir.Check(opts.Dir, folder.Inputs); err != nil {
 		return nil, err
 	}
 	compiler, err := open(ctx)

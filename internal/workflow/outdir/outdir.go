@@ -74,15 +74,6 @@ func Open(ctx context.Context, dir string, options Options) (*Writer, error) {
 	return w, nil
 }
 
-// Check refuses a folder that Open would refuse, and leaves it as it is.
-func Check(ctx context.Context, dir string, inputs output.Inputs) error {
-	w, err := Open(ctx, dir, Options{Inputs: inputs})
-	if err != nil {
-		return err
-	}
-	return w.Close()
-}
-
 // Write stages a file. Its name may lead into subfolders.
 func (w *Writer) Write(name string, data []byte, mode fs.FileMode) error {
 	path, err := w.stage(name)

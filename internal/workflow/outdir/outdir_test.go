@@ -79,7 +79,7 @@ func TestAManifestCannotReachOutsideItsFolder(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, outdir.ManifestName), []byte(manifest), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if outdir.Check(t.Context(), dir, nil) == nil {
+		if outdir.Check(dir, nil) == nil {
 			t.Errorf("%s was accepted", manifest)
 		}
 	}
