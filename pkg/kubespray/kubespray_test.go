@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
+	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/kubespray"
 )
 
@@ -43,6 +45,13 @@ func mustImport(t *testing.T, path string, extra ...string) (*kubespray.Result, 
 	c, problems := cluster.Parse("cluster.yaml", result.File)
 	if c == nil {
 		t.Fatalf("%v\n%s", problems, result.File)
+	}
+	compiler, problems := compile.New(c, nil)
+	if compiler != nil {
+		problems = append(problems, compiler.Check()...)
+	}
+	if slices.ContainsFunc(problems, func(p diag.Problem) bool { return p.Severity != diag.Note }) {
+		t.Fatalf("validate objects:\n%v\n%s", problems, result.File)
 	}
 	return result, c
 }
@@ -260,6 +269,34 @@ apiserver_loadbalancer_domain_name: k8s.example`},
 			inFile:    "certSANs: [k8s.example, 192.0.2.10]",
 			notInFile: "endpoint:",
 		},
+		"an endpoint beside a kube-vip whose address is not known": {
+			files: files{all: `
+kube_vip_enabled: true
+kube_vip_controlplane_enabled: true
+loadbalancer_apiserver: {address: 192.0.2.10}`},
+			variable:  "loadbalancer_apiserver",
+			outcome:   unsupported,
+			notInFile: "endpoint:",
+		},
+		"a proxy on each node": {
+			files:     files{all: "loadbalancer_apiserver: {address: 127.0.0.1, port: 8443}"},
+			variable:  "loadbalancer_apiserver",
+			outcome:   unsupported,
+			notInFile: "endpoint:",
+		},
+		"a load balancer on a node": {
+			files:     files{all: "loadbalancer_apiserver: {address: 192.0.2.11, port: 8443}"},
+			variable:  "loadbalancer_apiserver",
+			outcome:   unsupported,
+			note:      "runs on cp, which is installed afresh",
+			notInFile: "endpoint:",
+		},
+		"an endpoint that is an API server": {
+			files:    files{all: "loadbalancer_apiserver: {address: 192.0.2.11, port: 6443}"},
+			variable: "loadbalancer_apiserver",
+			outcome:  carried,
+			inFile:   "endpoint: 192.0.2.11:6443",
+		},
 		"a load balancer beside kube-vip": {
 			files:    files{all: kubeVIP + "loadbalancer_apiserver: {address: 192.0.2.9, port: 443}"},
 			variable: "loadbalancer_apiserver",
@@ -273,7 +310,7 @@ kube_oidc_url: "https://login.{{ elsewhere }}"
 kube_oidc_client_id: demo`},
 			variable:  "kube_oidc_client_id",
 			outcome:   unsupported,
-			note:      "without both oidc-issuer-url and oidc-client-id",
+			note:      "needs a value for --oidc-issuer-url",
 			notInFile: "oidc",
 		},
 		"OIDC flags with no client": {
@@ -287,7 +324,7 @@ kube_oidc_client_id: demo`},
 			files:     files{all: "kube_apiserver_enable_admission_plugins: [NodeRestriction, EventRateLimit]"},
 			variable:  "kube_apiserver_enable_admission_plugins",
 			outcome:   unsupported,
-			note:      "does not start EventRateLimit",
+			note:      "EventRateLimit has no configuration",
 			notInFile: "EventRateLimit",
 		},
 		"an admission plugin that needs no file": {
@@ -303,8 +340,30 @@ kube_kubeadm_apiserver_extra_args:
   authorization-webhook-config-file: /etc/webhook.yaml`},
 			variable:  "kube_kubeadm_apiserver_extra_args",
 			outcome:   unsupported,
-			note:      "does not start Webhook",
+			note:      "the authorization mode Webhook",
 			notInFile: "authorization",
+		},
+		"a flag that has been removed": {
+			files:     files{all: "kube_kubeadm_controller_extra_args: {pod-eviction-timeout: 1m, v: 2}"},
+			variable:  "kube_kubeadm_controller_extra_args",
+			outcome:   unsupported,
+			note:      "has no flag --pod-eviction-timeout",
+			inFile:    "v: 2",
+			notInFile: "eviction",
+		},
+		"a gate that has been removed": {
+			files:     files{all: "kubelet_config_extra_args: {featureGates: {TTLAfterFinished: true, AllBeta: true}}"},
+			variable:  "kubelet_config_extra_args",
+			outcome:   unsupported,
+			note:      "Its other items were left out",
+			notInFile: "featureGates",
+		},
+		"a file that nothing writes": {
+			files:     files{all: "kubelet_config_extra_args: {tlsCertFile: /etc/a.crt, tlsPrivateKeyFile: /etc/a.key}"},
+			variable:  "kubelet_config_extra_args",
+			outcome:   unsupported,
+			note:      "nothing writes /etc/a.crt",
+			notInFile: "tls",
 		},
 		"one key from two variables": {
 			files: files{all: `
@@ -443,6 +502,21 @@ func TestProblems(t *testing.T) {
 				t.Errorf("%q is not marked in\n%s", c.marked, result.File)
 			}
 		})
+	}
+}
+
+func TestNothingThatCannotWorkIsCarriedOver(t *testing.T) {
+	// The file cannot be loaded until the user has decided on a name, a network and an address.
+	inventoryOf(t, files{"hosts": "[kube_control_plane]\ncp\n", all: `
+cluster_name: "my cluster"
+kube_pods_subnet: 10.233.0.0/16
+kube_apiserver_enable_admission_plugins: [PodSecurityPolicy]
+event_ttl_duration: 2h`})
+	result, _ := kubespray.Import("hosts", kubespray.Options{})
+	for _, v := range result.Variables {
+		if (v.Outcome == carried) != (v.Name == "event_ttl_duration") {
+			t.Errorf("%s is %s: %s", v.Name, v.Outcome, v.Note)
+		}
 	}
 }
 

@@ -12,9 +12,10 @@ import (
 )
 
 // Finish writes the cluster file that is to stand at path. Optional settings
-// that the loader refuses are left out. Each other problem is marked on its line
+// that validate would object to are left out. Each other problem is marked on its line
 // and returned with the position in the inventory that caused it.
 func (d *Draft) Finish(path string) ([]byte, diag.List) {
+	d.trySettings(path)
 	ids := d.numberSettings()
 	for {
 		lines := d.write(ids)
@@ -65,11 +66,7 @@ func (l *line) culprit(p diag.Problem) *Setting {
 func refuseOptional(lines []line, found diag.List, path string, ids settingIDs) (refused bool) {
 	reasons := map[int]string{}
 	for _, p := range found {
-		l := lineOf(lines, p, path)
-		if l == nil || p.Severity != diag.Error {
-			continue
-		}
-		if s := l.culprit(p); s != nil && s.Optional {
+		if s := settingAt(lines, p, path); s != nil && s.Optional && p.Severity == diag.Error {
 			s.Refusal = p.Message
 			refused = true
 			if id, ok := ids[s]; ok {
@@ -100,6 +97,7 @@ func (d *Draft) mark(l *line, p diag.Problem) diag.Problem {
 	if s := l.culprit(p); s != nil && s.Source() != nil {
 		p.Position = s.Source().Def.Pos
 		p.Key = s.Source().Name
+		s.Marked = s.Marked || p.Severity == diag.Error
 	} else if l.node != nil {
 		p.Key = ""
 	}

@@ -1,5 +1,5 @@
 // Package draft lays out a cluster file for people to read, and checks it with
-// the real loader so that each problem leads back to the inventory.
+// the real loader and compiler so that each problem leads back to the inventory.
 package draft
 
 import (
@@ -18,14 +18,16 @@ type Setting struct {
 	Comment string
 	From    []*vars.Value
 
-	// Optional says to leave the setting out if the loader refuses it, rather than ask the user.
+	// Optional says to leave the setting out if a check objects to it, rather than ask the user.
 	Optional bool
-	// Refusal is why the loader refused an optional setting.
+	// Refusal is why an optional setting was left out.
 	Refusal string
 	// ReplacedBy is a later setting of the same key, which was written in its place.
 	ReplacedBy *Setting
 	// Question is a decision that the user must make here, though the loader would not object.
 	Question string
+	// Marked is set if the setting was written with a FIXME.
+	Marked bool
 }
 
 // Source returns the first variable behind the setting that the user set, or nil.
@@ -40,9 +42,10 @@ func (s *Setting) Source() *vars.Value {
 
 // Node is one entry of nodes.
 type Node struct {
-	Pos      diag.Position
-	Identity []*Setting // name, roles and addresses
-	Settings []*Setting // what could also stand in a group or at the top
+	Pos          diag.Position
+	Identity     []*Setting // name, roles and addresses
+	Settings     []*Setting // what could also stand in a group or at the top
+	ControlPlane bool
 	// EtcdOnly marks a node on which settings of Kubernetes and flannel have no effect.
 	EtcdOnly bool
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parbake/parbake/pkg/kubespray/internal/draft"
 	"github.com/parbake/parbake/pkg/kubespray/internal/inventory"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 	"github.com/parbake/parbake/pkg/kubespray/internal/triage"
@@ -103,7 +104,10 @@ func (m *Mapper) judgeSettings() {
 		for _, v := range s.From {
 			switch {
 			case s.Refusal != "":
-				m.unsupported(v, "%s is left to parbake's default: %s", strings.Join(s.Key, "."), s.Refusal)
+				m.unsupported(v, "%s is left to parbake's default: %s%s",
+					strings.Join(s.Key, "."), s.Refusal, theRest(s.Setting))
+			case s.Marked:
+				m.unsupported(v, "%s would not work as it is; see the FIXME on its line", s.section)
 			case s.ReplacedBy != nil && s.ReplacedBy.Refusal == "":
 				m.notNeeded(v, "overridden by "+s.ReplacedBy.Comment)
 			default:
@@ -111,6 +115,23 @@ func (m *Mapper) judgeSettings() {
 			}
 		}
 	}
+}
+
+// theRest tells of the parts of a refused setting that were not at fault.
+func theRest(s *draft.Setting) string {
+	var several bool
+	switch value := s.Value.(type) {
+	case string:
+		several = strings.Contains(value, ",")
+	case []any:
+		several = len(value) > 1
+	case *python.Dict:
+		several = value.Len() > 1
+	}
+	if several {
+		return ". Its other items were left out with it, so add them to the cluster file"
+	}
+	return ""
 }
 
 // leftover judges a definition that the mapping did not. host is one on which it is in effect.

@@ -47,7 +47,8 @@ func newMember(host *inventory.Host) member {
 	return n
 }
 
-func (n member) isPlainWorker() bool { return n.roles[0] == string(cluster.RoleWorker) }
+func (n member) isControlPlane() bool { return n.roles[0] == string(cluster.RoleControlPlane) }
+func (n member) isPlainWorker() bool  { return n.roles[0] == string(cluster.RoleWorker) }
 
 func (m *Mapper) findMembers() bool {
 	var outside []string
@@ -106,7 +107,7 @@ func (m *Mapper) nodes() {
 		} else if ip.Name != "ip" {
 			adopted = append(adopted, n.Name)
 		}
-		node := &draft.Node{Pos: n.Pos, EtcdOnly: !n.inKubernetes}
+		node := &draft.Node{Pos: n.Pos, ControlPlane: n.isControlPlane(), EtcdOnly: !n.inKubernetes}
 		node.Identity = present(m.nodeName(n), roles(n), m.ipSetting(n, ip, addr), m.accessSetting(n, addr))
 		for _, s := range sections {
 			node.Settings = append(node.Settings, s.settingsOf(m, n)...)

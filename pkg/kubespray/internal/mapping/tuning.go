@@ -1,10 +1,8 @@
 package mapping
 
 import (
-	"regexp"
 	"strings"
 
-	"github.com/parbake/parbake/pkg/kubespray/internal/draft"
 	"github.com/parbake/parbake/pkg/kubespray/internal/python"
 	"github.com/parbake/parbake/pkg/kubespray/internal/vars"
 )
@@ -122,7 +120,6 @@ func (m *Mapper) tuning() {
 	m.passOn(controller, m.get("kube_kubeadm_controller_extra_args"))
 	m.passOn(scheduler, m.get("kube_kubeadm_scheduler_extra_args"))
 	m.passOn(kubelet, m.ofKubelet("kubelet_config_extra_args"))
-	m.dropIncompleteFlags()
 }
 
 func (m *Mapper) inForm(v *vars.Value, f form) any {
@@ -161,38 +158,10 @@ func (m *Mapper) passOn(key string, v *vars.Value) {
 		case isSecretEntry(name, value):
 			m.unsupported(v, "an entry that may hold a password or token was left out; add it to %s yourself", key)
 		case strings.HasPrefix(text, "/") && key != kubelet:
-			m.unsupported(v, "an entry that names a file on the node was left out; "+
-				"write the file with butane, then add the flag to %s", key)
+			m.unsupported(v, "%s names a file on the node, and was left out; "+
+				"write the file with butane, then add the flag to %s", name, key)
 		default:
 			m.set(under(key, strings.TrimLeft(name, "-")), value, v).Optional = true
-		}
-	}
-}
-
-// needsFile matches the admission plugins and authorizers that cannot start without a configuration file.
-var needsFile = regexp.MustCompile(`\b(EventRateLimit|ImagePolicyWebhook|Webhook|ABAC)\b`)
-
-// dropIncompleteFlags leaves out the API server's flags that depend on one that was not carried over.
-func (m *Mapper) dropIncompleteFlags() {
-	var flags []*draft.Setting
-	given := map[string]bool{}
-	for _, s := range m.Draft.Settings {
-		if name, ok := strings.CutPrefix(strings.Join(s.Key, "."), apiServer+"."); ok {
-			flags = append(flags, s)
-			given[name] = !isEmpty(s.Value)
-		}
-	}
-	oidcComplete := given["oidc-issuer-url"] && given["oidc-client-id"]
-	for _, s := range flags {
-		name := s.Key[len(s.Key)-1]
-		plugin := needsFile.FindString(python.Str(s.Value))
-		switch {
-		case strings.HasPrefix(name, "oidc-") && !oidcComplete:
-			s.Refusal = "the API server takes no oidc flag without both oidc-issuer-url and oidc-client-id; " +
-				"add them together"
-		case plugin != "" && (name == "enable-admission-plugins" || name == "authorization-mode"):
-			s.Refusal = "the API server does not start " + plugin + " without its configuration file; " +
-				"write the file with butane, then add both flags"
 		}
 	}
 }

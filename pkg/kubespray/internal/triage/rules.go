@@ -59,7 +59,7 @@ func singleSettings() []rule {
 		unsupported("Kubernetes has dropped passwords; use parbake kubeconfig or OIDC",
 			`kube_users kube_basic_auth`).whenOn("kube_basic_auth"),
 		unsupported("kubeadm's default stays, by which anonymous clients see only health and version; "+
-			"limit that in kubernetes.extraArgs.apiServer",
+			"the kubelet's probes need that, so limit it with the flag authentication-config, not anonymous-auth",
 			`kube_api_anonymous_auth remove_anonymous_access`),
 		unsupported("gates and flags change with each release; "+
 			"copy those that still exist to kubernetes.extraArgs, kubelet or kubeProxy",
@@ -122,8 +122,8 @@ func features() []rule {
 		unsupported("a node has one accessIP, which is IPv4; make its ip6 reachable instead",
 			`ip6 access_ip6 kube_*_ipv6 enable_dual_stack_networks`).whenOn("ipv6_stack"),
 		unsupported("set it in kubernetes.kubelet.clusterDNS", `manual_dns_server`).when("dns_mode", "manual"),
-		unsupported("parbake runs no virtual address; "+
-			"put a load balancer in kubernetes.endpoint, or leave that out and nodes try each control-plane node",
+		unsupported("parbake does not install kube-vip; add its DaemonSet and RBAC to kubernetes.manifests, "+
+			"or leave out kubernetes.endpoint and nodes try each control-plane node",
 			`kube_vip_*`).whenOn("kube_vip_enabled"),
 		unsupported("parbake runs no node-local DNS cache; add one with kubernetes.manifests",
 			`nodelocaldns_* enable_nodelocaldns_secondary`).whenOn("enable_nodelocaldns"),
@@ -131,7 +131,9 @@ func features() []rule {
 			`kubernetes_audit audit_log_* audit_policy_*`).whenOn("kubernetes_audit"),
 		unsupported("it needs a file on the node; "+byButane,
 			`kubernetes_audit_webhook audit_webhook_* kube_webhook_* kube_token_auth kube_pod_security_*
-			kube_apiserver_admission_* *_extra_volumes`),
+			kube_apiserver_admission_*`),
+		unsupported("parbake mounts the files that the flags in kubernetes.extraArgs name; write them with butane",
+			`*_extra_volumes`),
 		unsupported("set it in /etc/systemd/timesyncd.conf.d or /etc/chrony.conf with butane",
 			`ntp_*`).whenOn("ntp_enabled"),
 	}
@@ -177,6 +179,9 @@ func byComponent() []rule {
 		unsupported("kubeadm sets the resources of the control plane's pods; "+
 			"reserve room for them in kubernetes.kubelet",
 			`kube_*_(cpu|memory)_(limit|requests) kubeadm_patches*`),
+		unsupported("add an approver of the kubelets' certificates to kubernetes.manifests, "+
+			"since logs and exec fail without one, then set serverTLSBootstrap in kubernetes.kubelet",
+			`kubelet_rotate_server_certificates`),
 		unsupported("set the matching field in kubernetes.kubeProxy", `kube_proxy_*`),
 		unsupported("set the matching field in kubernetes.kubelet",
 			`kubelet_* kube_*reserved* system_*reserved* eviction_*`),
