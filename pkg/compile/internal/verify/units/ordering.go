@@ -6,74 +6,102 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/rule"
-	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/verify/units/unitfile"
 )
 
-// A wait is one unit's After= on another, or that one's Before=.
-type wait struct {
-	unit string
-	// file says so. It is empty for what no file of the config says.
-	file string
-}
-
-// checkOrdering finds a cycle of After= and Before=, which systemd would break by dropping a unit at random.
-func checkOrdering(c *merged.Config, units unitFiles) {
-	waitsOf := waits(c, units)
-	visited := make(map[string]bool, 2*len(waitsOf))
-	var trail, files []string
-	var visit func(name string)
-	visit = func(name string) {
-		if start := slices.Index(trail, name); start >= 0 {
-			c.Report(rule.UnitOrderingCycle, c.At("contents", files[start:]...),
-				"ordering cycle: %s -> %s, where each waits for the next; remove one After= or Before=",
-				strings.Join(trail[start:], " -> "), name)
-			return
-		}
-		if visited[name] {
-			return
-		}
-		visited[name] = true
-		for _, w := range waitsOf[name] {
-			trail, files = append(trail, name), append(files, w.file)
-			visit(w.unit)
-			trail, files = trail[:len(trail)-1], files[:len(files)-1]
-		}
+// checkOrdering finds a cycle of waits, which systemd breaks by dropping one of the units from the boot.
+func (n *node) checkOrdering() {
+	if !slices.ContainsFunc(n.texts, ordersUnits) {
+		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(waitsOf)) {
-		visit(name)
+	waits := n.waits()
+	if waits.cycle(func(wait) bool { return true }) == nil {
+		return
+	}
+	// Only units that start together can wait for each other.
+	atBoot := n.startedAtBoot()
+	starts := func(w wait) bool { return atBoot[w.unit] || w.unit == networkManager }
+	const remedy = "remove one After= or Before="
+	if cycle := waits.cycle(func(w wait) bool { return starts(w) && !w.implied }); cycle != nil {
+		n.reportCycle(rule.UnitOrderingCycle, cycle, "so one of them would not start; "+remedy)
+	} else if cycle := waits.cycle(starts); cycle != nil {
+		n.reportCycle(rule.UnitOrderingCycle.WarningIf(true), cycle, "some by systemd's default dependencies, "+
+			"so one of them would not start; "+remedy+impliedRemedy(cycle))
+	} else if cycle := waits.cycle(func(w wait) bool { return !w.implied }); cycle != nil {
+		n.reportCycle(rule.UnitOrderingCycle.WarningIf(true), cycle, "so they cannot be started together; "+remedy)
 	}
 }
 
-// waits returns what each unit waits for.
-func waits(c *merged.Config, units unitFiles) map[string][]wait {
-	waitsOf := map[string][]wait{"docker.service": {{unit: "containerd.service"}}}
-	for _, name := range slices.Sorted(maps.Keys(units)) {
-		for _, file := range units[name] {
-			addWaits(waitsOf, name, file)
-		}
-	}
-	// The wait for a lease is not ordered after flanneld, but cannot end without it.
-	if c.Node.RunsFlannel() {
-		source := "flanneld.service"
-		if c.Node.RunsKubelet() {
-			source = "kubelet.service"
-		}
-		waitsOf["flannel-wait.service"] = append(waitsOf["flannel-wait.service"], wait{unit: source})
-	}
-	return waitsOf
+// ordersUnits reports whether a text can close a cycle. A service that is only wanted by multi-user.target cannot.
+func ordersUnits(text *entry.Text) bool {
+	return slices.ContainsFunc(linesOf(text), func(line unitfile.Line) bool {
+		return line.Key == "After" || line.Key == "Before" || line.Value == "sockets.target"
+	})
 }
 
-func addWaits(waitsOf map[string][]wait, name string, file unitFile) {
-	for _, o := range file.options {
-		switch o.Name {
-		case "After":
-			for other := range strings.FieldsSeq(o.Value) {
-				waitsOf[name] = append(waitsOf[name], wait{other, file.path})
+func impliedRemedy(cycle []wait) string {
+	passes := func(name string) bool {
+		return slices.ContainsFunc(cycle, func(w wait) bool { return w.unit == name })
+	}
+	switch {
+	case passes("local-fs.target") && passes("network.target"):
+		return ", or give the mount the option _netdev"
+	case passes("basic.target") || passes("sysinit.target"):
+		return ", or set DefaultDependencies=no in the unit that must run early"
+	}
+	return ""
+}
+
+// reportCycle blames a snippet's After= or Before=, or else another of its lines that has a part in the cycle.
+func (n *node) reportCycle(r rule.Rule, cycle []wait, outcome string) {
+	isUsers := func(w wait) bool { return w.at.text != nil && n.isUsers(w.at.text) }
+	blamed := slices.IndexFunc(cycle, func(w wait) bool { return isUsers(w) && !w.implied })
+	if blamed < 0 {
+		blamed = slices.IndexFunc(cycle, isUsers)
+	}
+	if blamed < 0 {
+		return
+	}
+	names := []string{cycle[len(cycle)-1].unit}
+	for _, w := range cycle {
+		names = append(names, w.unit)
+	}
+	n.Report(r, n.placeOf(cycle[blamed].at), "ordering cycle: %s, where each waits for the next, %s",
+		strings.Join(names, " -> "), outcome)
+}
+
+// cycle returns the first cycle among the waits that count, or nil.
+func (waits waitGraph) cycle(counts func(wait) bool) []wait {
+	const done = -1
+	// depth is one more than the length of the trail to a unit that is on it.
+	depth := make(map[string]int, 2*len(waits))
+	var trail []wait
+	var visit func(name string) []wait
+	visit = func(name string) []wait {
+		if depth[name] > 0 {
+			return trail[depth[name]-1:]
+		} else if depth[name] == done {
+			return nil
+		}
+		depth[name] = len(trail) + 1
+		for _, w := range waits[name] {
+			if !counts(w) {
+				continue
 			}
-		case "Before":
-			for other := range strings.FieldsSeq(o.Value) {
-				waitsOf[other] = append(waitsOf[other], wait{name, file.path})
+			trail = append(trail, w)
+			if cycle := visit(w.unit); cycle != nil {
+				return cycle
 			}
+			trail = trail[:len(trail)-1]
+		}
+		depth[name] = done
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(waits)) {
+		if cycle := visit(name); cycle != nil {
+			return cycle
 		}
 	}
+	return nil
 }
