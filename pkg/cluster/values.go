@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/parbake/parbake/internal/part/redact"
 	"github.com/parbake/parbake/internal/part/yamldoc"
@@ -21,7 +22,7 @@ import (
 // The last two keep it out of git, and are read only when a config is built.
 type Secret struct {
 	// Text is the value itself.
-	Text string `yaml:",scalar"`
+	Text string `yaml:",scalar" spaces:"kept" lines:"many"`
 	// Env names the environment variable that holds the value.
 	Env string `yaml:"env"`
 	// File is the path of a file that holds the value.
@@ -157,8 +158,8 @@ func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
 		deferred: deferred,
 	}
 	for _, n := range c.Nodes {
-		r.secret(n.doc, "host.proxy.http", n.Host.Proxy.HTTP, checkProxyURL)
-		r.secret(n.doc, "host.proxy.https", n.Host.Proxy.HTTPS, checkProxyURL)
+		r.secret(n.doc, "host.proxy.http", n.Host.Proxy.HTTP, proxyURLIn)
+		r.secret(n.doc, "host.proxy.https", n.Host.Proxy.HTTPS, proxyURLIn)
 		for i, ca := range n.Host.CACertificates {
 			r.pem(n.doc, item("host.caCertificates", i), ca, certificatesIn)
 		}
@@ -198,19 +199,22 @@ func (r *valueReader) text(s Secret) (string, error) {
 	return s.Text, nil
 }
 
-func (r *valueReader) secret(doc *yamldoc.Value, key string, s Secret, check func(string) error) {
+func (r *valueReader) secret(doc *yamldoc.Value, key string, s Secret, clean func(string) (string, error)) {
 	_, done := r.secrets[s]
 	if done || !s.IsSet() || (s.IsDeferred() && !r.deferred) {
 		return
 	}
 	text, err := r.text(s)
-	text = strings.Trim(text, "\r\n")
+	text = strings.Trim(text, "\r\n") // which an editor or echo has added
 	switch {
 	case err != nil:
 	case text == "" || strings.ContainsFunc(text, unicode.IsControl):
 		err = fmt.Errorf("the value %s is empty or has several lines; it must be one line", s)
-	case check != nil:
-		err = check(text)
+	case !utf8.ValidString(text):
+		err = fmt.Errorf("the value %s is not UTF-8, and the node's programs read nothing else; "+
+			"convert it, as with: iconv -f latin1 -t utf-8", s)
+	case clean != nil:
+		text, err = clean(text)
 	}
 	if err != nil {
 		r.errorf(doc, key, "%v", err)
@@ -263,13 +267,14 @@ func (r *valueReader) externalEtcd(e *ExternalEtcd) {
 	}
 }
 
-// checkProxyURL keeps the value out of its message, since it may hold a password.
-func checkProxyURL(text string) error {
+// proxyURLIn keeps the value out of its message, since it may hold a password.
+func proxyURLIn(text string) (string, error) {
+	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
 	schemes := []string{"http", "https", "socks5"}
 	if err != nil || !slices.Contains(schemes, u.Scheme) || !isHost(normalDomain(u.Hostname())) {
-		return errors.New("the value is not a proxy URL; " +
+		return "", errors.New("the value is not a proxy URL; " +
 			"write it like http://proxy.corp.example:3128, with any user and password percent-encoded")
 	}
-	return nil
+	return text, nil
 }
