@@ -100,12 +100,15 @@ func (c *Compiler) compile(p *plan.Plan, snippetFiles []string) (*Config, diag.L
 	if problems.HasErrors() {
 		return nil, problems
 	}
+	rewrites := rewritesOf(p, entries, snippets)
+	c.assembler.Rewrite(entries, rewrites)
 	c.assembler.FillRecord(entries, p, snippets)
 	return &Config{
 		Ignition:          entries.JSON(),
 		HoldsAuthorityKey: p.HoldsAuthorityKey,
 		plan:              p,
 		snippets:          snippets,
+		rewrites:          rewrites,
 	}, problems
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/docker"
 	"github.com/parbake/parbake/pkg/compile/internal/download"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/host"
@@ -14,6 +15,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/proxy"
+	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
 
 // concerns are the parts of a node. A new one needs its package and a line here, and nothing else.
@@ -38,6 +40,11 @@ func planNode(p *plan.Plan) {
 	// These two act on what all the concerns have declared.
 	download.Add(p)
 	assemble.ReserveRecord(p)
+}
+
+// rewritesOf returns the files that can be written only once the snippets are merged.
+func rewritesOf(p *plan.Plan, entries entry.List, snippets []*snippet.Snippet) []plan.Rewrite {
+	return containerd.MergeDropIns(p, entries, snippets)
 }
 
 // planLive plans a node that runs from memory.

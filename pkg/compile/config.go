@@ -18,6 +18,7 @@ type Config struct {
 
 	plan     *plan.Plan
 	snippets []*snippet.Snippet
+	rewrites []plan.Rewrite
 }
 
 // Butane returns the config as one Butane file, which translates to the same Ignition.

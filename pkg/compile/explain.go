@@ -37,19 +37,33 @@ func (c *Config) Explain(path string) (Explanation, bool) {
 			e.Why = "The system ships this unit, and the config only adds drop-ins to it."
 		}
 	}
-	for _, s := range c.snippets {
-		if s.Writes(path) {
-			at, _ := s.At(path, "")
-			e.Snippets = append(e.Snippets, at.Position)
-		}
-	}
+	e.Snippets = c.writersOf(path)
 	if e.Why == "" && len(e.Snippets) > 0 {
 		e.Why = "A Butane snippet adds it."
 		if strings.HasPrefix(path, "/") {
 			e.Effect = assemble.SnippetEffect
 		}
 	}
+	for _, rewrite := range c.rewrites {
+		if rewrite.Path != path {
+			continue
+		}
+		e.Why += " " + rewrite.Why
+		for _, source := range rewrite.Sources {
+			e.Snippets = append(e.Snippets, c.writersOf(source)...)
+		}
+	}
 	return e, e.Why != ""
+}
+
+func (c *Config) writersOf(path string) (entries []diag.Position) {
+	for _, s := range c.snippets {
+		if s.Writes(path) {
+			at, _ := s.At(path, "")
+			entries = append(entries, at.Position)
+		}
+	}
+	return entries
 }
 
 // Need is a program that a node downloads, an image that it pulls or a port on which it is reached.

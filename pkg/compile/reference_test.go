@@ -91,6 +91,11 @@ func plainTranslation(t *testing.T, config *Config) []byte {
 		merged = v3_4.Merge(merged, child)
 	}
 
+	for _, rewrite := range config.rewrites {
+		i := slices.IndexFunc(merged.Storage.Files, func(f types.File) bool { return f.Path == rewrite.Path })
+		merged.Storage.Files[i].Contents = payload.Encode([]byte(rewrite.Contents))
+	}
+
 	// The record is written last, from all the rest. Its digest is checked here, and its other keys elsewhere.
 	place := slices.IndexFunc(merged.Storage.Files, isRecord)
 	merged.Storage.Files = slices.Delete(merged.Storage.Files, place, place+1)
@@ -209,6 +214,8 @@ var snippets = map[string]string{
 	"add.bu": `
 storage: {files: [{path: /etc/motd.d/site, contents: {inline: "<a & b>\u00e9"}}]}
 passwd: {users: [{name: ops}], groups: [{name: site}]}`,
+	"containerd.bu": `
+storage: {files: [{path: /etc/containerd/conf.d/a.toml, contents: {inline: "version = 3\ndebug.level = 'warn'"}}]}`,
 	"own.bu":    `storage: {files: [{path: /etc/hostname, mode: 0444}]}`,
 	"shared.bu": `storage: {files: [{path: /etc/sysctl.d/90-parbake.conf, append: [{inline: "# site\n"}]}]}`,
 	"unit.bu": `

@@ -20,6 +20,7 @@ import (
 type Assembler struct {
 	translate  func(plan.Piece) *entry.Entry
 	merge      func(entry.Collision) *entry.Entry
+	rewrite    func(rewriteKey) *entry.Entry
 	recordBody func(bodyKey) *payload.Ending
 }
 
@@ -29,6 +30,7 @@ func New() *Assembler {
 	return &Assembler{
 		translate:  memo.Of(1024, translate),
 		merge:      memo.Of(256, entry.Merge),
+		rewrite:    memo.Of(256, rewrite),
 		recordBody: memo.Of(64, recordBody),
 	}
 }
