@@ -62,5 +62,4 @@ var fedoraCoreOS = Facts{
 		"/usr/bin/dockerd", "--host=fd://", "--containerd=/run/containerd/containerd.sock", "--selinux-enabled",
 		"--userland-proxy-path=/usr/bin/docker-proxy", "--init-path=/usr/bin/tini-static",
 	},
-	DockerdOptions: []string{"hosts", "containerd", "selinux-enabled", "userland-proxy-path", "init-path"},
 }

@@ -79,6 +79,6 @@ var flatcar = Facts{
 		"/usr/bin/dockerd", "--host=fd://", "--containerd=/var/run/docker/libcontainerd/docker-containerd.sock",
 		"$DOCKER_SELINUX", "$DOCKER_OPTS", "$DOCKER_CGROUPS",
 	},
-	DockerdOptions:           []string{"hosts", "containerd", "selinux-enabled"},
+	DockerdEnvironment:       []string{"DOCKER_SELINUX=--selinux-enabled=true"},
 	ContainerdConfigVariable: "CONTAINERD_CONFIG", // overlay coreos/sysext/containerd
 }

@@ -88,8 +88,8 @@ type Facts struct {
 
 	// Dockerd is the shipped unit's command, without any option of the default bridge.
 	Dockerd []string
-	// DockerdOptions are the daemon.json keys that this command also sets.
-	DockerdOptions []string
+	// DockerdEnvironment is what the shipped unit gives the variables in that command, as NAME=VALUE.
+	DockerdEnvironment []string
 	// ContainerdConfigVariable, if set, is how the shipped unit is told of /etc/containerd/config.toml.
 	ContainerdConfigVariable string
 }

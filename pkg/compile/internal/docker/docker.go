@@ -31,24 +31,11 @@ func Add(p *plan.Plan) {
 	}
 }
 
-// DaemonKeys returns the keys of daemon.json that dockerd also gets as flags. With any of them it refuses to start.
-func DaemonKeys(p *plan.Plan) []string {
-	keys := slices.Clone(p.OS.DockerdOptions)
-	if !p.Node.RunsDocker() {
-		return keys
-	}
-	keys = append(keys, "bip", "mtu", "ip-masq")
-	for _, flag := range registryFlags(p.Cluster) {
-		keys = append(keys, flag.key)
-	}
-	return keys
-}
-
 func addOverlay(p *plan.Plan) {
 	const mode = "flannel.mode"
 	command := slices.Clone(p.OS.Dockerd)
 	for _, flag := range registryFlags(p.Cluster) {
-		command = append(command, plan.Argument(flag.text))
+		command = append(command, plan.Argument(flag))
 	}
 	const options = "flannel-options.conf"
 	p.DropIn("docker.service", options, sources.Fill(p, options, "@DOCKERD@", strings.Join(command, " "))).

@@ -1,7 +1,6 @@
 package docker_test
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/parbake/parbake/pkg/compile/internal/docker"
@@ -42,17 +41,4 @@ artifacts:
 			Lacks: map[string]string{options: ""},
 		},
 	})
-}
-
-func TestDaemonKeysFollowTheFlags(t *testing.T) {
-	for settings, wantMirrors := range map[string]bool{
-		"": false,
-		"artifacts: {registries: {docker.io: {mirror: 'https://mirror.example'}}}": true,
-	} {
-		keys := docker.DaemonKeys(plantest.New(t, dockerHost+settings))
-		hasFixedKeys := slices.Contains(keys, "bip") && slices.Contains(keys, "init-path")
-		if !hasFixedKeys || slices.Contains(keys, "registry-mirrors") != wantMirrors {
-			t.Errorf("with %q the keys are %q", settings, keys)
-		}
-	}
 }

@@ -3,6 +3,7 @@ package docker
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
@@ -15,17 +16,14 @@ import (
 
 const hub = "docker.io"
 
-// A flag of dockerd, and its key in daemon.json.
-type flag struct{ text, key string }
-
-func registryFlags(c *cluster.Cluster) []flag {
-	var flags []flag
+func registryFlags(c *cluster.Cluster) []string {
+	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(c.Artifacts.Registries)) {
 		registry := c.Artifacts.Registries[name]
 		if name == hub && registry.Mirror != "" {
-			flags = append(flags, flag{"--registry-mirror=" + registry.Mirror, "registry-mirrors"})
+			flags = append(flags, "--registry-mirror="+registry.Mirror)
 		}
-		plain := flag{"--insecure-registry=" + server(name, registry), "insecure-registries"}
+		plain := "--insecure-registry=" + server(name, registry)
 		if strings.HasPrefix(registry.Mirror, "http:") && !slices.Contains(flags, plain) {
 			flags = append(flags, plain)
 		}
@@ -74,7 +72,8 @@ func addRegistries(p *plan.Plan) {
 	var auths []string
 	for _, host := range slices.Sorted(maps.Keys(logins)) {
 		login := base64.StdEncoding.EncodeToString([]byte(logins[host]))
-		auths = append(auths, fmt.Sprintf(`%q: {"auth": %q}`, host, login))
+		name, _ := json.Marshal(host) // a string always has a JSON form
+		auths = append(auths, fmt.Sprintf(`%s: {"auth": "%s"}`, name, login))
 	}
 	if len(auths) > 0 {
 		p.Private("/root/.docker/config.json", `{"auths": {`+strings.Join(auths, ", ")+"}}\n").
