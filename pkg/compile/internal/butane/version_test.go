@@ -8,7 +8,8 @@ import (
 )
 
 func fcos(version, body, want string) verifytest.Row {
-	return verifytest.Row{Cluster: verifytest.FCOS, Snippet: "variant: fcos\nversion: " + version + "\n" + body, Want: want}
+	header := "variant: fcos\nversion: " + version + "\n"
+	return verifytest.Row{Cluster: verifytest.FCOS, Snippet: header + body, Want: want}
 }
 
 func flatcar(version, body, want string) verifytest.Row {
@@ -46,8 +47,9 @@ func TestNamesWhatNeedsANewerSpec(t *testing.T) {
 		"cex": fcos("1.6.0", luks("▸cex: {enabled: true}"),
 			"cex came with fcos 1.6.0, and needs Ignition spec 3.5.0"),
 		"cex for the root": fcos("1.7.0", "boot_device: {luks: {▸cex: {enabled: true}}}", "spec 3.5.0"),
-		"s390x":            fcos("1.7.0", "boot_device: {layout: ▸s390x-virt}", "layout s390x-virt came with fcos 1.6.0"),
-		"s390x's device":   fcos("1.7.0", "boot_device: {luks: {tpm2: true, ▸device: /dev/sda}}", "only for s390x"),
+		"s390x": fcos("1.7.0", "boot_device: {layout: ▸s390x-virt}",
+			"layout s390x-virt came with fcos 1.6.0"),
+		"s390x's device": fcos("1.7.0", "boot_device: {luks: {tpm2: true, ▸device: /dev/sda}}", "only for s390x"),
 		"setuid": fcos("1.7.0", verifytest.File("/etc/x", "mode: ▸04755"),
 			"mode 04755 came with fcos 1.7.0, and needs Ignition spec 3.6.0"),
 		"sticky": flatcar("1.2.0-experimental", "storage: {directories: [{path: /var/x, mode: ▸0o1777}]}",
@@ -55,7 +57,8 @@ func TestNamesWhatNeedsANewerSpec(t *testing.T) {
 		"a new pin": fcos("1.7.0", luks("clevis: {custom: {pin: ▸pkcs11, config: '{}'}}"), "pin pkcs11 came with"),
 		"virtiofs": fcos("1.8.0-experimental", "storage: {filesystems: [{device: /share, format: ▸virtiofs}]}",
 			"needs Ignition spec 3.7.0"),
-		"quadlets": fcos("1.8.0-experimental", "systemd: {▸quadlets: [{name: a.container}]}", "/etc/containers/systemd"),
+		"quadlets": fcos("1.8.0-experimental", "systemd: {▸quadlets: [{name: a.container}]}",
+			"/etc/containers/systemd"),
 		"merged config": fcos("1.7.0", `ignition: {config: {merge: [▸{inline: '{"ignition":{"version":"3.6.0"}}'}]}}`,
 			"at most 3.4.0"),
 		"a key to come": fcos("1.9.0", "▸firmware: {}", "knows the keys of fcos up to 1.8.0"),

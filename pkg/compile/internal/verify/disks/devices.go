@@ -71,5 +71,6 @@ func (s *storage) checkLink(device, entry, key string) {
 	default:
 		return
 	}
-	s.Report(rule.BootDiskLinkMissing, s.At(key, entry), "Ignition would wait for %s and then stop, since %s", device, why)
+	s.Report(rule.BootDiskLinkMissing, s.At(key, entry),
+		"Ignition would wait for %s and then stop, since %s", device, why)
 }

@@ -58,8 +58,8 @@ func (s *storage) checkPartitionLabel(disk types.Disk, p types.Partition) {
 	}
 	if s.isBootDisk(disk.Device) || util.IsTrue(p.Resize) {
 		s.Report(rule.SystemLabelReused, s.atPartition(disk, p, "label"),
-			"Ignition finds a partition only by its number, so this makes a second %s and leaves the system's as it is; "+
-				"write number: %d, or choose another label", own.Label, own.Number)
+			"Ignition finds a partition only by its number, so this makes a second %s "+
+				"and leaves the system's as it is; write number: %d, or choose another label", own.Label, own.Number)
 	}
 }
 

@@ -45,10 +45,16 @@ func TestRulesOfASystemInMemory(t *testing.T) {
 }
 
 func TestASystemInMemoryHasNoBootDisk(t *testing.T) {
-	files, at := rulecase.Files{rulecase.ClusterFile: fcos, rulecase.Snippet: storage(wiped("▸" + bootDisk))}.Unmarked()
+	files, at := rulecase.Files{
+		rulecase.ClusterFile: fcos,
+		rulecase.Snippet:     storage(wiped("▸" + bootDisk)),
+	}.Unmarked()
 	diagtest.Expect(t, inMemory(t, files), at, diag.Error, "has no boot disk")
 
-	files = rulecase.Files{rulecase.ClusterFile: fcosOnSDA, rulecase.Snippet: storage(wiped("/dev/sda", "{label: var}"))}
+	files = rulecase.Files{
+		rulecase.ClusterFile: fcosOnSDA,
+		rulecase.Snippet:     storage(wiped("/dev/sda", "{label: var}")),
+	}
 	if problems := inMemory(t, files); len(problems) > 0 {
 		t.Error(problems)
 	}

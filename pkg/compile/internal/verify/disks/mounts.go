@@ -27,7 +27,8 @@ func (s *storage) checkFilesystemPaths() {
 		path := mountPoint(fs)
 		if other, taken := devices[path]; taken {
 			s.Report(rule.MountPointTwice, s.At("path", "fs:"+fs.Device),
-				"%s is mounted at %s too, and one would hide the other; choose another path, or join them with storage.raid",
+				"%s is mounted at %s too, and one would hide the other; "+
+					"choose another path, or join them with storage.raid",
 				other, path)
 		} else if path != "" {
 			devices[path] = fs.Device
@@ -90,7 +91,8 @@ func (s *storage) checkStaysMounted(device, path string) {
 		return
 	}
 	fstab, _ := s.Text("/etc/fstab")
-	if slices.Contains(strings.Fields(fstab), path) || s.FromSnippet(entry.UnitDir+unit.UnitNamePathEscape(path)+".mount") {
+	hasUnit := s.FromSnippet(entry.UnitDir + unit.UnitNamePathEscape(path) + ".mount")
+	if hasUnit || slices.Contains(strings.Fields(fstab), path) {
 		return
 	}
 	if !s.isMentioned(device) {

@@ -52,7 +52,8 @@ func (s *storage) checkNumberIsFree(disk types.Disk, p types.Partition) {
 	} else if p.Label != nil && *p.Label != label {
 		s.Report(r, s.atPartition(disk, p, "number"),
 			"partition %d of %s is the system's %s, so Ignition would stop at the label %q; "+
-				"give a new partition a number from %d on", p.Number, disk.Device, label, *p.Label, s.system.Root().Number+1)
+				"give a new partition a number from %d on",
+			p.Number, disk.Device, label, *p.Label, s.system.Root().Number+1)
 	}
 }
 
@@ -63,7 +64,7 @@ func (s *storage) checkRemoval(disk types.Disk, p types.Partition) {
 	}
 	// Under another number, the partition may keep its place and its contents.
 	if s.successor(own) == nil && !s.newLabels[own.Label] {
-		s.Report(rule.SystemPartitionErased.WarningIf(s.MergesAtBoot()), s.atPartition(disk, p, "should_exist"),
+		s.Report(rule.SystemPartitionErased.WarningIf(s.mayReplace(own)), s.atPartition(disk, p, "should_exist"),
 			"this removes %s, without which %s does not boot; %s", own.Label, s.OS.Title, s.remedyForLoss(own))
 	}
 }

@@ -12,15 +12,18 @@ func TestRefusesPartitionsThatIgnitionCannotMake(t *testing.T) {
 	const taken, noRoom = "partition-number-taken", "partition-no-room"
 	verifytest.ExpectRows(t, diag.Error, rows{
 		"root in small letters": row(flatcarOnSDA, storage(disk("/dev/sda", "{number: ▸9, label: root}")), taken),
-		"on arm64":              row(fcos+"arch: arm64\n", storage(disk(bootDisk, "{number: ▸1, label: a}")), "reserved"),
+		"on arm64": row(fcos+"arch: arm64\n", storage(disk(bootDisk, "{number: ▸1, label: a}")),
+			"reserved"),
 		"known by its root":     row(fcos, storage(disk("/dev/vda", rootOf20, "{number: ▸2, label: a}")), taken),
 		"removed without leave": row(fcos, storage(disk(bootDisk, "{number: 1, should_exist: ▸false}")), taken),
 		"within every layout": row(flatcarOnSDA, storage(disk("/dev/sda", "{label: a, start_mib: ▸4096}")),
 			"partition-overlaps-system"),
 		"numbers come first": row(fcos, storage(wiped("/dev/sdb", "▸{label: a, size_mib: 9}", "{number: 2, label: b}")),
 			"those with a number are made first"),
-		"behind a mirror": row(fcos, storage(disk("/dev/sda", "▸{label: var-1, size_mib: 9}"))+mirror, `"root-1" fills`),
-		"behind the last": row(fcos, storage(disk(bootDisk, rootOf20, "{label: a}", "▸{label: b, start_mib: 30000}")), noRoom),
+		"behind a mirror": row(fcos, storage(disk("/dev/sda", "▸{label: var-1, size_mib: 9}"))+mirror,
+			`"root-1" fills`),
+		"behind the last": row(fcos, storage(disk(bootDisk, rootOf20, "{label: a}", "▸{label: b, start_mib: 30000}")),
+			noRoom),
 	})
 }
 
@@ -37,7 +40,8 @@ func TestWarnsOfPartitions(t *testing.T) {
 			"root-cannot-grow"),
 		"small root": row(fcos, storage(disk(bootDisk, "{number: 4, size_mib: ▸8191, resize: true}")),
 			"would have 8191 MiB"),
-		"small mirror": row(fcos, storage(disk("/dev/sdb", "{label: root-2, size_mib: ▸5000}"))+mirror, "root-too-small"),
+		"small mirror": row(fcos, storage(disk("/dev/sdb", "{label: root-2, size_mib: ▸5000}"))+mirror,
+			"root-too-small"),
 		"ROOT with no number": row(flatcar, storage(disk("/dev/vda", "{label: ▸ROOT, size_mib: 9000, resize: true}")),
 			"write number: 9"),
 	})

@@ -152,15 +152,16 @@ func (s *storage) checkRootCanGrow(disk types.Disk) {
 	case root.SizeMiB == nil && isFollowed:
 		remedy := "give it a start_mib, up to which the root then grows"
 		if s.system.GrowsResizedRoot {
-			remedy = fmt.Sprintf("list {number: %d, label: %s, size_mib: 20480, resize: true} too", own.Number, own.Label)
+			remedy = fmt.Sprintf("list {number: %d, label: %s, size_mib: 20480, resize: true} too",
+				own.Number, own.Label)
 		}
 		s.Report(rule.RootCannotGrow, s.atPartition(disk, added[0], ""),
 			"%s would start directly behind the root, which then keeps the few GiB of the image and soon fills up; %s",
 			nameOf(added[0]), remedy)
 	case leavesNoGap && !s.system.GrowsResizedRoot && s.successor(own) == nil:
 		s.Report(rule.RootCannotGrow, s.atPartition(disk, root, "size_mib"),
-			"%s does not grow a file system into a partition that Ignition has resized, so the root keeps the few GiB "+
-				"of the image; add a file system on %s with label: %s and wipe_filesystem: true",
+			"%s does not grow a file system into a partition that Ignition has resized, so the root "+
+				"keeps the few GiB of the image; add a file system on %s with label: %s and wipe_filesystem: true",
 			s.OS.Title, byPartLabel+own.Label, own.Label)
 	}
 }

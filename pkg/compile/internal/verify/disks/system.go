@@ -3,6 +3,7 @@ package disks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/coreos/ignition/v2/config/util"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
@@ -98,9 +99,18 @@ func (s *storage) successor(p *platform.Partition) *types.Filesystem {
 
 func (s *storage) checkErased(u use, p *platform.Partition) {
 	if p.Vital && u.writes() && s.successor(p) == nil {
-		s.Report(rule.SystemPartitionErased.WarningIf(s.MergesAtBoot()), s.At(u.key, u.entry),
+		s.Report(rule.SystemPartitionErased.WarningIf(s.mayReplace(p)), s.At(u.key, u.entry),
 			"this erases %s, without which %s does not boot; %s", u.device, s.OS.Title, s.remedyForLoss(p))
 	}
+}
+
+// mayReplace reports whether something that the checks do not follow may take a partition's place.
+func (s *storage) mayReplace(p *platform.Partition) bool {
+	arguments := s.Config.Config.KernelArguments.ShouldExist
+	namesRoot := slices.ContainsFunc(arguments, func(argument types.KernelArgument) bool {
+		return strings.HasPrefix(string(argument), "root=")
+	})
+	return s.MergesAtBoot() || namesRoot && p == s.system.Root()
 }
 
 func (s *storage) remedyForLoss(p *platform.Partition) string {
@@ -108,29 +118,4 @@ func (s *storage) remedyForLoss(p *platform.Partition) string {
 		return "use another partition"
 	}
 	return fmt.Sprintf("give the file system that takes its place label: %s and wipe_filesystem: true", p.Label)
-}
-
-// checkMatches holds a use that may not wipe against what the partition has.
-func (s *storage) checkMatches(u use, p *platform.Partition) {
-	if p.Format == "" {
-		return
-	}
-	key, wanted := u.key, u.what
-	switch fs := u.filesystem; {
-	case fs == nil:
-	case util.NotEmpty(fs.Format) && *fs.Format != p.Format:
-		key, wanted = "format", *fs.Format
-	case util.NotEmpty(fs.Format) && fs.Label != nil && *fs.Label != p.Label:
-		key, wanted = "label", "the label "+*fs.Label
-	default:
-		return
-	}
-	s.Report(rule.SystemPartitionNotWiped.WarningIf(s.MergesAtBoot() || s.mayBringOwnRoot(p)), s.At(key, u.entry),
-		"%s comes with %s and the label %s, so Ignition would stop rather than give it %s; "+
-			"add %s: true, and keep that label on its file system", u.device, p.Format, p.Label, wanted, u.wipeKey)
-}
-
-// mayBringOwnRoot reports whether the node may boot from the network, with a root that is not the image's.
-func (s *storage) mayBringOwnRoot(p *platform.Partition) bool {
-	return !s.system.SystemOnRoot && s.Node.InstallDisk == "" && p == s.system.Root()
 }
