@@ -22,7 +22,8 @@ func TestWarnsOfHomesThatRootKeeps(t *testing.T) {
 			storage("directories: [{path: /home/core/bin}], files: [{path: ▸/home/core/bin/x, user: {name: core}}]"),
 			"/home/core/bin to root"),
 		"a service's home": flatcar(
-			users("{name: app, home_dir: /var/lib/app}")+storage("files: [{path: ▸/var/lib/app/db/x, user: {name: app}}]"),
+			users("{name: app, home_dir: /var/lib/app}")+
+				storage("files: [{path: ▸/var/lib/app/db/x, user: {name: app}}]"),
 			"so app could not write"),
 	})
 }
@@ -33,8 +34,9 @@ func TestPassesHomes(t *testing.T) {
 		"root's home":        fcos(storage("files: [{path: /root/.docker/config.json}]"), ""),
 		"root's files":       fcos(storage("files: [{path: /home/core/notes/x}]"), ""),
 		"meant for root":     fcos(storage("files: [{path: /home/core/.policy/x, user: {name: root}}]"), ""),
-		"beside the keys":    withKeys(fcos(storage("files: [{path: /home/core/.ssh/config, user: {name: core}}]"), "")),
-		"Flatcar's .ssh":     flatcar(storage("files: [{path: /home/core/.ssh/config, user: {name: core}}]"), ""),
+		"beside the keys": withKeys(fcos(
+			storage("files: [{path: /home/core/.ssh/config, user: {name: core}}]"), "")),
+		"Flatcar's .ssh": flatcar(storage("files: [{path: /home/core/.ssh/config, user: {name: core}}]"), ""),
 		"another spelling": fcos(storage("directories: [{path: /var/home/core/.kube, user: {id: 1000}}], "+
 			"files: [{path: /home/core/.kube/config, user: {name: core}}]"), ""),
 	})
