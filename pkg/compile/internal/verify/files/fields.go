@@ -27,7 +27,7 @@ func (r *root) refuseName(name string, at merged.Place) {
 }
 
 func (r *root) checkUserFields(u *user) {
-	if !isAccountName(u.Name) {
+	if u.isNew && !isAccountName(u.Name) {
 		r.refuseName(u.Name, r.At("name", u.entryName()))
 		return
 	}
