@@ -34,6 +34,12 @@ func isTemplate(name string) bool { return strings.HasSuffix(stemOf(name), "@") 
 // isFamily reports whether drop-ins under a name are for many units, as those in service.d and user-.slice.d are.
 func isFamily(name string) bool { return !isUnitName(name) || strings.HasSuffix(stemOf(name), "-") }
 
+// isShared reports whether a text is for a family or a template.
+func isShared(text *entry.Text) bool {
+	owner := ownerOf(text.Path)
+	return isFamily(owner) || isTemplate(owner)
+}
+
 // ownerOf gives a.service for a.service and for a.service.d/b.conf.
 func ownerOf(file string) string {
 	owner, _, _ := strings.Cut(strings.TrimPrefix(file, entry.UnitDir), ".d/")
@@ -67,8 +73,7 @@ func (n *node) allNames() []string {
 // changedUnits returns the units that read a snippet's text. A template's instances stand for it, if it has any.
 func (n *node) changedUnits() (units []*unit) {
 	names := n.named
-	forMany := func(text *entry.Text) bool { return isFamily(ownerOf(text.Path)) || isTemplate(ownerOf(text.Path)) }
-	if slices.ContainsFunc(n.texts, forMany) {
+	if n.hasSharedTexts {
 		names = n.withInstances(n.allNames())
 	}
 	for _, name := range names {

@@ -2,17 +2,17 @@ package units
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
-	"github.com/parbake/parbake/pkg/compile/internal/verify/units/unitfile"
 )
 
 // checkOrdering finds a cycle of waits, which systemd breaks by dropping one of the units from the boot.
 func (n *node) checkOrdering() {
-	if !slices.ContainsFunc(n.texts, ordersUnits) {
+	if !slices.ContainsFunc(n.texts, n.mayCloseCycle) {
 		return
 	}
 	waits := n.waits()
@@ -33,11 +33,27 @@ func (n *node) checkOrdering() {
 	}
 }
 
-// ordersUnits reports whether a text can close a cycle. A service that is only wanted by multi-user.target cannot.
-func ordersUnits(text *entry.Text) bool {
-	return slices.ContainsFunc(linesOf(text), func(line unitfile.Line) bool {
-		return line.Key == "After" || line.Key == "Before" || line.Value == "sockets.target"
-	})
+// mayCloseCycle spares most nodes the graph. For a new service that only waits for what parbake or the system has,
+// nothing waits in turn but multi-user.target.
+func (n *node) mayCloseCycle(text *entry.Text) bool {
+	isWaitedFor := func(name string) bool {
+		return path.Ext(name) != ".service" || isFamily(name) || isOfOtherRole(name) || n.OS.Ships(name)
+	}
+	for _, line := range linesOf(text) {
+		if line.Key == "Before" || strings.Contains(line.Value, "sockets.target") {
+			return true
+		}
+		if line.Key != "After" {
+			continue
+		}
+		for name := range line.Words() {
+			isNew := slices.Contains(n.named, templateOf(name)) || slices.Contains(n.named, name)
+			if isNew || name == "multi-user.target" || isWaitedFor(ownerOf(text.Path)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func impliedRemedy(cycle []wait) string {

@@ -65,6 +65,10 @@ func (n *node) checkBareName(u *unit, s setting, name string) {
 func (n *node) checkAbsent(u *unit, s setting, program string) {
 	name := path.Base(program)
 	shipped := n.OS.MayShipFile(program)
+	hasName := func(d *plan.Download) bool { return strings.HasPrefix(name, d.Name) } // as etcd has etcdctl
+	if shipped && !slices.ContainsFunc(n.Downloads, hasName) {
+		return
+	}
 	switch ours := n.OS.BinDir + "/" + name; {
 	case n.downloads(program):
 	case n.downloads(ours) && !(shipped && n.OS.MayShipProgram(name)) && !n.mayAppear(u, program):

@@ -17,13 +17,8 @@ import (
 
 // mayAppear reports whether a file that the config does not write may be there by the time that a unit needs it.
 func (n *node) mayAppear(u *unit, file string) bool {
-	if n.MergesAtBoot() || n.HasExtensions() || n.isBehindLinkOrMount(file) {
+	if n.MergesAtBoot() || n.HasExtensions() || n.isBehindLinkOrMount(file) || n.hasCondition(u, file) {
 		return true
-	}
-	for s := range u.settings("Unit") {
-		if strings.HasPrefix(s.Key, "Condition") && n.isUsers(s.text) && strings.Contains(s.Value, file) {
-			return true
-		}
 	}
 	// A unit that it waits for may be an installer.
 	for name := range u.names("Unit", "After") {
@@ -31,7 +26,18 @@ func (n *node) mayAppear(u *unit, file string) bool {
 			return true
 		}
 	}
-	return n.isMentioned(path.Base(file), u) || n.isMentioned(path.Dir(file), u)
+	// An archive is unpacked into a folder. /etc says nothing, since most scripts have it somewhere.
+	return n.isMentioned(path.Base(file), u) || path.Dir(file) != "/etc" && n.isMentioned(path.Dir(file), u)
+}
+
+// hasCondition reports whether a snippet gives a unit a condition whose value holds a word.
+func (n *node) hasCondition(u *unit, word string) bool {
+	for s := range u.settings("Unit") {
+		if strings.HasPrefix(s.Key, "Condition") && n.isUsers(s.text) && strings.Contains(s.Value, word) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *node) isBehindLinkOrMount(file string) bool {

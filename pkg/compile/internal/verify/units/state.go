@@ -23,6 +23,10 @@ func (n *node) checkState(name string) {
 		n.checkMask(u)
 	case !n.exists(name):
 		n.checkUnknown(u)
+	case name == "docker.service" && u.own == nil && n.planned(u).Masked && n.unit("docker.socket").masked:
+		// The shipped unit requires its socket.
+		n.Report(rule.UnitRequiresMasked.WarningIf(true), n.At("mask", u.path()),
+			"parbake also masks docker.socket, so Docker would not start; give that mask: false too")
 	case util.IsTrue(u.enabled):
 		n.checkEnabled(u)
 	case util.IsFalse(u.enabled) && n.planned(u).Enabled && slices.Contains(essentialUnits, name) && !n.isStarted(name):

@@ -80,7 +80,11 @@ func (n *node) isRemote(file string) bool {
 
 // dropInsOf sorts by name alone. Of two with the same name, that of the more specific folder counts.
 func (n *node) dropInsOf(name string) (texts []*entry.Text) {
-	for _, owner := range dropInOwners(name) {
+	owners := []string{name}
+	if n.hasSharedTexts {
+		owners = dropInOwners(name)
+	}
+	for _, owner := range owners {
 		folder := entry.UnitDir + owner + ".d/"
 		for _, text := range n.TextsUnder(folder) {
 			if path.Ext(text.Path) == ".conf" && !strings.Contains(text.Path[len(folder):], "/") {

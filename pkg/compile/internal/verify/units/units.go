@@ -45,6 +45,8 @@ type node struct {
 	texts []*entry.Text
 	// named are the units that a snippet writes, changes, enables, disables or masks.
 	named []string
+	// hasSharedTexts is set if one of the texts is for many units. parbake writes none such.
+	hasSharedTexts bool
 
 	units    map[string]*unit
 	reported map[spot]bool
@@ -80,6 +82,7 @@ func (n *node) findSnippetEntries() (found bool) {
 	n.named = slices.Compact(n.named)
 	slices.SortFunc(n.texts, func(a, b *entry.Text) int { return strings.Compare(a.Path, b.Path) })
 	n.texts = slices.Compact(n.texts)
+	n.hasSharedTexts = slices.ContainsFunc(n.texts, isShared)
 	return found
 }
 
@@ -127,6 +130,8 @@ func (n *node) reportFailure(r rule.Rule, u *unit, at spot, format string, args 
 		doubt = " (unless the config that is merged at boot mends it)"
 	case !n.isStarted(u.name):
 		doubt = " (parbake sees nothing that starts it)"
+	case u.own != nil && n.isUsers(u.own) && n.hasCondition(u, ""):
+		doubt = " (which matters only where its condition holds)"
 	}
 	n.reportLine(r.WarningIf(doubt != ""), at, "%s%s", fmt.Sprintf(format, args...), doubt)
 }

@@ -111,6 +111,10 @@ func TestWarnsWhereTheNodeMayLive(t *testing.T) {
 			Snippet: mergesAtBoot + units(dropIn("kubelet.service", "[Service]\n▸ExecStart=/opt/bin/kubelet")),
 			Want:    "merged at boot",
 		},
+		"the unit may be for other nodes": {
+			Snippet: needing("ConditionHost=builder\n▸Requires=docker.service"),
+			Want:    "where its condition holds",
+		},
 		"a drop-in is only cut short": {
 			Snippet: units(dropIn("kubelet.service", "[Service]\n▸ExecStartPre=./prepare")),
 			Want:    "ignore zz.conf from this line on",
