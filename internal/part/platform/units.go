@@ -194,5 +194,6 @@ func (f *Facts) MayShipFile(path string) bool {
 	if strings.HasPrefix(realPath, "/usr/") {
 		return !strings.HasPrefix(realPath, "/usr/local/")
 	}
-	return VanishingTree(realPath) != "" || treeOf(realPath, settingsTrees) != "" || slices.Contains(f.Shipped, realPath)
+	return VanishingTree(realPath) != "" || treeOf(realPath, settingsTrees) != "" ||
+		slices.Contains(f.Shipped, realPath)
 }

@@ -23,8 +23,9 @@ func (n *node) checkEnvironmentFiles(u *unit) {
 		if _, written := n.Find(file); written || isOurs || n.OS.MayShipFile(file) || n.mayAppear(u, file) {
 			continue
 		}
-		n.reportLine(rule.UnitEnvironmentFileMissing, s.spot(), "nothing writes %s before %s starts, so it would fail; "+
-			"add the file, or write EnvironmentFile=-%[1]s if it is optional", file, u.name)
+		n.reportLine(rule.UnitEnvironmentFileMissing, s.spot(),
+			"nothing writes %s before %s starts, so it would fail; "+
+				"add the file, or write EnvironmentFile=-%[1]s if it is optional", file, u.name)
 	}
 }
 

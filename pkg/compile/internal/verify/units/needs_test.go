@@ -81,7 +81,8 @@ func TestPassesUnitsThatMayGetWhatTheyNeed(t *testing.T) {
 			Snippet: file("/etc/containers/systemd/web.pod", "[Pod]") + needing("Requires=web-pod.service"),
 		},
 		"an alias": {
-			Snippet: needing("Requires=db.service") + enabled("postgres.service", sleeps+"\n[Install]\nAlias=db.service"),
+			Snippet: needing("Requires=db.service") +
+				enabled("postgres.service", sleeps+"\n[Install]\nAlias=db.service"),
 		},
 		"fstab":                 {Snippet: file("/etc/fstab", "/dev/sdb /var/a xfs") + needing("Requires=var-a.mount")},
 		"an extension's unit":   {Snippet: hasExtension + needing("Requires=tailscaled.service")},
@@ -107,16 +108,21 @@ func TestPassesUnitsThatMayGetWhatTheyNeed(t *testing.T) {
 			Snippet: service("EnvironmentFile=/run/metadata/flatcar\nEnvironmentFile=/etc/environment\n" +
 				"EnvironmentFile=-/etc/a\nEnvironmentFile=/etc/parbake/kubelet.env\nExecStart=/usr/bin/env"),
 		},
-		"shipped accounts":     {Snippet: service("User=core\nGroup=docker\nExecStart=/usr/bin/id")},
-		"a dynamic user":       {Snippet: service("User=a\nDynamicUser=yes\nGroup=99\nExecStart=/usr/bin/id")},
-		"sysusers.d":           {Snippet: file("/etc/sysusers.d/a.conf", "u a") + service("User=a\nExecStart=/usr/bin/id")},
+		"shipped accounts": {Snippet: service("User=core\nGroup=docker\nExecStart=/usr/bin/id")},
+		"a dynamic user":   {Snippet: service("User=a\nDynamicUser=yes\nGroup=99\nExecStart=/usr/bin/id")},
+		"sysusers.d": {
+			Snippet: file("/etc/sysusers.d/a.conf", "u a") + service("User=a\nExecStart=/usr/bin/id"),
+		},
 		"after its own target": {Snippet: needing("After=multi-user.target")},
-		"before the kubelet":   {Snippet: needing("After=network-online.target\nBefore=kubelet.service containerd.service")},
+		"before the kubelet": {
+			Snippet: needing("After=network-online.target\nBefore=kubelet.service containerd.service"),
+		},
 		"early, without defaults": {
 			Snippet: needing("DefaultDependencies=no\nBefore=sysinit.target"),
 		},
 		"a template that wants itself": {
-			Snippet: needing("Wants=b@c.service") + defined("b@.service", "[Unit]\nWants=b@%i-1.service b@%i-2.service\n"+sleeps),
+			Snippet: needing("Wants=b@c.service") +
+				defined("b@.service", "[Unit]\nWants=b@%i-1.service b@%i-2.service\n"+sleeps),
 		},
 	})
 }

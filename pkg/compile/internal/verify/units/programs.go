@@ -120,6 +120,7 @@ func (n *node) checkExecutable(u *unit, s setting, file merged.Path) {
 		return
 	}
 	if !n.mayBeMended(file.Path) {
-		n.reportFailure(rule.UnitProgramNotExecutable, u, s.spot(), "%s would fail, since %s %s", u.name, file.Path, why)
+		n.reportFailure(rule.UnitProgramNotExecutable, u, s.spot(),
+			"%s would fail, since %s %s", u.name, file.Path, why)
 	}
 }

@@ -79,7 +79,7 @@ func (n *node) checkMask(u *unit) {
 		n.Report(rule.UnitNeededOff, at(), "this node cannot do its job without %s; remove the mask", u.name)
 	case ours.Contents != "":
 		n.Report(rule.UnitNeededOff.WarningIf(true), at(),
-			"%s is parbake's own, and the node would lack what it does (parbake explain tells); remove the mask", u.name)
+			"%s is parbake's own, and the node would lack what it does; remove the mask", u.name)
 	case !n.exists(u.name):
 		n.checkMisspelt(u, "the mask")
 	}

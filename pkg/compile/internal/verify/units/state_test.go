@@ -46,8 +46,9 @@ func TestWarnsOfSettingsWithNoEffect(t *testing.T) {
 			Want:    "Fedora CoreOS masks dnsmasq.service",
 		},
 		"wanted by a masked unit": {
-			Snippet: units(defined("a.service", sleeps+"\n[Install]\n▸WantedBy=docker.service")) + "      enabled: true\n",
-			Want:    "parbake masks docker.service",
+			Snippet: units(defined("a.service", sleeps+"\n[Install]\n▸WantedBy=docker.service")) +
+				"      enabled: true\n",
+			Want: "parbake masks docker.service",
 		},
 		"a lesser unit of parbake's": {
 			Snippet: verifytest.Unit("parbake-resolver.path", "mask: ▸true"),
@@ -73,8 +74,11 @@ func TestPassesSettingsOfUnitsThatMayExist(t *testing.T) {
 		"storage: {links: [{path: /etc/systemd/system/multi-user.target.wants/x.service, target: ../x.service}]}"
 	const preset = "{path: /etc/systemd/system-preset/10-x.preset, contents: {inline: enable x.service}}"
 	verifytest.PassRows(t, rows{
-		"shipped":              {Snippet: verifytest.Unit("acpid.service", "enabled: true")},
-		"unmasked":             {Cluster: verifytest.FCOS, Snippet: units("    - {name: dnsmasq.service, enabled: true, mask: false}")},
+		"shipped": {Snippet: verifytest.Unit("acpid.service", "enabled: true")},
+		"unmasked": {
+			Cluster: verifytest.FCOS,
+			Snippet: units("    - {name: dnsmasq.service, enabled: true, mask: false}"),
+		},
 		"an extension's":       {Snippet: hasExtension + verifytest.Unit("tailscaled.service", "enabled: true")},
 		"unknown and masked":   {Snippet: verifytest.Unit("realmd.service", "mask: true")},
 		"off on both systems":  {Snippet: verifytest.Unit("zincati.service", "enabled: false")},

@@ -128,8 +128,10 @@ func TestWarnsWhereTheNodeMayLive(t *testing.T) {
 
 func TestPassesUnitsThatLoad(t *testing.T) {
 	verifytest.PassRows(t, rows{
-		"oneshot with two commands": {Snippet: service("Type=oneshot\nExecStart=/usr/bin/true\nExecStart=/usr/bin/true")},
-		"oneshot that only stops":   {Snippet: service("RemainAfterExit=yes\nExecStop=/usr/bin/sync")},
+		"oneshot with two commands": {
+			Snippet: service("Type=oneshot\nExecStart=/usr/bin/true\nExecStart=/usr/bin/true"),
+		},
+		"oneshot that only stops": {Snippet: service("RemainAfterExit=yes\nExecStop=/usr/bin/sync")},
 		"oneshot that only succeeds": {
 			Snippet: units(enabled("a.service", "[Unit]\nSuccessAction=reboot\n[Service]\nType=oneshot")),
 		},
@@ -147,7 +149,8 @@ func TestPassesUnitsThatLoad(t *testing.T) {
 				file("/etc/systemd/system/a@.service.d/zz.conf", sleeps),
 		},
 		"a downloaded drop-in may clear the command": {
-			Snippet: verifytest.File("/etc/systemd/system/kubelet.service.d/a.conf", "contents: {source: 'https://a/b'}") +
+			Snippet: verifytest.File("/etc/systemd/system/kubelet.service.d/a.conf",
+				"contents: {source: 'https://a/b'}") +
 				units(dropIn("kubelet.service", "[Service]\nExecStart=/opt/bin/kubelet")),
 		},
 		"a mount's path is not clean": {

@@ -80,7 +80,8 @@ func strayFault(line Line) Fault {
 	if line.AfterCommand {
 		remedy = "if it continues the command, end the line above with a backslash, and no space after that"
 	}
-	return Fault{Rule: rule.UnitLineIgnored, Message: "this line is not a setting, so systemd would ignore it; " + remedy}
+	const ignored = "this line is not a setting, so systemd would ignore it; "
+	return Fault{Rule: rule.UnitLineIgnored, Message: ignored + remedy}
 }
 
 func settingFault(line Line, sections []string) Fault {
