@@ -74,7 +74,8 @@ func TestPassesUnitsThatMayGetWhatTheyNeed(t *testing.T) {
 				"    - {name: docker.socket, mask: false}\n",
 		},
 		"units that need no file": {
-			Snippet: needing("Requires=dev-sdb.device a.slice network-online.target sys-fs-bpf.mount modprobe@a.service"),
+			Snippet: needing("Requires=dev-sdb.device a.slice network-online.target " +
+				"sys-fs-bpf.mount modprobe@a.service"),
 		},
 		"a Quadlet": {
 			Cluster: verifytest.FCOS,
