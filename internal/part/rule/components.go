@@ -9,7 +9,8 @@ var Components = &Kind{
 		"The names and types come from the source of each supported minor. " +
 		"A later minor gets warnings in place of errors, and a note for a name that it may have added. " +
 		"The rules are tested against kubeadm, the kubelet, kube-proxy and the control plane's programs. " +
-		"They do not see settings that a snippet gives these programs, or the contents of most files that a flag names.",
+		"They do not see settings that a snippet gives these programs, " +
+		"or the contents of most files that a flag names.",
 }
 
 const exits = "The program exits as soon as it starts."

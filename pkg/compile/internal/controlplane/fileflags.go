@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -34,6 +35,39 @@ var (
 	})
 	schedulerFileFlags = slices.Concat(servingFileFlags, clientFileFlags, []string{"config"})
 )
+
+// An InputFile is one that a flag names.
+type InputFile struct{ Flag, Path string }
+
+// InputFiles returns those that the user's flags name, sorted by path.
+func (p Pod) InputFiles() (files []InputFile) {
+	for written, value := range p.flags {
+		flag := strings.ReplaceAll(written, "_", "-")
+		if !slices.Contains(p.fileFlags, flag) || p.ignores(flag) {
+			continue
+		}
+		for _, file := range filesIn(flag, value) {
+			// The container starts in its root.
+			if file = path.Join("/", file); file != "/" && !Within(file, "/dev") {
+				files = append(files, InputFile{written, file})
+			}
+		}
+	}
+	slices.SortFunc(files, func(a, b InputFile) int { return strings.Compare(a.Path+" "+a.Flag, b.Path+" "+b.Flag) })
+	return files
+}
+
+// ignores reports whether the program never opens a flag's file, for want of another flag.
+func (p Pod) ignores(flag string) bool {
+	return flag == "audit-webhook-config-file" && p.flag("audit-policy-file") == ""
+}
+
+func (p Pod) flag(name string) string {
+	if value, set := p.flags[name]; set {
+		return value
+	}
+	return p.flags[strings.ReplaceAll(name, "-", "_")]
+}
 
 func filesIn(flag, value string) []string {
 	if flag != "tls-sni-cert-key" {

@@ -22,9 +22,6 @@ type Pod struct {
 	kubeadmsMounts []string
 }
 
-// An InputFile is one that a flag names.
-type InputFile struct{ Flag, Path string }
-
 // A volume is a HostPathMount of kubeadm's.
 type volume struct {
 	path               string
@@ -41,12 +38,15 @@ var certificateMounts = []string{
 // Pods returns the three static pods.
 func Pods(c *cluster.Cluster) []Pod {
 	extra := c.Kubernetes.ExtraArgs
-	controllersMounts := append([]string{kubernetesDir + "/controller-manager.conf"}, certificateMounts...)
-	return []Pod{
-		APIServer(c),
-		{"controllerManager", "kube-controller-manager", extra.ControllerManager, controllerFileFlags, controllersMounts},
-		{"scheduler", "kube-scheduler", extra.Scheduler, schedulerFileFlags, []string{kubernetesDir + "/scheduler.conf"}},
-	}
+	return []Pod{APIServer(c), {
+		Key: "controllerManager", Program: "kube-controller-manager",
+		flags: extra.ControllerManager, fileFlags: controllerFileFlags,
+		kubeadmsMounts: append([]string{kubernetesDir + "/controller-manager.conf"}, certificateMounts...),
+	}, {
+		Key: "scheduler", Program: "kube-scheduler",
+		flags: extra.Scheduler, fileFlags: schedulerFileFlags,
+		kubeadmsMounts: []string{kubernetesDir + "/scheduler.conf"},
+	}}
 }
 
 // APIServer returns that one of Pods.
@@ -59,37 +59,11 @@ func APIServer(c *cluster.Cluster) Pod {
 			}
 		}
 	}
-	return Pod{"apiServer", "kube-apiserver", c.Kubernetes.ExtraArgs.APIServer, apiServerFileFlags, mounts}
-}
-
-// InputFiles returns those that the user's flags name, sorted by path.
-func (p Pod) InputFiles() (files []InputFile) {
-	for written, value := range p.flags {
-		flag := strings.ReplaceAll(written, "_", "-")
-		if !slices.Contains(p.fileFlags, flag) || p.ignores(flag) {
-			continue
-		}
-		for _, file := range filesIn(flag, value) {
-			// The container starts in its root.
-			if file = path.Join("/", file); file != "/" && !Within(file, "/dev") {
-				files = append(files, InputFile{written, file})
-			}
-		}
+	return Pod{
+		Key: "apiServer", Program: "kube-apiserver",
+		flags: c.Kubernetes.ExtraArgs.APIServer, fileFlags: apiServerFileFlags,
+		kubeadmsMounts: mounts,
 	}
-	slices.SortFunc(files, func(a, b InputFile) int { return strings.Compare(a.Path+" "+a.Flag, b.Path+" "+b.Flag) })
-	return files
-}
-
-// ignores reports whether the program never opens a flag's file, for want of another flag.
-func (p Pod) ignores(flag string) bool {
-	return flag == "audit-webhook-config-file" && p.flag("audit-policy-file") == ""
-}
-
-func (p Pod) flag(name string) string {
-	if value, set := p.flags[name]; set {
-		return value
-	}
-	return p.flags[strings.ReplaceAll(name, "-", "_")]
 }
 
 // Mount reports whether the pod sees a path of the node, and whether it can write there.

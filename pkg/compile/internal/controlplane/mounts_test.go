@@ -26,10 +26,10 @@ func TestVolumes(t *testing.T) {
 			flags{"audit-policy-file": "/etc/kubernetes/audit/a.yaml", "audit-log-path": "/etc/kubernetes/audit/log"},
 			[]volume{{path: "/etc/kubernetes/audit", isFolder: true, writable: true}},
 		},
-		"kubeadm mounts these":  {flags{"oidc-ca-file": "/etc/ssl/certs/a.pem", "etcd-cafile": "/opt/etcd/b.pem"}, nil},
-		"these are no files":    {flags{"audit-log-path": "-", "token-auth-file": "", "oidc-ca-file": "/dev/null"}, nil},
-		"this one is not read":  {flags{"audit-webhook-config-file": "/etc/a.yaml"}, nil},
-		"this would hide /usr/": {flags{"audit-log-path": "/usr/audit.log"}, nil},
+		"kubeadm's mounts": {flags{"oidc-ca-file": "/etc/ssl/certs/a.pem", "etcd-cafile": "/opt/etcd/b.pem"}, nil},
+		"no files":         {flags{"audit-log-path": "-", "token-auth-file": "", "oidc-ca-file": "/dev/null"}, nil},
+		"never read":       {flags{"audit-webhook-config-file": "/etc/a.yaml"}, nil},
+		"would hide /usr":  {flags{"audit-log-path": "/usr/audit.log"}, nil},
 	} {
 		var file cluster.Cluster
 		file.Kubernetes.ExtraArgs.APIServer = c.flags

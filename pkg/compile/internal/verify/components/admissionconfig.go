@@ -43,7 +43,8 @@ func checkAdmissionConfig(c *merged.Config) {
 	plugins := readAdmissionConfig(text).Plugins
 	// PodSecurity is on by default, and is what most such files are for.
 	enabled := strings.Split(flags["enable-admission-plugins"], ",")
-	if !strings.Contains(flags["disable-admission-plugins"], "PodSecurity") && !slices.Contains(enabled, "PodSecurity") {
+	isNamed := strings.Contains(flags["enable-admission-plugins"]+flags["disable-admission-plugins"], "PodSecurity")
+	if !isNamed {
 		enabled = append(enabled, "PodSecurity")
 	}
 	for _, name := range enabled {

@@ -60,7 +60,8 @@ func checkImageThresholds(p *program) {
 	const lowDefault, highDefault = 80, 85
 	low, high := p.settings[lowField], p.settings[highField]
 	if !anyBroken(low, high) && low.number(lowDefault) >= high.number(highDefault) {
-		p.conflict(firstSet(high, low), "the kubelet would exit, since %s is not above %s; set both, with the low one lower",
+		p.conflict(firstSet(high, low),
+			"the kubelet would exit, since %s is not above %s; set both, with the low one lower",
 			p.named(highField, highDefault), p.named(lowField, lowDefault))
 	}
 }
