@@ -22,6 +22,9 @@ func (d daemon) checkVersion() {
 			"containerd does not start with version %d unless it is newer than 2.2; write version 3", version)
 		return
 	}
+	if d.merges {
+		version = d.set.Version()
+	}
 	for _, s := range d.settings {
 		if (d.merges || s.Source.Text == main.Text) && !d.checkPluginNames(s, version) {
 			return
@@ -31,16 +34,15 @@ func (d daemon) checkVersion() {
 
 // checkPluginNames reports whether the setting names plugins as containerd expects.
 func (d daemon) checkPluginNames(s config.Placed, version int) bool {
-	refused := rule.ContainerdVersion.WarningIf(d.mayBeMended())
+	refused := func() rule.Rule { return rule.ContainerdVersion.WarningIf(d.mayBeMended()) }
 	ignored := rule.ContainerdVersion.WarningIf(true)
-	key, listed := s.Key, s.Strings()
+	key, listed, wanted := s.Key, s.Strings(), s.Name.In(version)
 	if d.merges {
-		version = d.set.Version()
-		key, listed = s.Name.In(version), s.Plugins()
+		key, listed = wanted, s.Plugins()
 	}
 	if key.Is(config.DisabledPlugins) || key.Is(config.RequiredPlugins) {
 		if i := slices.IndexFunc(listed, config.IsShortName); i >= 0 && version > 1 {
-			d.Report(refused, d.at(s), "containerd would not start, since %q is a plugin's name in version 1; "+
+			d.Report(refused(), d.at(s), "containerd would not start, since %q is a plugin's name in version 1; "+
 				"write the full name, like %q", listed[i], config.CRIPlugin)
 			return false
 		}
@@ -51,11 +53,11 @@ func (d daemon) checkPluginNames(s config.Placed, version int) bool {
 
 	plugin := key[1]
 	header := func() config.Placed { s.Line = s.TableLine; return s }
-	isShort, wanted := config.IsShortName(plugin), s.Name.In(version)
+	isShort := config.IsShortName(plugin)
 	switch {
 	case isShort && version > 1 && d.set.Containerd1:
-		d.Report(refused, d.at(header()), "containerd 1.7 would not start, since %q is not the full name of a plugin; "+
-			"write it in quotes, like [%s]", plugin, config.CRI())
+		d.Report(refused(), d.at(header()), "containerd 1.7 would not start, since %q is not the full name of "+
+			"a plugin; write it in quotes, like [%s]", plugin, config.CRI())
 	case s.IsTable():
 		return true
 	case isShort && version > 1:
