@@ -14,7 +14,7 @@ var Network = &Kind{
 // The network daemon.
 var (
 	NetworkDaemonOff = Network.errorRule("network-daemon-off",
-		"A mask on the system's network daemon, or `enabled: false` on NetworkManager. "+
+		"A mask on the system's network daemon, or `enabled: false` on both NetworkManager and its wait-online unit. "+
 			"It is a warning if a snippet brings a service of its own, which may set up the links.",
 		"The node has no address.")
 	NetworkOtherDaemon = Network.warningRule("network-other-daemon",
@@ -46,10 +46,9 @@ var (
 	NetworkdShadowed = Network.warningRule("networkd-shadowed",
 		"A `.network` file for the node's link that sorts after parbake's own.",
 		"It is ignored, since a link gets only the first file that matches.")
-	NetworkdTakesOverlay = Network.errorRule("networkd-takes-overlay",
-		"A `.network` file that matches the overlay's links, and sorts before the one that excludes them. "+
-			"It is a warning unless the file matches them by name alone, and keeps nothing of theirs.",
-		"networkd removes their addresses and takes them out of their bridge, so containers are cut off.")
+	NetworkdTakesOverlay = Network.warningRule("networkd-takes-overlay",
+		"A `.network` file that matches the overlay's links, and sorts before the one that excludes them.",
+		"networkd removes their addresses and takes them out of their bridge, at the latest when it restarts.")
 )
 
 // NetworkManager.

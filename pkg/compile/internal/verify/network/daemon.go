@@ -29,8 +29,7 @@ func checkDaemonRuns(c *merged.Config) {
 		key, how = "mask", "masked"
 	case linkTarget(c, unitPath) == devNull:
 		key, how = "target", "masked"
-	// Flatcar's own units are wanted from /usr, where a preset does not reach.
-	case util.IsFalse(u.Enabled) && c.OS.FullPreset:
+	case util.IsFalse(u.Enabled) && !startsThoughDisabled(c):
 		key, how = "enabled", "disabled"
 	default:
 		return
@@ -38,6 +37,13 @@ func checkDaemonRuns(c *merged.Config) {
 	c.Report(rule.NetworkDaemonOff.WarningIf(mayBringOwnDaemon(c)), c.At(key, unitPath),
 		"%s is %s, and nothing else on %s sets up links, so the node would have no address; remove this, "+
 			"and use skip: [network] if you write the daemon's files yourself", name, how, c.OS.Title)
+}
+
+// startsThoughDisabled is true on Flatcar, whose own units are wanted from /usr, where a preset does not reach.
+// On Fedora CoreOS, the unit that waits for the network pulls the daemon in.
+func startsThoughDisabled(c *merged.Config) bool {
+	wait := unitNamed(c, "NetworkManager-wait-online.service")
+	return !c.OS.FullPreset || !util.IsFalse(wait.Enabled) && !util.IsTrue(wait.Mask)
 }
 
 func unitNamed(c *merged.Config, name string) types.Unit {

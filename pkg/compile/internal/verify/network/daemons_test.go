@@ -50,16 +50,14 @@ func TestFilesOfNetworkd(t *testing.T) {
 }
 
 func TestLinksThatAFileMatches(t *testing.T) {
-	verifytest.ExpectRows(t, diag.Error, rows{
+	verifytest.ExpectRows(t, diag.Warning, rows{
 		"all but one":            row(flatcar, matching("▸00-a.network", "Name=!eth1"), "also selects flannel.1"),
 		"the overlay and a link": row(static, matching("▸00-a.network", "Name=*"), "networkd-takes-overlay"),
-	})
-	verifytest.ExpectRows(t, diag.Warning, rows{
-		"a veth is Ethernet": row(flatcar, matching("▸00-a.network", "Type=ether"), "also selects veth"),
-		"a pattern":          row(static, matching("▸05-a.network", "Name=en* eth[!1]"), "matches eth0"),
-		"any NIC":            row(byMAC, matching("▸05-a.network", "Name=*"), "matches 52:54:00:00:00:11"),
-		"a MAC address":      row(byMAC, matching("▸05-a.network", "MACAddress=52-54-00-00-00-11"), "takes-link"),
-		"a bond's member":    row(bonded, matching("▸05-a.network", "Name=eno2"), "10-parbake-member2.network.d"),
+		"a veth is Ethernet":     row(flatcar, matching("▸00-a.network", "Type=ether"), "also selects veth"),
+		"a pattern":              row(static, matching("▸05-a.network", "Name=en* eth[!1]"), "matches eth0"),
+		"any NIC":                row(byMAC, matching("▸05-a.network", "Name=*"), "matches 52:54:00:00:00:11"),
+		"a MAC address":          row(byMAC, matching("▸05-a.network", "MACAddress=52-54-00-00-00-11"), "takes-link"),
+		"a bond's member":        row(bonded, matching("▸05-a.network", "Name=eno2"), "10-parbake-member2.network.d"),
 	})
 	verifytest.PassRows(t, rows{
 		"NICs only":           passes(flatcar, matching("00-a.network", "Type=ether\nKind=!*")),

@@ -53,11 +53,9 @@ func withDropIns(c *merged.Config, f file) (all *ini, known bool) {
 
 // checkOverlayLinks reports whether it has found a problem.
 func checkOverlayLinks(c *merged.Config, f file, settings *ini, conditions match) bool {
-	isTrue := func(section, key string) bool {
-		value := strings.ToLower(settings.get(section, key).value)
-		return !slices.Contains([]string{"", "0", "no", "n", "false", "f", "off"}, value)
-	}
-	if f.Path > overlayFile || !c.Node.RunsFlannel() || !runsContainers(c) || isTrue("Link", "Unmanaged") {
+	unmanaged := strings.ToLower(settings.get("Link", "Unmanaged").value)
+	leavesAlone := slices.Contains([]string{"1", "yes", "y", "true", "t", "on"}, unmanaged)
+	if f.Path > overlayFile || !c.Node.RunsFlannel() || !runsContainers(c) || leavesAlone {
 		return false
 	}
 	links := overlayLinks(c)
@@ -65,11 +63,9 @@ func checkOverlayLinks(c *merged.Config, f file, settings *ini, conditions match
 	if i < 0 {
 		return false
 	}
-	byNameAlone := len(conditions) == 1 && conditions["Name"] != nil
-	keeps := isTrue("Network", "KeepConfiguration") || isTrue("Network", "KeepMaster")
-	c.Report(rule.NetworkdTakesOverlay.WarningIf(keeps || !byNameAlone), c.At("path", f.Path),
-		"the [Match] of %s also selects %s, and the file sorts before %s, so systemd-networkd would take the link "+
-			"from the overlay; narrow the match, or start the file's name with 20-",
+	c.Report(rule.NetworkdTakesOverlay, c.At("path", f.Path),
+		"the [Match] of %s also selects %s, and the file sorts before %s, so containers are cut off whenever "+
+			"systemd-networkd sets the link up; narrow the match, or start the file's name with 20-",
 		f.Path, links[i].name, path.Base(overlayFile))
 	return true
 }
