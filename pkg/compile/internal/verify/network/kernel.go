@@ -69,23 +69,22 @@ func checkKernelArguments(c *merged.Config) {
 // checkIPv6Argument takes one that removes IPv6 from the kernel, or that only turns it off for each new link.
 // The network daemon turns it on again for the node's own.
 func checkIPv6Argument(c *merged.Config, argument, value string, removes bool) {
+	hasIPv6Pods := c.Cluster.Network.DualStack() && runsContainers(c)
 	switch address := c.Node.IPv6(); {
 	case value != "1":
-	case hasIPv6Overlay(c):
-		c.Report(rule.IPv6Disabled, atArgument(c, argument), "%s turns IPv6 off, %s", argument, overlayLosesIPv6)
+	case hasIPv6Overlay(c), removes && hasIPv6Pods:
+		c.Report(rule.IPv6Disabled.WarningIf(!c.Node.RunsFlannel()), atArgument(c, argument),
+			"%s turns IPv6 off, %s", argument, podsLoseIPv6)
 	case removes && address.IsValid():
 		c.Report(rule.IPv6Disabled.WarningIf(true), atArgument(c, argument),
 			"%s turns IPv6 off, so %s cannot have its address %s; remove one of the two",
 			argument, c.Node.Name, address)
-	case removes && c.Cluster.Network.DualStack() && runsContainers(c):
-		c.Report(rule.IPv6Disabled.WarningIf(true), atArgument(c, argument),
-			"%s turns IPv6 off, so pods cannot have addresses in network.podsV6; remove one of the two", argument)
 	}
 }
 
-const overlayLosesIPv6 = "so flanneld cannot give its link an address in network.podsV6, and no pod starts; " +
-	"remove one of the two"
+const podsLoseIPv6 = "so the pod network cannot have its addresses in network.podsV6; remove one of the two"
 
+// hasIPv6Overlay reports whether flanneld makes a link, and gives it an IPv6 address.
 func hasIPv6Overlay(c *merged.Config) bool {
 	isTunnel := c.Cluster.Flannel.Backend != cluster.HostGW
 	return c.Cluster.Network.DualStack() && c.Node.RunsFlannel() && isTunnel && runsContainers(c)

@@ -51,7 +51,7 @@ func checkSysctls(c *merged.Config) {
 		case strings.HasSuffix(s.key, ".disable_ipv6"):
 			if !toldOfIPv6 {
 				c.Report(rule.IPv6Disabled.WarningIf(!hasIPv6Overlay(c) || c.MergesAtBoot()), c.AtLine(s.file, s.line),
-					"%s = %s turns IPv6 off for each new link, %s", s.key, s.value, overlayLosesIPv6)
+					"%s = %s turns IPv6 off for each new link, %s", s.key, s.value, podsLoseIPv6)
 			}
 			toldOfIPv6 = true
 		// Before parbake's file, another name for ip_forward may lose to it.
@@ -80,7 +80,7 @@ func checkSysctlSettings(c *merged.Config) {
 	for key, value := range c.Node.Host.Sysctls {
 		if value != nil && isOn(*value) && sysctlName(key) == ipv6OffForNewLinks && hasIPv6Overlay(c) {
 			c.Report(rule.IPv6Disabled, c.AtSetting("host.sysctls."+key),
-				"%s = %s turns IPv6 off for each new link, %s", key, *value, overlayLosesIPv6)
+				"%s = %s turns IPv6 off for each new link, %s", key, *value, podsLoseIPv6)
 		}
 	}
 }
