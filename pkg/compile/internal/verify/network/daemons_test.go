@@ -42,9 +42,10 @@ func TestFilesOfNetworkd(t *testing.T) {
 			both(file(networkd+"a.network", "[Network]"), file(networkd+"a.network.d/a.conf", eth1))),
 		"a secret for the group": passes(flatcar,
 			file(networkd+"wg.netdev", "[NetDev]\nName=wg0", "mode: 0640", "group: {name: systemd-network}")),
-		"a key beside them":      passes(flatcar, file(networkd+"wg.key", "c2VjcmV0=", private)),
-		"a template":             passes(flatcar, file(networkd+"a.network.in", eth1)),
-		"a download":             passes(flatcar, verifytest.File(networkd+"a.network", "contents: {source: 'https://a/b'}")),
+		"a key beside them": passes(flatcar, file(networkd+"wg.key", "c2VjcmV0=", private)),
+		"a template":        passes(flatcar, file(networkd+"a.network.in", eth1)),
+		"a download": passes(flatcar,
+			verifytest.File(networkd+"a.network", "contents: {source: 'https://a/b'}")),
 		"a static node, no DHCP": passes(static, link(networkd+"zz-default.network", "/dev/null")),
 	})
 }

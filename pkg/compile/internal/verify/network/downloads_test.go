@@ -70,7 +70,8 @@ func TestDownloadsPastTheProxy(t *testing.T) {
 		"http://files.example/no-proxy": false,
 		"tftp://files.example/a":        false,
 	} {
-		problems := verifytest.Problems(t, rulecase.Files{rulecase.ClusterFile: proxy, rulecase.Snippet: remote(source)})
+		files := rulecase.Files{rulecase.ClusterFile: proxy, rulecase.Snippet: remote(source)}
+		problems := verifytest.Problems(t, files)
 		if warned := len(problems) == 1 && problems[0].Rule == "remote-without-proxy"; warned != warns ||
 			!warns && len(problems) > 0 {
 			t.Errorf("%s: want a warning: %v, got: %s", source, warns, problems)

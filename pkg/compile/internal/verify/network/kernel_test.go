@@ -29,9 +29,10 @@ func TestIPv6TurnedOffInASnippet(t *testing.T) {
 		"with slashes":  row(dualStack, file(early, "▸-net/ipv6/conf/default/disable_ipv6=1"), "ipv6-disabled"),
 	})
 	verifytest.PassRows(t, rows{
-		"unused":              passes(dhcp, arguments("ipv6.disable=1")+file(late, off)),
-		"left on":             passes(dualStack, arguments("ipv6.disable=0")),
-		"on again, later":     passes(dualStack, both(file(early, off), file(late, "net.ipv6.conf.all.disable_ipv6=0"))),
+		"unused":  passes(dhcp, arguments("ipv6.disable=1")+file(late, off)),
+		"left on": passes(dualStack, arguments("ipv6.disable=0")),
+		"on again, later": passes(dualStack,
+			both(file(early, off), file(late, "net.ipv6.conf.all.disable_ipv6=0"))),
 		"off for another NIC": passes(dualStack, file(late, "net.ipv6.conf.eth1.disable_ipv6 = 1")),
 	})
 }

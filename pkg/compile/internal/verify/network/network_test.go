@@ -69,10 +69,10 @@ func TestADaemonThatDoesNotRun(t *testing.T) {
 		"netdev":  row(fcos, file("▸"+networkd+"br.netdev", "[NetDev]\nName=br0"), "network-other-daemon"),
 	})
 	verifytest.PassRows(t, rows{
-		"Flatcar cannot disable its own": passes(flatcar, verifytest.Unit("systemd-networkd.service", "enabled: false")),
-		"the wait starts it":             passes(fcos, verifytest.Unit("NetworkManager.service", "enabled: false")),
-		"only the wait":                  passes(fcos, verifytest.Unit("NetworkManager-wait-online.service", "mask: true")),
-		"udev reads a link file":         passes(fcos, file(networkd+"25-a.link", "[Match]\nPath=a\n[Link]\nName=a")),
+		"wanted from /usr":       passes(flatcar, verifytest.Unit("systemd-networkd.service", "enabled: false")),
+		"the wait starts it":     passes(fcos, verifytest.Unit("NetworkManager.service", "enabled: false")),
+		"only the wait":          passes(fcos, verifytest.Unit("NetworkManager-wait-online.service", "mask: true")),
+		"udev reads a link file": passes(fcos, file(networkd+"25-a.link", "[Match]\nPath=a\n[Link]\nName=a")),
 		"a snippet for both systems": passes(fcos,
 			both(file(networkd+"20-a.network", eth1), file(keyfiles+"a.nmconnection", profile, private))),
 	})

@@ -28,8 +28,8 @@ func needsProxy(c *merged.Config, source *url.URL) bool {
 		return false
 	}
 	isExempt := func(pattern string) bool { return exempts(pattern, source) }
-	return !slices.ContainsFunc(c.NoProxy, isExempt) &&
-		!slices.ContainsFunc(c.Ignition.Proxy.NoProxy, func(item types.NoProxyItem) bool { return isExempt(string(item)) })
+	isDirect := func(item types.NoProxyItem) bool { return isExempt(string(item)) }
+	return !slices.ContainsFunc(c.NoProxy, isExempt) && !slices.ContainsFunc(c.Ignition.Proxy.NoProxy, isDirect)
 }
 
 // exempts reports whether an entry of no_proxy covers a URL: as a network, a host, a host and port, or a domain.
