@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/parbake/parbake/e2e/internal/parbake"
+	"github.com/parbake/parbake/e2e/internal/suite"
 	"github.com/parbake/parbake/internal/part/kubekind"
 	"github.com/parbake/parbake/internal/rulecase"
 )
@@ -76,11 +77,16 @@ var partlyChecked = []string{"APIService", "ClusterTrustBundle", "CustomResource
 
 // testNames gives awkward names to every kind. parbake must refuse the same ones as the server.
 func (s *server) testNames(t *testing.T) {
-	names := []string{"a.b", "1a", "A_b:c", strings.Repeat("a", 53), strings.Repeat("a", 64)}
+	kinds := s.served(t)
+	t.Parallel() // only now, since the other tests add custom kinds
+	names := []string{"a.b", "A_b:c"}
+	if suite.Full {
+		names = append(names, "1a", strings.Repeat("a", 53), strings.Repeat("a", 64))
+	}
 	type named struct{ kind, name string }
 	var objects []named
 	var manifest strings.Builder
-	for _, k := range s.served(t) {
+	for _, k := range kinds {
 		if !k.takesApply {
 			continue
 		}

@@ -63,6 +63,9 @@ var (
 		"A name, label, annotation, argument, environment variable or entry of a ConfigMap or Secret is not "+
 			"a string. Unquoted, `8080` is a number and `yes` is a boolean.",
 		"kubectl or the API server refuses the object.")
+	ManifestControlCharacter = Manifests.errorRule("manifest-control-character",
+		"A value has a control character between U+007F and U+009F, as text that was encoded twice does.",
+		"The API server refuses the object in a server-side apply, even if the manifest escapes the character.")
 	ManifestData = Manifests.errorRule("manifest-data",
 		"A ConfigMap or Secret has a key that is not a plain file name, `data` or `binaryData` that should be "+
 			"base64 and is not, or more than 1 MiB.",

@@ -37,7 +37,7 @@ func taken(text string, values ...string) TakenForm { return TakenForm{text, val
 var Taken = map[string]TakenForm{
 	"escaped-slash.json":  taken(inJSON("a", `https:\/\/site.example`), "https://site.example"),
 	"surrogate-pair.json": taken(inJSON("b", `\ud83c\udf5e`), "🍞"),
-	"raw-controls.json":   taken(inJSON("c", "\x7f\u0085\u2028"), "\x7f\u0085\u2028"),
+	"separators.json":     taken(inJSON("c", `\u0001`+"\u2028\ufeff"), "\x01\u2028\ufeff"),
 	"tabs.json":           taken("\t"+strings.ReplaceAll(inJSON("d", `\/`), " ", "\n\t"), "/"),
 	"stream.json":         taken(inJSON("e1", "1")+inJSON("e2", "2")+"\nnull\n"+inJSON("e3", `\/`), "1", "2", "/"),
 	"bom-crlf.json":       taken("\ufeff"+strings.ReplaceAll(inJSON("f", `\r\n\/`), " ", "\r\n"), "\r\n/"),

@@ -57,6 +57,7 @@ func (c *checker) check() {
 		c.checkName(o)
 		c.checkMetadata(o.Get("metadata"))
 		c.checkExported(o)
+		c.checkCharacters(o.Value)
 		switch {
 		case o.is("", "ConfigMap"):
 			c.checkData(o, "data", "binaryData")
