@@ -16,21 +16,18 @@ func TestOlderReleasesReadAndServeTheSame(t *testing.T) {
 	}
 }
 
-func TestRuntimeConfigTurnsOnWhatTheTableSays(t *testing.T) {
-	// Each setting overrides a less specific one.
-	const mixed = "api/all=true,api/alpha=false,resource.k8s.io/v1alpha3," +
-		"autoscaling/v1=false,resource.k8s.io/v1beta1/deviceclasses=false"
-	tags := releases(t)
-	servers := [][2]string{{tags[len(tags)-1], mixed}}
-	for _, release := range tags {
-		servers = append(servers, [2]string{release, "api/all=true"})
-	}
-	for _, settings := range servers {
-		release, runtimeConfig := settings[0], settings[1]
+func TestTheTableHasEveryAlphaAndBetaKind(t *testing.T) {
+	for _, release := range releases(t) {
 		t.Run(release, func(t *testing.T) {
-			s := startServer(t, release, "--runtime-config="+runtimeConfig,
-				"--feature-gates=AllAlpha=true,AllBeta=true")
-			s.testDiscovery(t, runtimeConfig)
+			s := startServer(t, release, "--runtime-config=api/all=true", "--feature-gates=AllAlpha=true,AllBeta=true")
+			s.testDiscovery(t, "api/all=true")
 		})
 	}
+}
+
+func TestTheMostSpecificRuntimeConfigWins(t *testing.T) {
+	// None of these kinds needs a feature gate in 1.34.
+	const runtimeConfig = "resource.k8s.io/v1beta1/deviceclasses=false,resource.k8s.io/v1beta1," +
+		"api/beta=false,autoscaling/v1=false"
+	startServer(t, "v1.34.3", "--runtime-config="+runtimeConfig).testDiscovery(t, runtimeConfig)
 }
