@@ -162,7 +162,8 @@ func TestASignalEndsTheWaitForAnInput(t *testing.T) {
 func TestASignalEndsTheWaitForAReader(t *testing.T) {
 	openNewProject(t)
 	check(t, os.WriteFile("large.ign", fmt.Appendf(nil,
-		`{"ignition": {"version": "3.4.0"}, "storage": {"files": [{"path": "/a", "contents": {"source": "data:,%s"}}]}}`,
+		`{"ignition": {"version": "3.4.0"},
+		"storage": {"files": [{"path": "/a", "contents": {"source": "data:,%s"}}]}}`,
 		strings.Repeat("a%0A", 1<<19)), 0o644))
 	p := newProcess(t, "show large.ign /a --reveal")
 	stdout, err := p.StdoutPipe()

@@ -359,10 +359,10 @@ kube_kubeadm_apiserver_extra_args:
 			notInFile: "featureGates",
 		},
 		"a file that nothing writes": {
-			files:     files{all: "kubelet_config_extra_args: {tlsCertFile: /etc/a.crt, tlsPrivateKeyFile: /etc/a.key}"},
+			files:     files{all: "kubelet_config_extra_args: {tlsCertFile: /etc/crt, tlsPrivateKeyFile: /etc/key}"},
 			variable:  "kubelet_config_extra_args",
 			outcome:   unsupported,
-			note:      "nothing writes /etc/a.crt",
+			note:      "nothing writes /etc/crt",
 			notInFile: "tls",
 		},
 		"one key from two variables": {
