@@ -155,7 +155,7 @@ func TestADownloadedDropInGetsANote(t *testing.T) {
 }
 
 func TestAWarningHidesNoError(t *testing.T) {
-	snippet := file(dropInPath, "disabled_plugins = ['cri']\n[metrics]\nadress = 'a'")
+	snippet := file(dropInPath, "disabled_plugins = ['cri']\n[metrics]\naddr_ess = 'a'")
 	if problems := verifytest.Problems(t, rulecase.Files{rulecase.Snippet: snippet}); len(problems) != 2 {
 		t.Errorf("want two problems, got:\n%s", problems)
 	}
