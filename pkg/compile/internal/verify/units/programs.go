@@ -71,7 +71,7 @@ func (n *node) checkAbsent(u *unit, s setting, program string) {
 	}
 	switch ours := n.OS.BinDir + "/" + name; {
 	case n.downloads(program):
-	case n.downloads(ours) && !(shipped && n.OS.MayShipProgram(name)) && !n.mayAppear(u, program):
+	case n.downloads(ours) && (!shipped || !n.OS.MayShipProgram(name)) && !n.mayAppear(u, program):
 		n.reportLine(rule.UnitProgramMissing, s.spot(),
 			"this node has no %s, so %s would fail; write %s, where parbake puts it", program, u.name, ours)
 	case !shipped && !n.mayAppear(u, program) && !n.runsSomethingFirst(u, s):

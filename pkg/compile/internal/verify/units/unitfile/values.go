@@ -133,7 +133,7 @@ func hasUnknownSpecifier(text string) bool {
 		if rest == "" {
 			return false
 		}
-		if strings.Contains("0123456789eFkKOQxXzZ", rest[:1]) {
+		if strings.ContainsAny(rest[:1], "0123456789eFkKOQxXzZ") {
 			return true
 		}
 		text = rest[1:]
