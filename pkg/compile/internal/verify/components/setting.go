@@ -3,7 +3,6 @@ package components
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -67,8 +66,6 @@ func (s setting) find(matches func(setting) bool) setting {
 	}
 	return setting{}
 }
-
-func (s setting) isFlag() bool { return strings.HasPrefix(s.name, "--") }
 
 // part returns an item of a flag.
 func (s setting) part(label, text string) setting {
