@@ -70,7 +70,7 @@ func (b bench) stages(t *testing.T, f mistake.Form) error {
 
 // shortTempDir has a name that leaves room for that of a socket.
 func shortTempDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "parbake-disks-")
+	dir, err := os.MkdirTemp("", "parbake-disks-") //nolint:usetesting // the name of t.TempDir is too long
 	if err != nil {
 		t.Fatal(err)
 	}
