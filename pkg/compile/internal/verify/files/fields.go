@@ -75,7 +75,7 @@ func isPasswordHash(hash string) bool {
 	const alphabet = "./" + digits + letters
 	if !strings.HasPrefix(hash, "$") {
 		// DES fills 13 characters but for the last two bits, and BSDI's extension of it fills 20.
-		isDES := len(hash) == 13 && strings.Contains(".26AEIMQUYcgkosw", hash[12:])
+		isDES := len(hash) == 13 && consistsOf(hash[12:], ".26AEIMQUYcgkosw")
 		isBSDI := len(hash) == 20 && hash[0] == '_'
 		return (isDES || isBSDI) && consistsOf(hash[1:], alphabet)
 	}

@@ -57,12 +57,12 @@ func (r *root) leadsToKeys(p *merged.Path, u *user) bool {
 	}
 	merges := r.OS.Logins.MergesKeys
 	hasFile := r.byRealPath[u.home+keyFile] != nil
-	switch inHome := p.RealPath[len(u.home):]; {
-	case inHome == "":
+	switch inHome := p.RealPath[len(u.home):]; inHome {
+	case "":
 		return hasFile || merges && u.hasKeys()
-	case inHome == "/.ssh":
+	case "/.ssh":
 		return hasFile || u.hasKeys()
-	case inHome == keyFile:
+	case keyFile:
 		return !merges || !u.hasKeys()
 	default:
 		return !merges && platform.InTree(inHome, keyFolder)
