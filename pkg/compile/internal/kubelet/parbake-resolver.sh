@@ -20,8 +20,8 @@ if [[ $1 == record ]]; then
 	exit
 fi
 
-# The pause lets a rewrite finish.
-while sleep 1 && has_changed && systemctl --quiet is-active kubelet.service; do
+# The pause lets a rewrite finish. Before the kubelet's first start, nothing is recorded.
+while sleep 1 && systemctl --quiet is-active kubelet.service && has_changed; do
 	echo "$RESOLV_CONF has changed: restarting the kubelet"
 	systemctl restart kubelet.service
 	if [[ -e /etc/kubernetes/manifests/kube-controller-manager.yaml ]]; then
