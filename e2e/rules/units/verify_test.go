@@ -2,16 +2,10 @@ package units_test
 
 import (
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/parbake/parbake/e2e/internal/mistake"
-	"github.com/parbake/parbake/e2e/internal/parbake"
-	"github.com/parbake/parbake/e2e/internal/standin"
 )
 
 // verifyScript first adds what the rest of the boot would: Flatcar's extensions, the presets, and something in the
@@ -30,24 +24,12 @@ systemd-analyze verify --man=no --generators=no -- "$unit" || echo "exit status 
 // verify has Ignition write the node, and gives the unit of the case to the stand-in's systemd-analyze verify.
 // That exits with 0 for a line that it ignores, so whatever it says counts as a failure.
 func verify(t *testing.T, f mistake.Form) error {
-	node := f.Node(t)
-	config := filepath.Join(t.TempDir(), "config.ign")
-	if err := os.WriteFile(config, node.Ignition, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	provision := parbake.Checkout("e2e", "rules", "files", "provision")
-	cmd := exec.CommandContext(t.Context(), "bash", provision, standin.Root(t, node.Shape), config, verifyScript)
-	cmd.Env = []string{"PATH=/usr/sbin:/usr/bin", "UNIT=" + f.Case.With["unit"]}
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS,
-		Pdeathsig:  syscall.SIGKILL,
-	}
-	said, err := cmd.CombinedOutput()
+	said, err := f.Provision(t, verifyScript, "UNIT="+f.Case.With["unit"])
 	if err != nil {
 		t.Fatalf("%v\n%s", err, said)
 	}
 	if len(said) > 0 {
-		return errors.New(strings.TrimSpace(string(said)))
+		return errors.New(strings.TrimSpace(said))
 	}
 	return nil
 }
