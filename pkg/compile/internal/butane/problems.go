@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/coreos/butane/config/common"
+	"github.com/coreos/ignition/v2/config/shared/errors"
 	"github.com/coreos/vcontext/report"
 
 	"github.com/parbake/parbake/internal/part/yamldoc"
@@ -34,6 +35,8 @@ func (d dialect) problemsOf(found report.Report, doc *yamldoc.Value) (problems d
 		v := doc.Nearest(strings.Join(steps, "."))
 		isUnknownKey := strings.HasPrefix(strings.ToLower(entry.Message), "unused key") && len(steps) > 0
 		switch {
+		case entry.Message == errors.ErrInsecureProxy.Error():
+			// Most sites reach their proxy over plain HTTP, and TLS passes through it unread.
 		case !isUnknownKey:
 			problems.Errorf(v.Pos(), v.Path, "%s", reworded(entry.Message, v))
 		case !strings.HasPrefix(v.Path, "storage.trees["): // readTrees knows more of their keys

@@ -57,3 +57,9 @@ func TestRefusesWhatButaneOnlyWarnsOf(t *testing.T) {
 		},
 	})
 }
+
+func TestTakesAProxyThatSpeaksPlainHTTP(t *testing.T) {
+	verifytest.PassRows(t, map[string]verifytest.Row{
+		"https_proxy": {Snippet: "ignition: {proxy: {https_proxy: 'http://192.0.2.2:3128'}}"},
+	})
+}

@@ -17,7 +17,8 @@ func (s *Snippet) AtLine(text *entry.Text, line int) (Place, bool) {
 		return Place{}, false
 	}
 	wanted := strings.TrimSpace(lines[line-1])
-	for _, v := range textsOf(s.source().part(text.Path)) {
+	source := s.source()
+	for _, v := range slices.Concat(textsOf(source.part(text.Path)), textsOf(source.unitFiles[text.Path])) {
 		if at, found := s.findLine(v, wanted, line); found {
 			return at, true
 		}

@@ -42,6 +42,8 @@ type source struct {
 	doc   *yamldoc.Value
 	lines []string
 	parts map[string]*yamldoc.Value
+	// unitFiles are the units under storage.files. In parts, an entry that enables one takes its place.
+	unitFiles map[string]*yamldoc.Value
 }
 
 func (s *source) part(name string) *yamldoc.Value {
@@ -94,5 +96,11 @@ func readSource(file string, text []byte) *source {
 			parts[entry.DropInPath(unit.Nearest("name").Text, dropIn.Nearest("name").Text)] = dropIn
 		}
 	}
-	return &source{doc: doc, lines: strings.Split(string(text), "\n"), parts: parts}
+	unitFiles := map[string]*yamldoc.Value{}
+	for _, file := range doc.Get("storage.files").Elements() {
+		if path := file.Nearest("path").Text; strings.HasPrefix(path, entry.UnitDir) {
+			unitFiles[path] = file
+		}
+	}
+	return &source{doc: doc, lines: strings.Split(string(text), "\n"), parts: parts, unitFiles: unitFiles}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coreos/ignition/v2/config/shared/errors"
 	"github.com/coreos/ignition/v2/config/v3_4/types"
 	"github.com/coreos/vcontext/path"
 	"github.com/coreos/vcontext/report"
@@ -35,6 +36,9 @@ func checkSchema(c *merged.Config) {
 }
 
 func refuse(c *merged.Config, subject string, refusal report.Entry) {
+	if refusal.Message == errors.ErrInsecureProxy.Error() {
+		return // only a warning to Ignition, of what most sites do
+	}
 	at := c.At("", subject)
 	if !at.IsKnown() && len(c.Snippets) > 0 {
 		at = c.Snippets[len(c.Snippets)-1].AtKey("")

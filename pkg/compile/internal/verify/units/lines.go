@@ -1,6 +1,8 @@
 package units
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -88,7 +90,17 @@ func checkLineLengths(c *merged.Config) {
 		}
 		file := entry.UnitDir + u.Name
 		if _, err := c.TextAt(file).Options(); err != nil {
-			c.Report(rule.UnitSyntax, c.At("contents", file), "Ignition cannot read %s: %v", file, err)
+			c.Report(rule.UnitSyntax, placeOfLongLine(c, file),
+				"Ignition cannot read %s, and would stop: %v; shorten the value", file, err)
 		}
 	}
+}
+
+func placeOfLongLine(c *merged.Config, file string) merged.Place {
+	flags := c.Cluster.Kubernetes.ExtraArgs.Kubelet
+	if file != entry.UnitDir+"kubelet.service" || len(flags) == 0 {
+		return c.At("contents", file)
+	}
+	byLength := func(a, b string) int { return cmp.Compare(len(flags[a]), len(flags[b])) }
+	return c.AtSetting("kubernetes.extraArgs.kubelet." + slices.MaxFunc(slices.Sorted(maps.Keys(flags)), byLength))
 }

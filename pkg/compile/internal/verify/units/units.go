@@ -100,14 +100,7 @@ func (n *node) isUsers(text *entry.Text) bool {
 	return found
 }
 
-func (n *node) placeOf(at spot) merged.Place {
-	for _, s := range slices.Backward(n.Snippets) {
-		if place, found := s.AtFileLine(at.text, at.line); found {
-			return place
-		}
-	}
-	return n.AtLine(at.text, at.line)
-}
+func (n *node) placeOf(at spot) merged.Place { return n.AtLine(at.text, at.line) }
 
 // reportLine reports the first problem of a line, although several units may read it.
 func (n *node) reportLine(r rule.Rule, at spot, format string, args ...any) {

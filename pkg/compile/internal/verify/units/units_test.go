@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parbake/parbake/internal/rulecase"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/verifytest"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -166,4 +167,10 @@ func TestWarnsOfFilesThatSystemdDoesNotRead(t *testing.T) {
 		"folder": {Snippet: file("▸/etc/systemd/system/kubelet.d/a.conf", sleeps), Want: "the unit's whole name"},
 		"unit":   {Snippet: file("▸/etc/systemd/system/agent", sleeps), Want: "with its type"},
 	})
+}
+
+func TestReportsAFlagThatIsTooLongForIgnition(t *testing.T) {
+	flags := "{v: '2', provider-id: ▸" + strings.Repeat("x", 2048) + "}"
+	files := rulecase.Files{rulecase.ClusterFile: "kubernetes: {extraArgs: {kubelet: " + flags + "}}\n"}
+	verifytest.Expect(t, files, diag.Error, "shorten the value")
 }
