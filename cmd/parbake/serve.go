@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parbake/parbake/internal/part/interrupt"
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/netboot/server"
 	"github.com/parbake/parbake/pkg/diag"
 )
@@ -80,7 +81,7 @@ func (a *app) serve(ctx context.Context, file string, options serveOptions) erro
 	settings.Report = display.event
 	settings.ErrorLog = display.errorLog()
 	settings.Warn = func(message string) error {
-		return a.report(diag.List{{Severity: diag.Warning, Message: message}})
+		return a.report(diag.List{rule.BootFilesMissing.Problem(diag.Position{}, "", "%s", message)})
 	}
 	s, err := server.New(settings)
 	if err != nil {

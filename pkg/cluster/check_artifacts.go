@@ -1,6 +1,10 @@
 package cluster
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/parbake/parbake/internal/part/rule"
+)
 
 func (l *loader) checkArtifacts() {
 	if mirror := l.Artifacts.Mirror; mirror != "" && !isWebURL(mirror) {
@@ -31,8 +35,9 @@ func (l *loader) checkRegistry(host string, registry Registry) {
 	onlyDockerPulls := l.Flannel.Mode == FlannelDocker && l.Flannel.RunAs != RunAsStaticPod
 	dockerTakesMirror := host == "docker.io" && !registry.Username.IsSet()
 	if registry.Mirror != "" && onlyDockerPulls && !dockerTakesMirror {
-		l.warnf(l.doc, key+".mirror", "Docker takes a mirror only for docker.io, and cannot log in to it; "+
-			"pull these images by the mirror's own name")
+		l.advisef(rule.MirrorUnused, l.doc, key+".mirror",
+			"Docker takes a mirror only for docker.io, and cannot log in to it; "+
+				"pull these images by the mirror's own name")
 	}
 	l.checkOneSource(l.doc, key+".username")
 	l.checkOneSource(l.doc, key+".password")

@@ -51,7 +51,3 @@ func locate(doc *yamldoc.Value, key string) (diag.Position, string) {
 
 // item is the key of a list's element.
 func item(key string, i int) string { return key + "." + strconv.Itoa(i) }
-
-func (l *loader) warnf(doc *yamldoc.Value, key, format string, args ...any) {
-	l.advisef(rule.MirrorUnused, doc, key, format, args...)
-}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
@@ -94,7 +95,7 @@ func (b *Bundle) checkExpiry(file string, used []Authority, now time.Time) (prob
 	case now.After(end):
 		problems.Errorf(at, "issued", "the certificates expired on %s; %s", date, remedy)
 	case now.AddDate(0, 6, 0).After(end):
-		problems.Warnf(at, "issued", "the certificates expire on %s; %s", date, remedy)
+		problems.Add(rule.CertificatesExpire.Problem(at, "issued", "the certificates expire on %s; %s", date, remedy))
 	}
 	return problems
 }

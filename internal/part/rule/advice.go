@@ -5,7 +5,8 @@ var Advice = &Kind{
 	Name:  "advice",
 	Title: "Advice on the cluster file and the commands",
 	About: "These never stop a build unless you pass `--strict`. They are about risks and limits, " +
-		"and have names so that you can silence them. Unlike the rules above, they have no test against a real program.",
+		"and have names so that you can silence them. " +
+		"Unlike the rules above, they have no test against a real program.",
 }
 
 // Advice on the cluster file.
@@ -59,4 +60,28 @@ var (
 	DownloadsUnpinned = Advice.warningRule("downloads-unpinned",
 		"A download whose digest is not in the lock.",
 		"Nodes cannot verify what they run.")
+	CertificatesExpire = Advice.warningRule("certificates-expire",
+		"Certificates that expire within six months.",
+		"The cluster stops on that day.")
+	EtcdInMemory = Advice.warningRule("etcd-in-memory",
+		"An etcd member that runs from memory.",
+		"A reboot loses its data.")
+	RunsFromMemory = Advice.noteRule("runs-from-memory",
+		"An image whose system runs from memory.",
+		"It needs more memory, and keeps nothing over a reboot.")
+	InitramfsLinkIgnored = Advice.noteRule("initramfs-link-ignored",
+		"`bond=` or `vlan=` among the kernel arguments of a Flatcar that boots from the network.",
+		"Its initramfs ignores them.")
+	ImageCaveat = Advice.warningRule("image-caveat",
+		"A baked image that keeps, loses or still needs something. It is a note where the image works as it is.",
+		"The message says what.")
+	BootFilesMissing = Advice.warningRule("boot-files-missing",
+		"A boot server or an export that lacks files which machines will ask for.",
+		"Those machines do not boot, or wait for the files.")
+	AuthorityInUserData = Advice.warningRule("authority-in-user-data",
+		"A CA key in user-data, on a cloud with a metadata service.",
+		"Any process on the node can read the key.")
+	ConfigInTheClear = Advice.warningRule("config-in-the-clear",
+		"User-data that points to its config over HTTP or TFTP.",
+		"The node's credentials cross the network unencrypted.")
 )

@@ -12,6 +12,7 @@ import (
 
 	"github.com/parbake/parbake/internal/part/interrupt"
 	"github.com/parbake/parbake/internal/part/output"
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/report"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/image"
@@ -147,10 +148,10 @@ func (b *Baker) write(ctx context.Context, stock *image.Image, j job) error {
 
 func (j job) problems(warnings, notes []string) (problems diag.List) {
 	for _, warning := range warnings {
-		problems.Warnf(diag.Position{File: j.out}, "", "%s", warning)
+		problems.Add(rule.ImageCaveat.Problem(diag.Position{File: j.out}, "", "%s", warning))
 	}
 	for _, note := range notes {
-		problems.Notef(diag.Position{File: j.out}, "", "%s", note)
+		problems.Add(rule.ImageCaveat.AsNote().Problem(diag.Position{File: j.out}, "", "%s", note))
 	}
 	return problems
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/internal/workflow/medium"
 	"github.com/parbake/parbake/internal/workflow/netboot"
@@ -97,12 +98,12 @@ func (b nodeJobs) compile(n *cluster.Node) (job, diag.List) {
 		}
 	}
 	if b.medium() == medium.Live {
-		problems.Notef(diag.Position{}, "", "%s", netboot.MemoryNote)
+		problems.Add(rule.RunsFromMemory.Problem(diag.Position{}, "", "%s", netboot.MemoryNote))
 	}
 	if boot.LosesEtcdData() {
-		problems.Warnf(n.Source("name"), "",
+		problems.Add(rule.EtcdInMemory.Problem(n.Source("name"), "",
 			"%s holds etcd, whose data a reboot from this %s would lose; set installDisk and pass --install",
-			n.Name, b.stock.Kind)
+			n.Name, b.stock.Kind))
 	}
 
 	options := b.Options

@@ -2,6 +2,7 @@
 package medium
 
 import (
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile"
@@ -77,8 +78,8 @@ func (b *Boot) LosesEtcdData() bool {
 // Warnings says what speaks against this medium for the node.
 func (b *Boot) Warnings() (problems diag.List) {
 	if b.LosesEtcdData() {
-		problems.Warnf(b.node.Source("name"), "",
-			"%s holds etcd data and would run from memory, so a reboot loses that data; set installDisk", b.node.Name)
+		problems.Add(rule.EtcdInMemory.Problem(b.node.Source("name"), "",
+			"%s holds etcd data and would run from memory, so a reboot loses that data; set installDisk", b.node.Name))
 	}
 	return problems
 }

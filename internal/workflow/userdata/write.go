@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/build"
 	"github.com/parbake/parbake/internal/workflow/outdir"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -94,16 +95,16 @@ func (o Options) writeNode(
 		return File{}, problems, nil
 	}
 	if config.HoldsAuthorityKey && o.Platform.Metadata {
-		problems.Warnf(n.Source("name"), "",
+		problems.Add(rule.AuthorityInUserData.Problem(n.Source("name"), "",
 			"the user-data of %s gives a CA key to any process on it that can reach the metadata service; "+
-				"block that for pods", n.Name)
+				"block that for pods", n.Name))
 	}
 	name := n.Name + o.Platform.Extension()
 	file := File{Node: n.Name, Path: filepath.Join(dir, name), Size: len(data), Form: form}
 	if form == Pointer {
 		if o.URL.Scheme == "http" || o.URL.Scheme == "tftp" {
-			problems.Warnf(diag.Position{}, "--url",
-				"%s sends the nodes' credentials in the clear; use https, s3 or gs", o.URL.Scheme)
+			problems.Add(rule.ConfigInTheClear.Problem(diag.Position{}, "--url",
+				"%s sends the nodes' credentials in the clear; use https, s3 or gs", o.URL.Scheme))
 		}
 		published := publishDir + n.Name + ".ign"
 		file.Publish = filepath.Join(dir, published)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/artifact"
 	"github.com/parbake/parbake/internal/workflow/netboot"
 	"github.com/parbake/parbake/internal/workflow/outdir"
@@ -95,10 +96,10 @@ func New(opts Options) (*Export, diag.List) {
 	if mirror != own {
 		e.Notes = append(e.Notes, "machines will load the OS from artifacts.mirror, "+string(mirror))
 	} else if missing := e.takeFromCache(); len(missing) > 0 {
-		problems.Warnf(diag.Position{}, "",
+		problems.Add(rule.BootFilesMissing.Problem(diag.Position{}, "",
 			"the export lacks files that machines will ask for at %s; "+
 				"run parbake fetch --os-image pxe and export again\n  %s",
-			mirror, strings.Join(missing, "\n  "))
+			mirror, strings.Join(missing, "\n  ")))
 	}
 	return e, problems
 }

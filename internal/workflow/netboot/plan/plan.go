@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/initrd"
+	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/internal/workflow/medium"
 	"github.com/parbake/parbake/internal/workflow/netboot"
@@ -128,9 +129,9 @@ func (p *planner) initramfsIsOffline(n *cluster.Node, boot *medium.Boot) bool {
 		return false
 	}
 	if slices.ContainsFunc(boot.KernelArguments, makesLink) {
-		p.Problems.Notef(n.Source(boot.ArgumentsKey), boot.ArgumentsKey,
+		p.Problems.Add(rule.InitramfsLinkIgnored.Problem(n.Source(boot.ArgumentsKey), boot.ArgumentsKey,
 			"Flatcar's initramfs ignores bond= and vlan=, and needs no network, since the config comes as an initrd; "+
-				"remove them and their ip=, and set link instead")
+				"remove them and their ip=, and set link instead"))
 		return true
 	}
 	return n.Link.Bond != nil || n.Link.VLAN != 0
