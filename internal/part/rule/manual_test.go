@@ -63,7 +63,8 @@ func TestEachRuleHasACaseAndEachKindItsJudges(t *testing.T) {
 		if kind == rule.Advice {
 			continue
 		}
-		cases := rulecase.Read(t, filepath.Join("../../../fixtures/rules", kind.Name))
+		dir := filepath.Join("../../../fixtures/rules", kind.Name)
+		cases := slices.Concat(rulecase.Read(t, dir), rulecase.Read(t, filepath.Join(dir, "live")))
 		for _, r := range kind.Rules {
 			if !slices.ContainsFunc(cases, func(c rulecase.Case) bool { return c.Rule == r.Name }) {
 				t.Errorf("fixtures/rules/%s has no case of %s", kind.Name, r.Name)
