@@ -2,6 +2,7 @@ package compile_test
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -38,5 +39,23 @@ func testRule(t *testing.T, kind *rule.Kind, c rulecase.Case) {
 	}
 	if problems := verifytest.Problems(t, c.Right); len(problems) > 0 {
 		t.Errorf("the corrected form does not pass:\n%s", problems)
+	}
+}
+
+func TestEachRuleHasACaseAndEachKindItsJudges(t *testing.T) {
+	for _, kind := range rule.Kinds {
+		if kind == rule.Advice {
+			continue
+		}
+		dir := filepath.Join("../../fixtures/rules", kind.Name)
+		cases := slices.Concat(rulecase.Read(t, dir), rulecase.Read(t, filepath.Join(dir, "live")))
+		for _, r := range kind.Rules {
+			if !slices.ContainsFunc(cases, func(c rulecase.Case) bool { return c.Rule == r.Name }) {
+				t.Errorf("fixtures/rules/%s has no case of %s", kind.Name, r.Name)
+			}
+		}
+		if _, err := os.Stat(filepath.Join("../../e2e/rules", kind.Name)); err != nil {
+			t.Errorf("no real program judges the cases of %s: %v", kind.Name, err)
+		}
 	}
 }

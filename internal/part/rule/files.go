@@ -64,9 +64,9 @@ var (
 	OwnerUnknown = Files.warningRule("owner-unknown",
 		"An owner that is neither in `passwd` nor a known account of the system. A `sysusers.d` file comes too late.",
 		"Ignition stops.")
-	GroupUnknown = Files.errorRule("group-unknown",
+	GroupUnknown = Files.warningRule("group-unknown",
 		"A user's `primary_group`, or one of its `groups`, that does not exist when the user is made.",
-		"Ignition stops. It is a warning where a group that the system defines under `/usr` would do.")
+		"Ignition stops, unless your image has the group.")
 	GroupExists = Files.errorRule("group-exists",
 		"A new group with the name of one that exists.",
 		"Ignition stops.")

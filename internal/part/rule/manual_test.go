@@ -4,21 +4,19 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/parbake/parbake/internal/part/rule"
-	"github.com/parbake/parbake/internal/rulecase"
 )
 
 var regenerate = flag.Bool("regenerate", false, "write docs/rules.md")
 
 //go:generate go test . -run TestManualIsCurrent -regenerate
 
-const introduction = `<!-- Generated from internal/part/rule. To change it, edit that and run: go generate ./internal/part/rule -->
+const introduction = `<!-- Edit internal/part/rule, not this page, and run: go generate ./internal/part/rule -->
 
 # Rules
 
@@ -54,24 +52,6 @@ func TestNamesAreDistinctAndPlain(t *testing.T) {
 	for i, name := range names {
 		if !plain.MatchString(name) || slices.Contains(names[:i], name) {
 			t.Errorf("%q is not a new name of lower-case words and hyphens", name)
-		}
-	}
-}
-
-func TestEachRuleHasACaseAndEachKindItsJudges(t *testing.T) {
-	for _, kind := range rule.Kinds {
-		if kind == rule.Advice {
-			continue
-		}
-		dir := filepath.Join("../../../fixtures/rules", kind.Name)
-		cases := slices.Concat(rulecase.Read(t, dir), rulecase.Read(t, filepath.Join(dir, "live")))
-		for _, r := range kind.Rules {
-			if !slices.ContainsFunc(cases, func(c rulecase.Case) bool { return c.Rule == r.Name }) {
-				t.Errorf("fixtures/rules/%s has no case of %s", kind.Name, r.Name)
-			}
-		}
-		if _, err := os.Stat(filepath.Join("../../../e2e/rules", kind.Name)); err != nil {
-			t.Errorf("no real program judges the cases of %s: %v", kind.Name, err)
 		}
 	}
 }

@@ -21,10 +21,6 @@ func groups(items string) string { return passwd("groups: [" + items + "]") }
 
 func TestRefusesAccountsThatCannotBeMade(t *testing.T) {
 	verifytest.ExpectRows(t, diag.Error, map[string]verifytest.Row{
-		"own group in groups": flatcar(users("{name: me, groups: [▸me]}"), "gets a group of that name anyway"),
-		"unknown number":      flatcar(users("{name: me, groups: [▸'4000']}"), `there is no group "4000"`),
-		"space after a comma": flatcar(users("{name: me, groups: [▸'sudo, docker']}"), `no group " docker"`),
-		"core's, FCOS":        fcos(users("{name: core, groups: [▸plugdev]}"), "[group-unknown]"),
 		"user named docker":   fcos(users("{name: ▸docker}"), "[user-group-exists]"),
 		"group named core":    fcos(groups("{name: ▸core}"), "[user-group-exists]"),
 		"group core, Flatcar": flatcar(groups("{name: ▸core}"), "[group-exists]"),
@@ -58,7 +54,10 @@ func TestWarnsOfAccountsThatAReleaseMayChange(t *testing.T) {
 		"uid of etcd":         fcos(users("{name: me, uid: ▸998}"), "the user etcd of Fedora CoreOS"),
 		"home under /usr":     flatcar(users("{name: me, home_dir: ▸/usr/local/me}"), "/usr is read-only"),
 		"keys for etcd":       flatcar(users("{name: etcd, ssh_authorized_keys: ▸["+publicKey+"]}"), "[home-missing]"),
-		"merged at boot":      fcos(mergesAtBoot+users("{name: me, groups: [▸ops]}"), "[group-unknown]"),
+		"own group in groups": flatcar(users("{name: me, groups: [▸me]}"), "gets a group of that name anyway"),
+		"unknown number":      flatcar(users("{name: me, groups: [▸'4000']}"), `there is no group "4000"`),
+		"space after a comma": flatcar(users("{name: me, groups: [▸'sudo, docker']}"), `no group " docker"`),
+		"core's, FCOS":        fcos(users("{name: core, groups: [▸plugdev]}"), "[group-unknown]"),
 		"one owner, three paths": flatcar(
 			storage("files: [{path: /etc/a, user: {name: ▸app}}, {path: /etc/b, user: {name: app}}], "+
 				"links: [{path: /etc/c, target: a, group: {name: app}}]"), "[owner-unknown]"),
@@ -107,7 +106,7 @@ func TestPointsAtTheSnippetThatAddsAGroup(t *testing.T) {
 		rulecase.ClusterFile: "butane: [a.bu, b.bu]\n",
 		"a.bu":               users("{name: me, groups: [sudo, ▸libvirt]}"),
 		"b.bu":               users("{name: me, groups: [docker, wheel]}"),
-	}, diag.Error, "[group-unknown]")
+	}, diag.Warning, "[group-unknown]")
 }
 
 func TestTellsAHashFromAPassword(t *testing.T) {

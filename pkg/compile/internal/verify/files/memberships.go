@@ -18,7 +18,7 @@ import (
 func (r *root) checkMemberships(u *user) {
 	primary := valueOf(u.PrimaryGroup)
 	if primary != "" && !r.isReadOnlyUser(u.Name) && !r.isReadOnlyGroup(primary) && r.lacksGroup(primary) {
-		r.refuseGroup(u, primary, r.At("primary_group", u.entryName()), true)
+		r.reportGroup(u, primary, r.At("primary_group", u.entryName()), true)
 	}
 	for _, item := range u.Groups {
 		// Ignition joins the list with commas, so one item may be several groups.
@@ -29,7 +29,7 @@ func (r *root) checkMemberships(u *user) {
 					"the group %s is read-only on %s, so Ignition would %s; use a group of your own, or one of %s",
 					group, r.OS.Title, u.fateInReadOnlyGroup(), strings.Join(r.OS.Accounts.WritableGroups, ", "))
 			case group != "" && r.lacksGroup(group):
-				r.refuseGroup(u, group, r.atGroup(u, item), !u.isNew)
+				r.reportGroup(u, group, r.atGroup(u, item), !u.isNew)
 			}
 		}
 	}
@@ -58,8 +58,8 @@ func (r *root) lacksGroup(group string) bool {
 	return !r.canJoin(group)
 }
 
-// refuseGroup reports a group that is missing. Where one under /usr would do, a release may have it.
-func (r *root) refuseGroup(u *user, group string, at merged.Place, mayBeShipped bool) {
+// reportGroup reports a group that is missing.
+func (r *root) reportGroup(u *user, group string, at merged.Place, mayBeShipped bool) {
 	if r.removed["group:"+group] {
 		// The system has a second copy of its own groups under /usr.
 		isCopied := mayBeShipped && r.isWritableGroup(group)
@@ -75,7 +75,7 @@ func (r *root) refuseGroup(u *user, group string, at merged.Place, mayBeShipped 
 	case slices.ContainsFunc(r.Passwd.Users, func(later types.PasswdUser) bool { return later.Name == group }):
 		remedy += ", and make it the primary_group of the user " + group
 	}
-	r.report(rule.GroupUnknown.WarningIf(mayBeShipped || r.MergesAtBoot()), at,
+	r.report(rule.GroupUnknown, at,
 		"there is no group %q when Ignition comes to the user %s, so it would stop; %s%s",
 		group, u.Name, remedy, r.sysusersHint(group))
 }
