@@ -58,7 +58,9 @@ func (p Problem) String() string {
 	if p.Rule == "" {
 		return text
 	}
-	return text + " [" + p.Rule + "]"
+	// The name goes before any indented list, so that it is not read as part of the last item.
+	headline, _, _ := strings.Cut(text, "\n  ")
+	return headline + " [" + p.Rule + "]" + text[len(headline):]
 }
 
 // List collects problems, so that one run reports them all.
