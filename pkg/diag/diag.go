@@ -58,7 +58,7 @@ func (p Problem) String() string {
 	if p.Rule == "" {
 		return text
 	}
-	// The name goes before any indented list, so that it is not read as part of the last item.
+	// The name goes before any indented lines, which hold a list or something to paste.
 	headline, _, _ := strings.Cut(text, "\n  ")
 	return headline + " [" + p.Rule + "]" + text[len(headline):]
 }

@@ -27,7 +27,7 @@ func (j *job) adviseOnRoot(d *disk, root string) {
 		enlarge = "qemu-img resize " + shellWord(j.name) + " 20G"
 	}
 	j.notef("the root file system has room for %.1f GiB, and a node needs at least %d; "+
-		"write the image to a larger disk, or enlarge it before its first boot: %s",
+		"write the image to a larger disk, or enlarge it before its first boot:\n  %s",
 		float64(room)/(1<<30), minRoot>>30, enlarge)
 }
 
@@ -53,7 +53,7 @@ var autologinLine = regexp.MustCompile(`(?m)^[^#\n]*\bflatcar\.autologin\b`)
 func (j *job) adviseOnOEM(grubConfig []byte) {
 	if autologinLine.Match(grubConfig) && !slices.Contains(j.dropped, autologin) {
 		j.notef("this image logs core in at the console with no password; "+
-			"to stop that, add a Butane snippet with kernel_arguments: {should_not_exist: [%s]}", autologin)
+			"to stop that, add a Butane snippet with:\n  kernel_arguments: {should_not_exist: [%s]}", autologin)
 	}
 }
 

@@ -113,7 +113,7 @@ func (p *Project) unpinnedIn(needs compile.Needs) (problems diag.List) {
 	}
 	if missing > 0 {
 		problems.Add(rule.DownloadsUnpinned.Problem(diag.Position{File: c.Path}, "",
-			"the lock pins no digest for %s, so nodes cannot verify what they run; pin with: parbake fetch %s",
+			"the lock pins no digest for %s, so nodes cannot verify what they run; pin with:\n  parbake fetch %s",
 			report.Count(missing, "download"), c.Path))
 	}
 	return problems
