@@ -7,8 +7,9 @@ import (
 	"runtime/metrics"
 )
 
-// collectLessOften lets a small heap grow by 48 MB between two garbage collections. Compiling a
+// collectLessOften lets the heap grow by 48 MB between two garbage collections. Compiling a
 // fleet keeps little and throws much away, and by default a sixth of its time would go to collecting.
+// A very large heap grows by half instead, so that the cost of collecting stays in proportion to the work.
 func collectLessOften() {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -17,7 +18,7 @@ func collectLessOften() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	percent := 100 * headroom / max(live[0].Value.Uint64(), smallestHeap)
-	debug.SetGCPercent(max(int(percent), 100))
+	debug.SetGCPercent(max(int(percent), 50))
 
 	// The next collection finds this object unused, and so adjusts the percentage to what is live then.
 	runtime.AddCleanup(new(*int), func(struct{}) { collectLessOften() }, struct{}{})
