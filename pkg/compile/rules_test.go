@@ -13,11 +13,13 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/verify/verifytest"
 )
 
+const ruleCases = "../../fixtures/rules"
+
 // The tests in e2e/rules give the same cases to the real programs.
 func TestRules(t *testing.T) {
 	for _, kind := range rule.Kinds {
 		t.Run(kind.Name, func(t *testing.T) {
-			for _, c := range rulecase.Read(t, filepath.Join("../../fixtures/rules", kind.Name)) {
+			for _, c := range rulecase.Read(t, filepath.Join(ruleCases, kind.Name)) {
 				t.Run(c.Name, func(t *testing.T) {
 					t.Parallel()
 					testRule(t, kind, c)
@@ -47,7 +49,7 @@ func TestEachRuleHasACaseAndEachKindItsJudges(t *testing.T) {
 		if kind == rule.Advice {
 			continue
 		}
-		dir := filepath.Join("../../fixtures/rules", kind.Name)
+		dir := filepath.Join(ruleCases, kind.Name)
 		cases := slices.Concat(rulecase.Read(t, dir), rulecase.Read(t, filepath.Join(dir, "live")))
 		for _, r := range kind.Rules {
 			if !slices.ContainsFunc(cases, func(c rulecase.Case) bool { return c.Rule == r.Name }) {
