@@ -54,7 +54,7 @@ linters:
             - {pkg: github.com/parbake/parbake/pkg/secrets, desc: pkg/project holds the rules for secrets}
         butane:
           list-mode: lax
-          files: ["**/pkg/**", "**/internal/**", "**/cmd/**", "!**/pkg/compile/internal/butane/**", "!**/e2e/**"]
+          files: ["**/pkg/**", "**/internal/**", "**/cmd/**", "!**/pkg/compile/internal/butane/**", "!**/e2e/internal/mistake/**"]
           deny:
             - {pkg: github.com/coreos/butane, desc: one package imports Butane}
         product:

@@ -28,7 +28,7 @@ func TestASmallDiskComesWithTheCommandThatEnlargesIt(t *testing.T) {
 			said := u.run(t, "parbake bake --strict --ignition a.ign --image in 2>&1 >/dev/null -o "+test.out)
 			expectSaid(t, said, "note: the root file system has room for "+test.room, true)
 
-			_, enlarge, _ := strings.Cut(said, "\n  ")
+			_, enlarge, _ := strings.Cut(said, "before its first boot: [image-caveat]\n  ")
 			u.run(t, enlarge)
 			said = u.run(t, "parbake bake --force --ignition b.ign -o again.raw --image "+test.out)
 			expectSaid(t, said, "note", false)
@@ -55,7 +55,7 @@ func TestAnOpenConsoleIsNamed(t *testing.T) {
 	expectSaid(t, said, "boots only under BIOS", true)
 
 	said = u.run(t, bake+"qemu 2>&1 | grep -A1 '"+open+"'")
-	_, remedy, _ := strings.Cut(said, "\n  ")
+	_, remedy, _ := strings.Cut(said, "a Butane snippet with: [image-caveat]\n  ")
 	u.snippet(t, "report.bu", standin.Flatcar, remedy)
 	expectSaid(t, u.run(t, bake+"qemu"), open, false)
 }

@@ -54,6 +54,7 @@ func TestWarnsOfAccountsThatAReleaseMayChange(t *testing.T) {
 		"uid of etcd":         fcos(users("{name: me, uid: ▸998}"), "the user etcd of Fedora CoreOS"),
 		"home under /usr":     flatcar(users("{name: me, home_dir: ▸/usr/local/me}"), "/usr is read-only"),
 		"keys for etcd":       flatcar(users("{name: etcd, ssh_authorized_keys: ▸["+publicKey+"]}"), "[home-missing]"),
+		"merged at boot":      fcos(mergesAtBoot+users("{name: me, groups: [▸ops]}"), "[group-unknown]"),
 		"own group in groups": flatcar(users("{name: me, groups: [▸me]}"), "gets a group of that name anyway"),
 		"unknown number":      flatcar(users("{name: me, groups: [▸'4000']}"), `there is no group "4000"`),
 		"space after a comma": flatcar(users("{name: me, groups: [▸'sudo, docker']}"), `no group " docker"`),
