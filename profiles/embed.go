@@ -7,5 +7,5 @@ import "embed"
 // They are listed by name: a pattern would also embed the secrets of a profile that was built in place.
 //
 //go:embed docker-overlay.yaml kubernetes.yaml kubernetes-ha.yaml mixed-fleet.yaml overlay-only.yaml
-//go:embed single-node.yaml two-racks.yaml
+//go:embed production.yaml single-node.yaml two-racks.yaml
 var Files embed.FS

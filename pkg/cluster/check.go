@@ -17,13 +17,21 @@ func (l *loader) check() {
 	l.checkDNS()
 	l.checkFlannel()
 	l.checkEtcd()
+	l.checkBackup()
 	l.checkKubernetes()
+	l.checkVIP()
+	l.checkHardening()
+	l.checkAudit()
+	l.checkOIDC()
+	l.checkComponentFiles()
 	l.checkArtifacts()
 	for _, n := range l.Nodes {
 		l.checkNode(n)
 		l.checkHost(n)
 		l.checkLink(n)
+		l.checkDisks(n)
 	}
+	l.checkFirewalls()
 	l.checkFleet()
 	_, problems := l.PublicValues()
 	for _, p := range problems {

@@ -165,6 +165,10 @@ type Etcd struct {
 	// The member joins the running cluster, or waits for you to restore a snapshot.
 	// Set it only after the cluster's first boot. Default: false.
 	AwaitRestore bool `yaml:"awaitRestore"`
+	// ExtraArgs adds flags to etcd. Write each as `name: value`, with no leading hyphens.
+	ExtraArgs *Flags `yaml:"extraArgs" spaces:"kept"`
+	// Backup has each member save snapshots on a schedule. Write `{}` for the defaults.
+	Backup *EtcdBackup `yaml:"backup"`
 }
 
 // ExternalEtcd is an etcd that parbake does not set up.
@@ -189,9 +193,13 @@ type Kubernetes struct {
 	// Endpoint is the address of your load balancer in front of the API servers.
 	// Without it, nodes try each control-plane node in turn.
 	Endpoint Endpoint `yaml:"endpoint"`
+	// VIP is a floating address, which a control-plane node with a healthy API server holds.
+	// It must be a free address in the control plane's subnet. It becomes the endpoint, unless you set one.
+	VIP netip.Addr `yaml:"vip"`
 	// CertSANs lists further host names and addresses for which the API server's certificate is valid.
 	CertSANs []string `yaml:"certSANs"`
-	// ProxyMode chooses how kube-proxy forwards traffic to Services. Default: iptables.
+	// ProxyMode chooses how kube-proxy forwards traffic to Services.
+	// With `none` there is no kube-proxy, and a network plugin of your own must do that. Default: iptables.
 	ProxyMode ProxyMode `yaml:"proxyMode"`
 	// MaxPods is the largest number of pods that one node runs. Default: 110.
 	MaxPods int `yaml:"maxPods"`
@@ -200,6 +208,16 @@ type Kubernetes struct {
 	NodePortRange PortRange `yaml:"nodePortRange"`
 	// Manifests lists YAML or JSON files, or folders of them. The control plane applies them in this order.
 	Manifests []string `yaml:"manifests"`
+	// Hardening chooses a stricter set of defaults. With `cis`, they meet the CIS Kubernetes Benchmark. Default: none.
+	Hardening Hardening `yaml:"hardening"`
+	// Audit has the API servers log the requests that they serve. Write `{}` for the defaults.
+	Audit *Audit `yaml:"audit"`
+	// OIDC lets people log in to the API with tokens from an OpenID Connect provider.
+	OIDC *OIDC `yaml:"oidc"`
+	// FeatureGates turns features of Kubernetes on or off, in every component. Write each as `NAME: true`.
+	FeatureGates map[string]bool `yaml:"featureGates"`
+	// Files lists files to write on the control plane and to mount into its components.
+	Files ComponentFiles `yaml:"files"`
 	// ExtraArgs adds command-line flags to the Kubernetes components.
 	// Write each as `name: value`, with no leading hyphens.
 	ExtraArgs ExtraArgs `yaml:"extraArgs"`
@@ -268,7 +286,12 @@ func (c *Cluster) RunsKubeadm() bool {
 	return c.Flannel.Mode != FlannelDocker && c.Kubernetes.Bootstrap == BootstrapKubeadm
 }
 
-// APIEndpoint is where nodes reach the API server: kubernetes.endpoint, or else
+// RunsKubeProxy reports whether the cluster has kube-proxy, whoever forms it.
+func (c *Cluster) RunsKubeProxy() bool {
+	return c.Flannel.Mode != FlannelDocker && c.Kubernetes.ProxyMode != ProxyNone
+}
+
+// APIEndpoint is where nodes reach the API server: kubernetes.endpoint or kubernetes.vip, or else
 // a name that each node's hosts file gives every control-plane address.
 func (c *Cluster) APIEndpoint() Endpoint {
 	if c.Kubernetes.Endpoint != (Endpoint{}) {

@@ -113,10 +113,11 @@ const (
 	ProxyIPTables ProxyMode = "iptables"
 	ProxyIPVS     ProxyMode = "ipvs"
 	ProxyNFTables ProxyMode = "nftables"
+	ProxyNone     ProxyMode = "none"
 )
 
 // Values lists the valid values.
-func (ProxyMode) Values() []string { return names(ProxyIPTables, ProxyIPVS, ProxyNFTables) }
+func (ProxyMode) Values() []string { return names(ProxyIPTables, ProxyIPVS, ProxyNFTables, ProxyNone) }
 
 // BondMode is how a bond spreads traffic over its members.
 type BondMode string

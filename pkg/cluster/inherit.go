@@ -113,21 +113,8 @@ func (n *Node) complete() {
 	if len(n.Roles) == 0 {
 		n.Roles = []Role{RoleWorker}
 	}
-	bond := n.Link.Bond
-	if bond == nil {
-		return
-	}
-	bond.Mode = cmp.Or(bond.Mode, BondActiveBackup)
-	for i, member := range bond.Members {
-		if mac, ok := asMAC(member); ok {
-			bond.Members[i] = mac.String()
-		}
-	}
-	if len(bond.Members) == 0 && !n.Pool {
-		for _, mac := range n.MAC {
-			bond.Members = append(bond.Members, mac.String())
-		}
-	}
+	n.completeLinks()
+	n.completeDisks()
 }
 
 func (l *loader) checkGroupNames(groups map[string]*yamldoc.Value) {

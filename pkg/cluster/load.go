@@ -110,6 +110,7 @@ func defaults() Shared {
 		Kubernetes: Kubernetes{
 			Bootstrap:     BootstrapKubeadm,
 			ProxyMode:     ProxyIPTables,
+			Hardening:     HardeningNone,
 			MaxPods:       110,
 			NodePortRange: PortRange{First: 30000, Last: 32767},
 		},
@@ -132,6 +133,11 @@ func (l *loader) completeShared() {
 	if !l.doc.Get("flannel.port").IsSet() {
 		l.Flannel.Port = defaultFlannelPorts[l.Flannel.Backend]
 	}
+	l.completeVIP()
+	l.completeHardening()
+	l.completeAudit()
+	l.completeOIDC()
+	l.completeBackup()
 	n := &l.Network
 	if n.PodsV6.IsValid() || n.ServicesV6.IsValid() || n.NodePrefixV6 != 0 {
 		n.PodsV6 = cmp.Or(n.PodsV6, netip.MustParsePrefix("fd85:ee78:d8a6:8607::1:0/112"))

@@ -3,7 +3,6 @@ package cluster
 import (
 	"net/netip"
 	"slices"
-	"strconv"
 
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/diag"
@@ -70,6 +69,11 @@ type Machine struct {
 	Arch Arch `yaml:"arch"`
 	// Link configures the node's own network connection, over which the overlay runs.
 	Link Link `yaml:"link"`
+	// Links configures further network connections, such as one for storage. Each key is a name of your choice.
+	// The cluster's own traffic stays on `link`.
+	Links map[string]ExtraLink `yaml:"links"`
+	// Disks lists data disks to format and mount. Their contents outlive a re-image.
+	Disks []Disk `yaml:"disks"`
 	// Host holds settings of the operating system.
 	Host Host `yaml:"host"`
 	// Skip lists the parts of a node that parbake leaves alone, so that a config of your own can set them.
@@ -88,13 +92,6 @@ type Machine struct {
 	Install Install `yaml:"install"`
 }
 
-// NodeKubernetes holds the Kubernetes settings that may differ between nodes.
-type NodeKubernetes struct {
-	// Version is the release of Kubernetes, such as 1.37.3.
-	// If you give only a minor version, such as 1.37, the lock keeps the patch release. Default: the one in the lock.
-	Version Version `yaml:"version"`
-}
-
 // NodeFlannel holds the flannel settings that may differ between nodes.
 type NodeFlannel struct {
 	// Interface names the network interface over which flannel sends overlay traffic.
@@ -103,41 +100,6 @@ type NodeFlannel struct {
 	// InterfaceRegex picks that interface with a regular expression, which may match its name or its address.
 	// Use it instead of `interface`.
 	InterfaceRegex string `yaml:"interfaceRegex"`
-}
-
-// Link describes the network under the overlay.
-type Link struct {
-	// Interface is the name of the network card, such as `eno1`. Default: the card with the node's first `mac`.
-	Interface string `yaml:"interface"`
-	// Gateway lists the default gateways for static addresses, at most one for IPv4 and one for IPv6.
-	Gateway []netip.Addr `yaml:"gateway"`
-	// MTU is the MTU of the link. It must be the same on every node of the overlay. Default: the link's own.
-	MTU int `yaml:"mtu"`
-	// Bond joins several network cards into one link, named `bond0`.
-	Bond *Bond `yaml:"bond"`
-	// VLAN is the ID of a tagged VLAN on the card or the bond. The node's addresses then go on the VLAN.
-	VLAN int `yaml:"vlan"`
-	// Routes lists further static routes.
-	Routes []Route `yaml:"routes"`
-}
-
-// Bond joins several network cards into one link.
-type Bond struct {
-	// Members lists the network cards of the bond, each by its name or its MAC address. Default: the node's `mac` list.
-	Members []string `yaml:"members"`
-	// Mode chooses how the bond uses its cards: `active-backup` uses one at a time, and
-	// `802.3ad` spreads traffic over all of them with LACP. Default: active-backup.
-	Mode BondMode `yaml:"mode"`
-}
-
-// Route is a static route.
-type Route struct {
-	// To is the destination network.
-	To netip.Prefix `yaml:"to"`
-	// Via is the address of the next router. Without it, the destination is taken to be directly on the link.
-	Via netip.Addr `yaml:"via"`
-	// Metric ranks several routes to one destination. The route with the lowest metric is used.
-	Metric int `yaml:"metric"`
 }
 
 // Host holds settings of the operating system.
@@ -163,6 +125,8 @@ type Host struct {
 	CACertificates []PEM `yaml:"caCertificates"`
 	// KernelArguments lists arguments to add to the kernel's command line, one in each item.
 	KernelArguments []string `yaml:"kernelArguments"`
+	// Firewall has the node drop the connections that neither the cluster nor you have asked for.
+	Firewall *Firewall `yaml:"firewall"`
 }
 
 // Proxy is a web proxy.
@@ -263,21 +227,6 @@ func (n *Node) Gateways() []netip.Addr {
 
 func (n *Node) hasStatic(v4 bool) bool {
 	return slices.ContainsFunc(n.IP, func(ip Address) bool { return ip.IsStatic() && ip.Addr.Is4() == v4 })
-}
-
-// BondName is the name of the link that link.bond makes.
-const BondName = "bond0"
-
-// LinkName returns the name of the link that holds the node's addresses, or ""
-// if that is a card known only by its MAC address, or not known at all.
-func (n *Node) LinkName() string {
-	switch {
-	case n.Link.VLAN != 0:
-		return "vlan" + strconv.Itoa(n.Link.VLAN)
-	case n.Link.Bond != nil:
-		return BondName
-	}
-	return n.Link.Interface
 }
 
 // Source returns where the value that the node has for a key, such as link.mtu

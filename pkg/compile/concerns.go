@@ -4,12 +4,15 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
 	"github.com/parbake/parbake/pkg/compile/internal/containerd"
 	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/disks"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/docker"
 	"github.com/parbake/parbake/pkg/compile/internal/download"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/etcd"
+	"github.com/parbake/parbake/pkg/compile/internal/firewall"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
+	"github.com/parbake/parbake/pkg/compile/internal/hardening"
 	"github.com/parbake/parbake/pkg/compile/internal/host"
 	"github.com/parbake/parbake/pkg/compile/internal/images"
 	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
@@ -17,12 +20,14 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/proxy"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
+	"github.com/parbake/parbake/pkg/compile/internal/vip"
 )
 
 // concerns are the parts of a node. A new one needs its package and a line here, and nothing else.
 var concerns = []plan.Concern{
 	{Add: host.Add},
 	{Add: network.Add},
+	{Add: disks.Add},
 	dns.Concern,
 	{Add: proxy.Add},
 	etcd.Concern,
@@ -31,6 +36,8 @@ var concerns = []plan.Concern{
 	{Add: containerd.Add},
 	{Add: kubelet.Add},
 	controlplane.Concern,
+	{Add: vip.Add},
+	{Add: hardening.Add},
 }
 
 // planNode plans a node that boots from its disk.
@@ -39,6 +46,7 @@ func planNode(p *plan.Plan) {
 		concern.Add(p)
 	}
 	// These act on what all the concerns have declared.
+	firewall.Add(p)
 	images.Add(p)
 	download.Add(p)
 	assemble.ReserveRecord(p)

@@ -1,0 +1,45 @@
+# A hardened cluster behind a floating address, with audit, OIDC, backups, a firewall and storage nodes.
+version: 1
+name: demo
+os: flatcar                  # or fcos
+sshKeys: []
+
+link:
+  gateway: 192.0.2.1
+dns:
+  nameservers: [192.0.2.53]
+host:
+  firewall:
+    trusted: [192.0.2.0/28]  # where you run ssh and kubectl
+    allow: [80, 443]         # open to everyone
+
+etcd:
+  extraArgs: {quota-backend-bytes: "8589934592"}
+  backup: {schedule: daily, keep: 7}
+
+kubernetes:
+  vip: 192.0.2.10            # a free address in the control plane's subnet
+  hardening: cis
+  audit: {maxAge: 90}
+  oidc:
+    issuer: https://login.example
+    clientID: kubernetes
+
+groups:
+  storage:
+    labels: {node-role.kubernetes.io/storage: ""}
+    links:
+      storage: {interface: eth1}
+    disks:
+      - {device: "/dev/disk/by-path/pci-0000:03:00.0-nvme-1", mount: /var/lib/storage}
+
+nodes:
+  - {name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane, etcd]}
+  - {name: cp2, ip: 192.0.2.12/24, mac: "52:54:00:00:00:12", roles: [control-plane, etcd]}
+  - {name: cp3, ip: 192.0.2.13/24, mac: "52:54:00:00:00:13", roles: [control-plane, etcd]}
+  - {name: b1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}
+  - name: s1
+    groups: [storage]
+    ip: 192.0.2.31/24
+    mac: "52:54:00:00:00:31"
+    links: {storage: {ip: 203.0.113.31/24}}
