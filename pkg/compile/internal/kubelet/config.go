@@ -5,6 +5,7 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
+	"github.com/parbake/parbake/pkg/compile/internal/hardening"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
@@ -22,6 +23,22 @@ func systemConfig() kube.Object {
 	}
 }
 
+// layered lays over parbake's defaults the hardening, then the cluster's feature gates, then the user's fields.
+func layered(c *cluster.Cluster, defaults, fields kube.Object) kube.Object {
+	return kube.Overlay(systemConfig(), defaults, hardening.Of(c).Kubelet, featureGates(c), fields)
+}
+
+func featureGates(c *cluster.Cluster) kube.Object {
+	if len(c.Kubernetes.FeatureGates) == 0 {
+		return nil
+	}
+	gates := kube.Object{}
+	for name, enabled := range c.Kubernetes.FeatureGates {
+		gates[name] = enabled
+	}
+	return kube.Object{"featureGates": gates}
+}
+
 // ClusterConfig is the part of the KubeletConfiguration that all nodes of a cluster share.
 func ClusterConfig(c *cluster.Cluster) kube.Object {
 	ours := kube.Object{
@@ -31,11 +48,11 @@ func ClusterConfig(c *cluster.Cluster) kube.Object {
 		"maxPods":        c.Kubernetes.MaxPods,
 		"authentication": kube.Object{"x509": kube.Object{"clientCAFile": kube.CACert}},
 	}
-	return kube.Overlay(systemConfig(), ours, c.Kubernetes.Kubelet)
+	return layered(c, ours, c.Kubernetes.Kubelet)
 }
 
 func preparedConfig(c *cluster.Cluster) kube.Object {
-	return kube.Overlay(systemConfig(), kube.Object{"maxPods": c.Kubernetes.MaxPods}, c.Kubernetes.Kubelet)
+	return layered(c, kube.Object{"maxPods": c.Kubernetes.MaxPods}, c.Kubernetes.Kubelet)
 }
 
 func standaloneConfig(c *cluster.Cluster) kube.Object {
@@ -46,7 +63,7 @@ func standaloneConfig(c *cluster.Cluster) kube.Object {
 		"authentication":         kube.Object{"webhook": kube.Object{"enabled": false}},
 		"authorization":          kube.Object{"mode": "AlwaysAllow"},
 	}
-	return kube.Overlay(systemConfig(), ours, c.Kubernetes.Kubelet)
+	return layered(c, ours, c.Kubernetes.Kubelet)
 }
 
 // nodeSettings are all that one node's KubeletConfiguration has of its own.
@@ -90,6 +107,7 @@ func addConfig(p *plan.Plan, path string) {
 	}
 	p.File(path, configText(p, own)).
 		Because("The kubelet's settings.", "kubernetes.kubelet", "kubernetes.maxPods", "taints",
+			"kubernetes.hardening", "kubernetes.featureGates",
 			"network.services", "dns.domain", "dns.nameservers", "dns.clusterOnHost").
 		OnChange(plan.Restart)
 }
