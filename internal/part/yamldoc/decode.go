@@ -24,7 +24,7 @@ type Enum interface{ Values() []string }
 //
 // Fields are named by their yaml tag. Two options extend it: "inline" for an
 // embedded struct, and "scalar" for the field that a struct takes when it is
-// written as a single value. The tag lines:"many" lets a string hold line breaks,
+// written as a single value, and that may have a name too. The tag lines:"many" lets a string hold line breaks,
 // and with spaces:"kept" a quoted string keeps the spaces at its ends.
 func Decode(v *Value, out any) diag.List {
 	var d decoder
@@ -222,10 +222,10 @@ func layoutOf(t reflect.Type) *structLayout {
 			index: f.Index,
 			text:  textOptions{multiline: f.Tag.Get("lines") == "many", keepSpaces: f.Tag.Get("spaces") == "kept"},
 		}
-		switch {
-		case option == "scalar":
+		if option == "scalar" {
 			layout.scalar = &target
-		case name != "" && name != "-":
+		}
+		if name != "" && name != "-" {
 			layout.names = append(layout.names, name)
 			layout.fields[name] = target
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parbake/parbake/internal/part/catalog"
 	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -88,17 +89,26 @@ func (p *Plan) addImage(image *Image) *Reason {
 type Port struct {
 	record.Port
 	Reason
+	// Callers are the only nodes that connect to it. If there are none, any node or pod may.
+	Callers []*cluster.Node
+}
+
+// From names the only nodes that connect to the port, so that a firewall keeps the others out.
+// They must not be workers, since adding a worker changes no other node's config.
+func (p *Port) From(callers []*cluster.Node) *Port {
+	p.Callers = callers
+	return p
 }
 
 // TCP declares a port.
-func (p *Plan) TCP(port uint16) *Reason { return p.PortRange(port, port, record.TCP) }
+func (p *Plan) TCP(port uint16) *Port { return p.PortRange(port, port, record.TCP) }
 
 // UDP declares a port.
-func (p *Plan) UDP(port uint16) *Reason { return p.PortRange(port, port, record.UDP) }
+func (p *Plan) UDP(port uint16) *Port { return p.PortRange(port, port, record.UDP) }
 
 // PortRange declares all ports from first to last.
-func (p *Plan) PortRange(first, last uint16, protocol record.Protocol) *Reason {
+func (p *Plan) PortRange(first, last uint16, protocol record.Protocol) *Port {
 	port := &Port{Port: record.Port{First: first, Last: last, Protocol: protocol}}
 	p.Ports = append(p.Ports, port)
-	return &port.Reason
+	return port
 }
