@@ -33,11 +33,16 @@ const (
 const Bridge = "br0"
 
 // A Network is one Ethernet segment, 192.0.2.0/24 and 2001:db8::/64, seen from its service host.
+// AddSegment gives it a second.
 // Networks are independent of each other, so tests that each have one can run in parallel.
 type Network struct {
 	ns     *namespace
 	dir    string
 	serial atomic.Int32
+
+	// These belong to the second segment, if there is one.
+	onSegment []string
+	cablesCut atomic.Bool
 }
 
 // NewNetwork returns a network with nothing on it but an idle service host.

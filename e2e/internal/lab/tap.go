@@ -1,8 +1,8 @@
 package lab
 
 import (
-	"bytes"
 	"encoding/binary"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// newTap returns a port of the bridge, which lasts as long as the file is open somewhere.
+// newTap returns a port that is on no segment yet. It lasts as long as the file is open somewhere.
 func (n *Network) newTap(tb testing.TB) *os.File {
 	tb.Helper()
 	name := n.newPort()
@@ -29,43 +29,48 @@ func (n *Network) newTap(tb testing.TB) *os.File {
 	}); err != nil {
 		tb.Fatalf("making a tap device: %v", err)
 	}
-	n.Run(tb, "ip", "link", "set", name, "up", "master", Bridge)
 	return os.NewFile(uintptr(fd), name)
 }
 
-// trunk returns a datagram socket that carries the tap's frames under a VLAN tag, and drops all others.
+// trunk returns a datagram socket that carries each tap's frames under its VLAN tag, and drops all others.
 // It is done here because the host's kernel may lack VLANs.
-func trunk(tb testing.TB, tap *os.File, vlan uint16) *os.File {
+func trunk(tb testing.TB, taps map[uint16]*os.File) *os.File {
 	tb.Helper()
-	const addresses = 12 // The tag follows the two addresses.
-	tag := binary.BigEndian.AppendUint16([]byte{0x81, 0x00}, vlan)
+	const (
+		addresses = 12 // The tag follows the two addresses.
+		tagSize   = 4
+	)
 	guest, guestEnd := socketPair(tb, unix.SOCK_DGRAM)
-	tb.Cleanup(func() {
-		tap.Close()
-		guest.Close()
+	tb.Cleanup(func() { guest.Close() })
+	byTag := map[[tagSize]byte]*os.File{}
+	for vlan, tap := range taps {
+		tag := binary.BigEndian.AppendUint16([]byte{0x81, 0x00}, vlan)
+		byTag[[tagSize]byte(tag)] = tap
+		tb.Cleanup(func() { tap.Close() })
+		go forEachFrame(tap, func(frame []byte) {
+			_, _ = guest.Write(slices.Insert(frame, addresses, tag...)) // Ethernet may lose frames.
+		})
+	}
+	go forEachFrame(guest, func(frame []byte) {
+		if len(frame) < addresses+tagSize {
+			return
+		}
+		if tap := byTag[[tagSize]byte(frame[addresses:])]; tap != nil {
+			_, _ = tap.Write(slices.Delete(frame, addresses, addresses+tagSize)) // As above.
+		}
 	})
-	go func() {
-		for frame := make([]byte, 1<<16); ; {
-			size, err := guest.Read(frame)
-			if err != nil {
-				return
-			}
-			if size > addresses && bytes.HasPrefix(frame[addresses:size], tag) {
-				untagged := slices.Delete(frame[:size], addresses, addresses+len(tag))
-				_, _ = tap.Write(untagged) // Ethernet may lose frames.
-			}
-		}
-	}()
-	go func() {
-		for frame := make([]byte, 1<<16); ; {
-			size, err := tap.Read(frame)
-			if err != nil {
-				return
-			}
-			_, _ = guest.Write(slices.Insert(frame[:size], addresses, tag...)) // As above.
-		}
-	}()
 	return guestEnd
+}
+
+// forEachFrame returns once the source is closed.
+func forEachFrame(source io.Reader, handle func(frame []byte)) {
+	for frame := make([]byte, 1<<16); ; {
+		size, err := source.Read(frame)
+		if err != nil {
+			return
+		}
+		handle(frame[:size])
+	}
 }
 
 // socketPair returns a connection, and its other end for a child process.

@@ -35,6 +35,8 @@ type VMSpec struct {
 	NICOptions string
 	// VLAN, if set, plugs the VM into trunk ports that carry the network under this tag only.
 	VLAN uint16
+	// SegmentVLAN, if set, is the tag under which those ports also carry the second segment.
+	SegmentVLAN uint16
 	// MemoryMiB is 1536 unless set.
 	MemoryMiB int
 	// QEMUArgs is added to QEMU's command line.
@@ -108,8 +110,9 @@ func (vm *VM) PowerOn(tb testing.TB) {
 	for i, mac := range vm.spec.MACs {
 		card := fmt.Sprintf("virtio-net-pci,netdev=net%d,mac=%s,%s", i, mac, vm.spec.NICOptions)
 		backend, file := "tap", vm.network.newTap(tb)
+		vm.network.attach(tb, file.Name(), mac)
 		if vm.spec.VLAN != 0 {
-			backend, file = "socket", trunk(tb, file, vm.spec.VLAN)
+			backend, file = "socket", vm.trunk(tb, file)
 		}
 		args = append(args,
 			"-netdev", fmt.Sprintf("%s,id=net%d,fd=%d", backend, i, 3+len(files)),
@@ -127,6 +130,17 @@ func (vm *VM) PowerOn(tb testing.TB) {
 	for _, file := range files {
 		file.Close()
 	}
+}
+
+// trunk returns a trunk port that carries the tap, and the second segment if that has a tag.
+func (vm *VM) trunk(tb testing.TB, tap *os.File) *os.File {
+	tb.Helper()
+	taps := map[uint16]*os.File{vm.spec.VLAN: tap}
+	if tag := vm.spec.SegmentVLAN; tag != 0 {
+		taps[tag] = vm.network.newTap(tb)
+		vm.network.attachToSegment(tb, taps[tag].Name())
+	}
+	return trunk(tb, taps)
 }
 
 // kernelBoot returns the arguments with which QEMU loads the kernel itself.
