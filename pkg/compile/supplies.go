@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/parbake/parbake/internal/part/oci"
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 	"github.com/parbake/parbake/pkg/compile/internal/pods"
 	"github.com/parbake/parbake/pkg/compile/internal/staticpod"
 	"github.com/parbake/parbake/pkg/diag"
@@ -127,9 +127,10 @@ func resolve(spelled []Image, lock *cluster.Lock) []Image {
 
 // Source: Kubernetes' plugin/pkg/admission/alwayspullimages.
 func checkAlwaysPullImages(c *cluster.Cluster) diag.List {
-	const plugin, flag = "AlwaysPullImages", "enable-admission-plugins"
-	const key = "kubernetes.extraArgs.apiServer." + flag
-	if !c.RunsKubeadm() || !slices.Contains(strings.Split(c.Kubernetes.ExtraArgs.APIServer[flag], ","), plugin) {
+	const plugin = "AlwaysPullImages"
+	flags := podflags.APIServer(c)
+	key := flags.Get(podflags.EnablePlugins).Key
+	if !c.RunsKubeadm() || !slices.Contains(flags.List(podflags.EnablePlugins), plugin) {
 		return nil
 	}
 	return diag.List{rule.ImageAlwaysPulled.Problem(c.Source(key), key,

@@ -20,10 +20,8 @@ var files embed.FS
 var sources = plan.Embedded(files)
 
 const (
-	kubeadmPath    = "/etc/kubernetes/kubeadm-config.yaml"
-	patchesDir     = "/etc/kubernetes/patches"
-	chainPath      = kube.CertDir + "/ca-chain.crt"
-	encryptionPath = kube.CertDir + "/secrets_encryption.yaml"
+	kubeadmPath = "/etc/kubernetes/kubeadm-config.yaml"
+	patchesDir  = "/etc/kubernetes/patches"
 )
 
 // staticPods are those that kubeadm writes. Each has an image of its name.

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
 // The flags whose files a program reads when it starts. Those that it reads only in some cases, such as
@@ -37,19 +39,23 @@ var (
 )
 
 // An InputFile is one that a flag names.
-type InputFile struct{ Flag, Path string }
+type InputFile struct {
+	Flag, Path string
+	// Key is the setting that gives the flag.
+	Key string
+}
 
-// InputFiles returns those that the user's flags name, sorted by path.
+// InputFiles returns those that the cluster file's settings name, sorted by path.
 func (p Pod) InputFiles() (files []InputFile) {
-	for written, value := range p.flags {
-		flag := strings.ReplaceAll(written, "_", "-")
-		if !slices.Contains(p.fileFlags, flag) || p.ignores(flag) {
+	for written, given := range p.Flags {
+		flag := podflags.Normal(written)
+		if given.Key == "" || !slices.Contains(p.fileFlags, flag) || p.ignores(flag) {
 			continue
 		}
-		for _, file := range filesIn(flag, value) {
+		for _, file := range filesIn(flag, given.Value) {
 			// The container starts in its root.
 			if file = path.Join("/", file); file != "/" && !Within(file, "/dev") {
-				files = append(files, InputFile{written, file})
+				files = append(files, InputFile{Flag: written, Path: file, Key: given.Key})
 			}
 		}
 	}
@@ -59,14 +65,7 @@ func (p Pod) InputFiles() (files []InputFile) {
 
 // ignores reports whether the program never opens a flag's file, for want of another flag.
 func (p Pod) ignores(flag string) bool {
-	return flag == "audit-webhook-config-file" && p.flag("audit-policy-file") == ""
-}
-
-func (p Pod) flag(name string) string {
-	if value, set := p.flags[name]; set {
-		return value
-	}
-	return p.flags[strings.ReplaceAll(name, "-", "_")]
+	return flag == "audit-webhook-config-file" && p.Flags.Get("audit-policy-file").Value == ""
 }
 
 func filesIn(flag, value string) []string {

@@ -3,6 +3,7 @@ package controlplane
 import (
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 	"github.com/parbake/parbake/pkg/secrets"
 )
 
@@ -12,7 +13,7 @@ func addKeys(p *plan.Plan) {
 
 	kubernetes := p.Keys.Authority(secrets.Kubernetes)
 	explain(p.Private(kube.CertDir+"/ca.key", kubernetes.Key), "Signs the certificates of pools' machines.")
-	explain(p.File(chainPath, kubernetes.Cert),
+	explain(p.File(podflags.ChainPath, kubernetes.Cert),
 		"How pods know the API server. Clients that use OpenSSL need the CA's chain up to its root.")
 
 	const whyFrontProxy = "The CA of the API aggregation layer."
@@ -24,7 +25,7 @@ func addKeys(p *plan.Plan) {
 	explain(p.Private(kube.CertDir+"/sa.key", serviceAccounts.Key),
 		"Signs service account tokens, alike on every control-plane node.")
 
-	explain(p.Private(encryptionPath, encryptionConfig(p.Keys)), "Encrypts Kubernetes secrets in etcd.")
+	explain(p.Private(podflags.EncryptionPath, encryptionConfig(p.Keys)), "Encrypts Kubernetes secrets in etcd.")
 }
 
 func encryptionConfig(source plan.Keys) string {

@@ -1,9 +1,7 @@
 package controlplane
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/catalog"
@@ -13,14 +11,15 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
-
-const tenYears = "87600h0m0s"
 
 var kubeadmSettings = []string{
 	"name", "ip",
 	"kubernetes.version", "kubernetes.endpoint", "kubernetes.certSANs", "kubernetes.proxyMode", "kubernetes.maxPods",
 	"kubernetes.nodePortRange", "kubernetes.extraArgs", "kubernetes.kubelet", "kubernetes.kubeProxy",
+	"kubernetes.vip", "kubernetes.hardening", "kubernetes.audit", "kubernetes.oidc", "kubernetes.featureGates",
+	"kubernetes.files",
 	"network.pods", "network.services", "network.nodePrefix", "dns.domain", "etcd.external",
 }
 
@@ -41,17 +40,31 @@ type sharedSettings struct {
 
 // sharedConfig is the part of kubeadm's file that is the same on all control-plane nodes of one version.
 var sharedConfig = plan.Shared(func(c *cluster.Cluster, s sharedSettings) string {
+	documents := []kube.Object{clusterConfig(c, s), kubelet.ClusterConfig(c)}
+	if c.RunsKubeProxy() {
+		documents = append(documents, proxyConfig(c))
+	}
+	return kube.YAML(documents...)
+})
+
+func proxyConfig(c *cluster.Cluster) kube.Object {
 	proxy := kube.Object{
 		"apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
 		"kind":       "KubeProxyConfiguration",
 		"mode":       c.Kubernetes.ProxyMode,
 	}
-	return kube.YAML(clusterConfig(c, s), kubelet.ClusterConfig(c), kube.Overlay(proxy, c.Kubernetes.KubeProxy))
-})
+	if len(c.Kubernetes.FeatureGates) > 0 {
+		gates := kube.Object{}
+		for name, isOn := range c.Kubernetes.FeatureGates {
+			gates[name] = isOn
+		}
+		proxy["featureGates"] = gates
+	}
+	return kube.Overlay(proxy, c.Kubernetes.KubeProxy)
+}
 
 func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 	minor := catalog.ForMinor(s.version.Minor)
-	extra := c.Kubernetes.ExtraArgs
 	config := kube.Object{
 		"apiVersion":                minor.KubeadmAPI,
 		"kind":                      "ClusterConfiguration",
@@ -59,7 +72,7 @@ func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 		"kubernetesVersion":         s.version.Tag(),
 		"controlPlaneEndpoint":      c.APIEndpoint().String(),
 		"certificatesDir":           kube.CertDir,
-		"certificateValidityPeriod": tenYears,
+		"certificateValidityPeriod": podflags.TenYears,
 		"encryptionAlgorithm":       "ECDSA-P256",
 		"networking": kube.Object{
 			"dnsDomain":     c.DNS.Domain,
@@ -73,43 +86,19 @@ func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 			"certFile":  s.client.Cert,
 			"keyFile":   s.client.Key,
 		}},
-		"apiServer": kube.Object{
-			"certSANs":  furtherServerNames(c),
-			"extraArgs": arguments(apiServerFlags(c), extra.APIServer),
-		},
-		"controllerManager": kube.Object{"extraArgs": arguments(controllerManagerFlags(c), extra.ControllerManager)},
-		"scheduler":         kube.Object{"extraArgs": arguments(map[string]string{}, extra.Scheduler)},
+	}
+	if !c.RunsKubeProxy() {
+		config["proxy"] = kube.Object{"disabled": true}
 	}
 	for _, pod := range Pods(c) {
+		section := kube.Object{"extraArgs": arguments(pod.Flags)}
 		if volumes := pod.extraVolumes(); volumes != nil {
-			config[pod.Key].(kube.Object)["extraVolumes"] = volumes
+			section["extraVolumes"] = volumes
 		}
+		config[pod.Key] = section
 	}
+	config["apiServer"].(kube.Object)["certSANs"] = furtherServerNames(c)
 	return config
-}
-
-func apiServerFlags(c *cluster.Cluster) map[string]string {
-	return map[string]string{
-		"encryption-provider-config": encryptionPath,
-		"service-node-port-range":    c.Kubernetes.NodePortRange.String(),
-	}
-}
-
-func controllerManagerFlags(c *cluster.Cluster) map[string]string {
-	flags := map[string]string{
-		"flex-volume-plugin-dir":   kube.VolumePluginDir,
-		"cluster-signing-duration": tenYears,
-		"root-ca-file":             chainPath,
-		"node-cidr-mask-size-ipv4": strconv.Itoa(c.Network.NodePrefix),
-		// A new leader makes up to five calls for the account and token of each of some 40 controllers.
-		// The default burst of 30 spreads those over seconds. The lasting rate stays at its default.
-		// Source: pkg/clientbuilder/client_builder_dynamic.go in k8s.io/controller-manager.
-		"kube-api-burst": "250",
-	}
-	if c.Network.DualStack() {
-		flags["node-cidr-mask-size-ipv6"] = strconv.Itoa(c.Network.NodePrefixV6)
-	}
-	return flags
 }
 
 // furtherServerNames are those that kubeadm would not add to the API server's certificate by itself.
@@ -125,12 +114,11 @@ func furtherServerNames(c *cluster.Cluster) []string {
 	return slices.Compact(names)
 }
 
-// arguments lays the user's flags over parbake's, in kubeadm's form.
-func arguments(flags, extra map[string]string) []kube.Object {
-	maps.Copy(flags, extra)
+// arguments returns the flags in kubeadm's form.
+func arguments(flags podflags.Flags) []kube.Object {
 	list := []kube.Object{}
-	for _, name := range slices.Sorted(maps.Keys(flags)) {
-		list = append(list, kube.Object{"name": name, "value": unexpanded(flags[name])})
+	for _, name := range flags.Names() {
+		list = append(list, kube.Object{"name": name, "value": unexpanded(flags[name].Value)})
 	}
 	return list
 }

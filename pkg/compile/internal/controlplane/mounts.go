@@ -8,14 +8,16 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/kube"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
 // A Pod is a static pod, which sees only those of the node's files that it mounts.
 type Pod struct {
 	// Key is its key in kubernetes.extraArgs and in kubeadm's file, and Program what it runs.
 	Key, Program string
+	// Flags are all that it gets beside kubeadm's own.
+	Flags podflags.Flags
 
-	flags map[string]string
 	// fileFlags name files without which the program does not start.
 	fileFlags []string
 	// kubeadmsMounts are read-only. Source: cmd/kubeadm/app/phases/controlplane/volumes.go.
@@ -37,14 +39,13 @@ var certificateMounts = []string{
 
 // Pods returns the three static pods.
 func Pods(c *cluster.Cluster) []Pod {
-	extra := c.Kubernetes.ExtraArgs
 	return []Pod{APIServer(c), {
 		Key: "controllerManager", Program: "kube-controller-manager",
-		flags: extra.ControllerManager, fileFlags: controllerFileFlags,
+		Flags: podflags.ControllerManager(c), fileFlags: controllerFileFlags,
 		kubeadmsMounts: append([]string{kubernetesDir + "/controller-manager.conf"}, certificateMounts...),
 	}, {
 		Key: "scheduler", Program: "kube-scheduler",
-		flags: extra.Scheduler, fileFlags: schedulerFileFlags,
+		Flags: podflags.Scheduler(c), fileFlags: schedulerFileFlags,
 		kubeadmsMounts: []string{kubernetesDir + "/scheduler.conf"},
 	}}
 }
@@ -61,7 +62,7 @@ func APIServer(c *cluster.Cluster) Pod {
 	}
 	return Pod{
 		Key: "apiServer", Program: "kube-apiserver",
-		flags: c.Kubernetes.ExtraArgs.APIServer, fileFlags: apiServerFileFlags,
+		Flags: podflags.APIServer(c), fileFlags: apiServerFileFlags,
 		kubeadmsMounts: mounts,
 	}
 }
@@ -80,7 +81,7 @@ func (p Pod) kubeadmMounts(file string) bool {
 	return slices.ContainsFunc(p.kubeadmsMounts, func(mount string) bool { return Within(file, mount) })
 }
 
-// volumes are what the user's flags need beside kubeadm's mounts.
+// volumes are what the flags need beside kubeadm's mounts.
 func (p Pod) volumes() (volumes []volume) {
 	add := func(wanted volume) {
 		covers := func(v volume) bool { return Within(wanted.path, v.path) }
@@ -88,7 +89,7 @@ func (p Pod) volumes() (volumes []volume) {
 			volumes = append(volumes, wanted)
 		}
 	}
-	if logs := path.Dir(p.flag("audit-log-path")); Within(logs, "/var/log") || isOwnFolder(logs) {
+	if logs := path.Dir(p.Flags.Get("audit-log-path").Value); Within(logs, "/var/log") || isOwnFolder(logs) {
 		add(volume{path: logs, isFolder: true, writable: true})
 	}
 	for _, file := range p.InputFiles() {

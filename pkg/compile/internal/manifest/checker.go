@@ -5,6 +5,7 @@ import (
 	"github.com/parbake/parbake/internal/part/kubekind"
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 	"github.com/parbake/parbake/pkg/diag"
 )
 
@@ -12,6 +13,7 @@ import (
 type checker struct {
 	cluster *cluster.Cluster
 	server  kubekind.Server
+	flags   podflags.Flags
 
 	objects    []*object
 	emptyFiles []string
@@ -40,11 +42,13 @@ const (
 )
 
 func newChecker(c *cluster.Cluster) *checker {
+	flags := podflags.APIServer(c)
 	return &checker{
 		cluster: c,
+		flags:   flags,
 		server: kubekind.Server{
 			Minor:         c.Kubernetes.Version.Minor,
-			RuntimeConfig: c.Kubernetes.ExtraArgs.APIServer["runtime-config"],
+			RuntimeConfig: flags.Get("runtime-config").Value,
 		},
 	}
 }
@@ -86,5 +90,5 @@ func (c *checker) reportKey(r rule.Rule, v kubedoc.Value, format string, args ..
 }
 
 func (c *checker) apiServerFlag(name string) string {
-	return c.cluster.Kubernetes.ExtraArgs.APIServer[name]
+	return c.flags.Get(name).Value
 }

@@ -3,13 +3,13 @@ package components
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
@@ -34,17 +34,16 @@ var readAdmissionConfig = entry.Reader(func(contents string) (config admissionCo
 
 // checkAdmissionConfig looks for the configuration of each plugin that is enabled by name.
 func checkAdmissionConfig(c *merged.Config) {
-	flags := c.Cluster.Kubernetes.ExtraArgs.APIServer
-	text := c.TextAt(flags[admissionConfigFlag])
+	flags := podflags.APIServer(c.Cluster)
+	text := c.TextAt(flags.Get(admissionConfigFlag).Value)
 	if text == nil || readAdmissionConfig(text).Kind != "AdmissionConfiguration" {
 		return
 	}
 	r := rule.AdmissionPluginConfig.WarningIf(c.MergesAtBoot())
 	plugins := readAdmissionConfig(text).Plugins
 	// PodSecurity is on by default, and is what most such files are for.
-	enabled := strings.Split(flags["enable-admission-plugins"], ",")
-	isNamed := strings.Contains(flags["enable-admission-plugins"]+flags["disable-admission-plugins"], "PodSecurity")
-	if !isNamed {
+	enabled := flags.List(podflags.EnablePlugins)
+	if !slices.Contains(slices.Concat(enabled, flags.List(podflags.DisablePlugins)), "PodSecurity") {
 		enabled = append(enabled, "PodSecurity")
 	}
 	for _, name := range enabled {
@@ -53,7 +52,7 @@ func checkAdmissionConfig(c *merged.Config) {
 		case i >= 0 && plugins[i].Configuration == nil && plugins[i].Path.Value != "":
 			checkPluginFile(c, r, text, plugins[i])
 		case i < 0 && slices.Contains(configuredPlugins, name):
-			const key = extraArgs + "apiServer.enable-admission-plugins"
+			key := flags.Get(podflags.EnablePlugins).Key
 			c.Report(r, merged.Place{Position: c.Cluster.Source(key), Key: key},
 				"%s has no configuration in %s, so kube-apiserver would exit; add it to the plugins there",
 				name, text.Path)

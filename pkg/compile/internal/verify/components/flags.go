@@ -8,20 +8,38 @@ import (
 
 	"github.com/parbake/parbake/internal/part/component"
 	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
 const gatesFlag = "--feature-gates"
 
+// effectiveFlags are those that the cluster file gives the program, by whichever setting.
+func (p *program) effectiveFlags() podflags.Flags {
+	flags := podflags.Flags{}
+	for _, pod := range controlplane.Pods(p.cluster) {
+		if pod.Program == p.Name {
+			flags = pod.Flags
+		}
+	}
+	// kubernetes.featureGates is checked once for all programs.
+	maps.DeleteFunc(flags, func(_ string, f podflags.Flag) bool { return f.Key == "" || f.Key == podflags.GatesKey })
+	for name, value := range p.flags {
+		if _, isLaid := flags[name]; !isLaid || podflags.Normal(name) == podflags.Gates {
+			flags[name] = podflags.Flag{Value: value, Key: p.flagsKey + "." + name}
+		}
+	}
+	return flags
+}
+
 func (p *program) readFlags() {
-	if len(p.flags) == 0 {
+	if p.Flags == nil {
 		return
 	}
-	known := p.Flags.In(p.minor)
-	for _, written := range slices.Sorted(maps.Keys(p.flags)) {
-		// The programs take an underscore for a hyphen.
-		name := strings.ReplaceAll(written, "_", "-")
-		key := p.flagsKey + "." + written
-		s := setting{name: "--" + name, key: key, path: key, text: p.flags[written]}
+	flags, known := p.effectiveFlags(), p.Flags.In(p.minor)
+	for _, written := range flags.Names() {
+		name, key := podflags.Normal(written), flags[written].Key
+		s := setting{name: "--" + name, key: key, path: key, text: flags[written].Value}
 		flag, isKnown := known[name]
 		if !isKnown {
 			p.reportUnknownFlag(s, name, known)
