@@ -23,7 +23,7 @@ type feature struct {
 func TestProductionProfile(t *testing.T) {
 	// Those that cut the power come last.
 	features := []feature{
-		hardeningFeature(), apiServerFeature(), kubeletsFeature(), linksFeature(), firewallFeature(),
+		helmFeature(), hardeningFeature(), apiServerFeature(), kubeletsFeature(), linksFeature(), firewallFeature(),
 		disksFeature(), vipFeature(), backupFeature(),
 	}
 	s := newProductionSite(t, features)
