@@ -35,6 +35,9 @@ func TestSchemaAndReferenceAreCurrent(t *testing.T) {
 			reflect.TypeFor[Endpoint]():     "HOST:PORT",
 			reflect.TypeFor[PortRange]():    "FIRST-LAST",
 			reflect.TypeFor[Taint]():        "taint",
+			reflect.TypeFor[Subnet]():       "address or CIDR",
+			reflect.TypeFor[Caller]():       "`nodes`, `trusted`, address or CIDR",
+			reflect.TypeFor[Traffic]():      "port, range or protocol",
 		},
 		Required: map[reflect.Type][]string{
 			reflect.TypeFor[file](): {"version", "name"},
