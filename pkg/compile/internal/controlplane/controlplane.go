@@ -62,7 +62,7 @@ func Add(p *plan.Plan) {
 		"OTHER_API_SERVERS", strings.Join(others, " "),
 		"KUBECONFIG", superAdminKubeconfig,
 		"KUBECACHEDIR", "/run/parbake/kubectl",
-		"ETCD_ENDPOINTS", strings.Join(etcd.Endpoints(p.Cluster), " "),
+		"ETCD_ENDPOINTS", strings.Join(etcd.APIServerEndpoints(p.Cluster), " "),
 		"ETCD_CA", client.CA,
 		"ETCD_CERT", client.Cert,
 		"ETCD_KEY", client.Key,
@@ -70,7 +70,7 @@ func Add(p *plan.Plan) {
 	)
 	p.File("/etc/parbake/control-plane.env", env).
 		Because("Where this node's units find the API servers, etcd and the static pods' images.",
-			"name", "ip", "etcd.external", "kubernetes.version").
+			"name", "ip", "etcd.external", "kubernetes.version", "kubernetes.vip").
 		OnChange(plan.Restart)
 
 	addService(p, "parbake-control-plane", "Has kubeadm write this node's static pods, on first boot.")

@@ -81,7 +81,7 @@ func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 		},
 		"dns": kube.Object{"imageTag": minor.CoreDNS},
 		"etcd": kube.Object{"external": kube.Object{
-			"endpoints": etcd.Endpoints(c),
+			"endpoints": etcd.APIServerEndpoints(c),
 			"caFile":    s.client.CA,
 			"certFile":  s.client.Cert,
 			"keyFile":   s.client.Key,
