@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,10 +37,12 @@ func FactsOf(c *cluster.Cluster) Facts {
 	return facts
 }
 
-// Hazards compares the facts of two clusters, or of one node before and after. A fact that one side lacks is no hazard.
+// Hazards compares the facts of two clusters, or of one node before and after.
+// A fact that one side lacks is no hazard, unless it is one that is recorded only once it is turned on.
 func Hazards(before, after Facts) (hazards []Hazard) {
 	for _, invariant := range slices.Concat(invariants(), authoritiesIn(before)) {
-		from, to := before[invariant.Fact], after[invariant.Fact]
+		from := cmp.Or(before[invariant.Fact], invariant.Unrecorded)
+		to := after[invariant.Fact]
 		if from == "" || to == "" || from == to {
 			continue
 		}

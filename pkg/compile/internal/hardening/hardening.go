@@ -1,7 +1,63 @@
 // Package hardening holds the settings with which a cluster meets the CIS Kubernetes Benchmark.
 package hardening
 
-import "github.com/parbake/parbake/pkg/compile/internal/plan"
+import (
+	"embed"
+	"slices"
 
-// Add writes the files that the settings need.
-func Add(*plan.Plan) {}
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+)
+
+//go:embed *.conf *.jq *.service *.sh *.yaml
+var files embed.FS
+
+var sources = plan.Embedded(files)
+
+const key = "kubernetes.hardening"
+
+// Concern is the hardening. It tightens what the other concerns have planned, so it comes after them.
+var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{level}}
+
+var level = &plan.Invariant{
+	Fact:  key,
+	Topic: "the hardening",
+	Breaks: "a hardened API server trusts no kubelet of an older image, so logs and exec fail on each node until it " +
+		`is re-imaged; to avoid that, first roll out with kubelet-certificate-authority: "" in ` +
+		"kubernetes.extraArgs.apiServer. Label the namespaces of privileged pods beforehand, " +
+		"or Pod Security refuses their replacements",
+	Of: func(c *cluster.Cluster) string {
+		if !IsOn(c) {
+			return ""
+		}
+		return string(c.Kubernetes.Hardening)
+	},
+	Unrecorded: string(cluster.HardeningNone),
+}
+
+// Add hardens a node of a cluster that asks for it.
+func Add(p *plan.Plan) {
+	if !IsOn(p.Cluster) {
+		return
+	}
+	p.Uses(level)
+	if p.Node.Has(cluster.RoleEtcd) {
+		confineEtcd(p)
+	}
+	if p.Node.InKubernetes() {
+		addServingCertificate(p)
+		giveDirectoriesToRoot(p)
+	}
+	if p.Node.Has(cluster.RoleControlPlane) {
+		addAdmission(p)
+		addApprover(p)
+	}
+	addModes(p)
+}
+
+// tighten returns the item that another concern has planned at a path, and adds the hardening to its settings.
+func tighten(p *plan.Plan, path string) *plan.Item {
+	item := p.Items[slices.IndexFunc(p.Items, func(item *plan.Item) bool { return item.Path == path })]
+	item.Settings = append(slices.Clip(item.Settings), key)
+	return item
+}

@@ -18,6 +18,8 @@ type Invariant struct {
 	Breaks string
 	// Of reads it from a cluster file. It is empty for a cluster that has no such thing.
 	Of func(*cluster.Cluster) string
+	// Unrecorded, if set, is the value of a node whose record lacks the fact.
+	Unrecorded string
 	// Allows, if set, lets some changes pass.
 	Allows func(before, after string) bool
 }
