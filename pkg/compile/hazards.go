@@ -38,26 +38,38 @@ func FactsOf(c *cluster.Cluster) Facts {
 }
 
 // Hazards compares the facts of two clusters, or of one node before and after.
-// A fact that one side lacks is no hazard, unless it is one that is recorded only once it is turned on.
+// A fact that one side lacks is no hazard, unless its concern judges the change itself.
 func Hazards(before, after Facts) (hazards []Hazard) {
 	for _, invariant := range slices.Concat(invariants(), authoritiesIn(before)) {
-		from := cmp.Or(before[invariant.Fact], invariant.Unrecorded)
-		to := after[invariant.Fact]
-		if from == "" || to == "" || from == to {
-			continue
-		}
-		if invariant.Allows != nil && invariant.Allows(from, to) {
+		message := judge(invariant, before, after)
+		if message == "" {
 			continue
 		}
 		hazards = append(hazards, Hazard{
 			Fact:    invariant.Fact,
 			Topic:   invariant.Topic,
-			Old:     from,
-			New:     to,
-			Message: invariant.Breaks,
+			Old:     cmp.Or(before[invariant.Fact], "none"),
+			New:     cmp.Or(after[invariant.Fact], "none"),
+			Message: message,
 		})
 	}
 	return hazards
+}
+
+// judge says what the change of one fact breaks, or nothing.
+func judge(invariant *plan.Invariant, before, after Facts) string {
+	from, to := before[invariant.Fact], after[invariant.Fact]
+	switch {
+	case from == to:
+		return ""
+	case invariant.Judge != nil:
+		return invariant.Judge(before, after)
+	case from == "" || to == "":
+		return ""
+	case invariant.Allows != nil && invariant.Allows(from, to):
+		return ""
+	}
+	return invariant.Breaks
 }
 
 func invariants() (all []*plan.Invariant) {

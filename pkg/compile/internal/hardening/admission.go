@@ -1,8 +1,6 @@
 package hardening
 
 import (
-	"strings"
-
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
@@ -15,12 +13,8 @@ const (
 // ConfiguresAdmission reports whether the API servers read the hardening's AdmissionConfiguration.
 // They read only one, so it yields to the user's.
 func ConfiguresAdmission(c *cluster.Cluster) bool {
-	for name := range c.Kubernetes.ExtraArgs.APIServer {
-		if strings.ReplaceAll(name, "_", "-") == admissionFlag {
-			return false
-		}
-	}
-	return IsOn(c)
+	_, usersOwn := usersFlag(c, admissionFlag)
+	return IsOn(c) && !usersOwn
 }
 
 func addAdmission(p *plan.Plan) {

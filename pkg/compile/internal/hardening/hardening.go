@@ -19,22 +19,6 @@ const key = "kubernetes.hardening"
 // Concern is the hardening. It tightens what the other concerns have planned, so it comes after them.
 var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{level}}
 
-var level = &plan.Invariant{
-	Fact:  key,
-	Topic: "the hardening",
-	Breaks: "a hardened API server trusts no kubelet of an older image, so logs and exec fail on each node until it " +
-		`is re-imaged; to avoid that, first roll out with kubelet-certificate-authority: "" in ` +
-		"kubernetes.extraArgs.apiServer. Label the namespaces of privileged pods beforehand, " +
-		"or Pod Security refuses their replacements",
-	Of: func(c *cluster.Cluster) string {
-		if !IsOn(c) {
-			return ""
-		}
-		return string(c.Kubernetes.Hardening)
-	},
-	Unrecorded: string(cluster.HardeningNone),
-}
-
 // Add hardens a node of a cluster that asks for it.
 func Add(p *plan.Plan) {
 	if !IsOn(p.Cluster) {

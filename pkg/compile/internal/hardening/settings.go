@@ -16,6 +16,8 @@ type Settings struct {
 	Kubelet kube.Object
 }
 
+const kubeletAuthorityFlag = "kubelet-certificate-authority"
+
 // Ciphers are those of TLS 1.2 with forward secrecy and authenticated encryption.
 // The names are those of k8s.io/component-base/cli/flag.
 var Ciphers = []string{
@@ -56,7 +58,7 @@ func Of(c *cluster.Cluster) Settings {
 func apiServerFlags(c *cluster.Cluster) map[string]string {
 	flags := map[string]string{
 		"enable-admission-plugins":                "NodeRestriction,DenyServiceExternalIPs",
-		"kubelet-certificate-authority":           kube.CACert,
+		kubeletAuthorityFlag:                      kube.CACert,
 		"profiling":                               "false",
 		"service-account-extend-token-expiration": "false",
 		"tls-cipher-suites":                       strings.Join(Ciphers, ","),
@@ -67,4 +69,14 @@ func apiServerFlags(c *cluster.Cluster) map[string]string {
 		flags["enable-admission-plugins"] += ",EventRateLimit"
 	}
 	return flags
+}
+
+// usersFlag returns a flag of kubernetes.extraArgs.apiServer. The program takes an underscore for a hyphen.
+func usersFlag(c *cluster.Cluster, name string) (value string, isSet bool) {
+	for written, value := range c.Kubernetes.ExtraArgs.APIServer {
+		if strings.ReplaceAll(written, "_", "-") == name {
+			return value, true
+		}
+	}
+	return "", false
 }

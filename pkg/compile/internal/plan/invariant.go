@@ -18,10 +18,11 @@ type Invariant struct {
 	Breaks string
 	// Of reads it from a cluster file. It is empty for a cluster that has no such thing.
 	Of func(*cluster.Cluster) string
-	// Unrecorded, if set, is the value of a node whose record lacks the fact.
-	Unrecorded string
 	// Allows, if set, lets some changes pass.
 	Allows func(before, after string) bool
+	// Judge, if set, stands for Breaks and Allows. It sees all facts, and is asked even if one side lacks this one.
+	// It returns nothing for a harmless change.
+	Judge func(before, after record.Facts) string
 }
 
 // StartAnew ends the text of a change that no roll-out survives.
