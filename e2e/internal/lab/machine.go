@@ -108,8 +108,9 @@ func (m *Machine) TryPowerOn(tb testing.TB) error {
 	defer ns.close()
 	for i, mac := range m.spec.MACs {
 		port := m.network.newPort()
-		m.network.Run(tb, "ip", "link", "add", port, "up", "master", Bridge, "type", "veth",
+		m.network.Run(tb, "ip", "link", "add", port, "type", "veth",
 			"peer", "name", fmt.Sprintf("eth%d", i), "address", mac, "netns", ns.path())
+		m.network.attach(tb, port, mac)
 		m.ports = append(m.ports, port)
 	}
 
