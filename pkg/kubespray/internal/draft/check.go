@@ -64,21 +64,13 @@ func (l *line) culprit(p diag.Problem) *Setting {
 }
 
 func refuseOptional(lines []line, found diag.List, path string, ids settingIDs) (refused bool) {
-	reasons := map[int]string{}
 	for _, p := range found {
 		if s := settingAt(lines, p, path); s != nil && s.Optional && p.Severity == diag.Error {
 			s.Refusal = p.Message
 			refused = true
-			if id, ok := ids[s]; ok {
-				reasons[id] = p.Message
-			}
 		}
 	}
-	for s, id := range ids {
-		if reason, ok := reasons[id]; ok {
-			s.Refusal = reason
-		}
-	}
+	ids.shareRefusals()
 	return refused
 }
 

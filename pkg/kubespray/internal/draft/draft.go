@@ -40,6 +40,8 @@ func (s *Setting) Source() *vars.Value {
 	return nil
 }
 
+func (s *Setting) is(key ...string) bool { return slices.Equal(s.Key, key) }
+
 // Node is one entry of nodes.
 type Node struct {
 	Pos          diag.Position
@@ -84,6 +86,17 @@ func (d *Draft) numberSettings() settingIDs {
 		}
 	}
 	return ids
+}
+
+// shareRefusals leaves a refused setting out for every node that has the same.
+func (ids settingIDs) shareRefusals() {
+	reasons := map[int]string{}
+	for s, id := range ids {
+		reasons[id] = max(reasons[id], s.Refusal)
+	}
+	for s, id := range ids {
+		s.Refusal = reasons[id]
+	}
 }
 
 func isRefused(s *Setting) bool { return s.Refusal != "" }

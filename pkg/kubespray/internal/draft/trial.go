@@ -9,19 +9,32 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
-// trySettings holds the settings that all nodes share against the checks of validate. It refuses an optional one that
-// draws an error or a warning, and makes an error of any other a Question.
+// trySettings holds the cluster's settings and the kubelets' against the checks of validate. It refuses an optional
+// one that draws an error or a warning, and makes an error of any other a Question.
 //
-// The trial has a few made-up nodes. So it is as fast for any fleet, and works even if the real ones need a decision.
+// A trial has a few made-up nodes. So it is as fast for any fleet, and works even if the real ones need a decision.
 func (d *Draft) trySettings(path string) {
-	isName := func(s *Setting) bool { return s.Key[0] == "name" }
-	shared := slices.DeleteFunc(slices.Clone(d.Settings), isName)
-	trial := &Draft{Settings: append(shared, &Setting{Key: []string{"name"}, Value: "trial"}), Nodes: d.standIns()}
-	// A setting that is left out may leave another incomplete, so each change means another round.
-	for changed := true; changed; {
-		changed = trial.try(path)
+	ids := d.numberSettings()
+	// The floating address has to suit the real nodes, so only their file can judge it.
+	shared := slices.DeleteFunc(slices.Clone(d.Settings), func(s *Setting) bool { return s.is("name") || s.is(vipKey...) })
+	shared = append(shared, &Setting{Key: []string{"name"}, Value: "trial"})
+	kinds := d.kindsOfNode(ids)
+	// Each trial needs a control plane, and the first kind is one.
+	for i := 1; i == 1 || i < len(kinds); i += mostStandIns {
+		batch := slices.Concat(kinds[:1], kinds[i:min(i+mostStandIns, len(kinds))])
+		trial := &Draft{Settings: slices.Clone(shared), Nodes: standIns(batch)}
+		// A setting that is left out may leave another incomplete, so each change means another round.
+		for changed := true; changed; {
+			changed = trial.try(path)
+		}
 	}
+	ids.shareRefusals()
 }
+
+var (
+	vipKey     = []string{"kubernetes", "vip"}
+	versionKey = []string{"kubernetes", "version"}
+)
 
 func (d *Draft) try(path string) (changed bool) {
 	ids := d.numberSettings()
@@ -44,6 +57,7 @@ func (d *Draft) try(path string) (changed bool) {
 			s.Question = p.Message
 		}
 	}
+	ids.shareRefusals()
 	return changed
 }
 
@@ -66,56 +80,64 @@ func settingAt(lines []line, p diag.Problem, path string) *Setting {
 	return nil
 }
 
-// standIns returns a control-plane node and a worker for each release of Kubernetes that such a node has.
-func (d *Draft) standIns() (nodes []*Node) {
-	type kind struct{ role, version string }
-	seen := map[kind]bool{}
-	add := func(role cluster.Role, version *Setting) {
-		k := kind{role: string(role)}
-		node := &Node{}
-		if version != nil {
-			k.version = flow(version.Value)
-			node.Settings = []*Setting{{Key: version.Key, Value: version.Value, Optional: true}}
+// kindsOfNode returns one node for each role and set of Kubernetes settings, the control plane first.
+func (d *Draft) kindsOfNode(ids settingIDs) (kinds []*Node) {
+	seen := map[string]bool{}
+	add := func(n *Node) {
+		kind := &Node{ControlPlane: n.ControlPlane}
+		signature := fmt.Append(nil, n.ControlPlane)
+		for _, s := range n.Settings {
+			if s.Key[0] == "kubernetes" {
+				kind.Settings = append(kind.Settings, s)
+				signature = fmt.Append(signature, " ", ids[s])
+			}
 		}
-		if seen[k] || len(nodes) == mostStandIns {
-			return
+		if !seen[string(signature)] {
+			seen[string(signature)] = true
+			kinds = append(kinds, kind)
 		}
-		seen[k] = true
-		roles := []any{k.role}
-		if nodes == nil {
-			roles = append(roles, string(cluster.RoleEtcd))
-		}
-		node.Identity = []*Setting{
-			{Key: []string{"name"}, Value: fmt.Sprint("trial-", len(nodes))},
-			{Key: []string{"roles"}, Value: roles},
-			{Key: []string{"ip"}, Value: fmt.Sprint("203.0.113.", len(nodes)+1)},
-		}
-		nodes = append(nodes, node)
 	}
 	for _, n := range d.Nodes {
 		if n.ControlPlane {
-			add(cluster.RoleControlPlane, n.version())
+			add(n)
 		}
 	}
-	if nodes == nil {
-		add(cluster.RoleControlPlane, nil)
+	if kinds == nil {
+		add(&Node{ControlPlane: true})
 	}
 	for _, n := range d.Nodes {
 		if !n.ControlPlane && !n.EtcdOnly {
-			add(cluster.RoleWorker, n.version())
+			add(n)
 		}
 	}
-	return nodes
+	return kinds
 }
 
-// mostStandIns is more than the releases that a working cluster has.
-const mostStandIns = 20
+// mostStandIns keeps a trial within a small pod network.
+const mostStandIns = 15
 
-func (n *Node) version() *Setting {
-	for _, s := range n.Settings {
-		if slices.Equal(s.Key, []string{"kubernetes", "version"}) {
-			return s
+func standIns(kinds []*Node) (nodes []*Node) {
+	for i, kind := range kinds {
+		roles := []any{string(cluster.RoleWorker)}
+		if kind.ControlPlane {
+			roles[0] = string(cluster.RoleControlPlane)
 		}
+		if i == 0 {
+			roles = append(roles, string(cluster.RoleEtcd))
+		}
+		node := &Node{Identity: []*Setting{
+			{Key: []string{"name"}, Value: fmt.Sprint("trial-", i)},
+			{Key: []string{"roles"}, Value: roles},
+			{Key: []string{"ip"}, Value: fmt.Sprint("203.0.113.", i+1)},
+		}}
+		for _, s := range kind.Settings {
+			// Whether a release suits the others is for the real file to say.
+			if s.is(versionKey...) {
+				s = &Setting{Key: s.Key, Value: s.Value, Optional: true}
+			}
+			node.Settings = append(node.Settings, s)
+		}
+		nodes = append(nodes, node)
 	}
-	return nil
+	return nodes
 }

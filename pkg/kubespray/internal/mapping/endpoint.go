@@ -26,6 +26,7 @@ func (m *Mapper) endpoint() {
 		}
 	}
 	port := cmp.Or(m.field(balancer, balancer.Data, "port"), m.text(m.get("kube_apiserver_port")))
+	floats := m.vip()
 	var gone string
 	if !isEmpty(balancer.Data) {
 		gone = m.whyUnserved(address, port)
@@ -35,6 +36,14 @@ func (m *Mapper) endpoint() {
 		alsoKnownAs(name, domain)
 	case name == "" && address == "":
 		m.refuse(balancer, balancer.Data, "a mapping with an address")
+	case floats && m.isKubeVIP(address):
+		// The floating address is the endpoint. Clients may go on using the name.
+		alsoKnownAs(name, domain)
+		alsoKnownAs(address, balancer)
+		if port != strconv.Itoa(cluster.APIServerPort) {
+			m.unsupported(balancer, "the API answers at kubernetes.vip on port %d; change your clients' port",
+				cluster.APIServerPort)
+		}
 	case gone != "":
 		m.unsupported(balancer, "%s. Without kubernetes.endpoint, nodes try each control-plane node in turn", gone)
 		alsoKnownAs(name, domain)
@@ -54,12 +63,33 @@ func (m *Mapper) endpoint() {
 	}
 }
 
+// vip reports whether kubernetes.vip takes over the address that kube-vip held for the control plane.
+func (m *Mapper) vip() bool {
+	if !m.runsKubeVIP() {
+		return false
+	}
+	address := m.get("kube_vip_address")
+	if !isAddress(m.text(address)) || m.flag(m.get("kube_vip_bgp_enabled")) {
+		return false
+	}
+	from := []*vars.Value{address, m.get("kube_vip_enabled"), m.get("kube_vip_controlplane_enabled")}
+	m.set("kubernetes.vip", m.text(address), from...).Optional = true
+	for _, name := range []string{"kube_vip_arp_enabled", "kube_vip_interface", "kube_vip_leader_election_enabled"} {
+		m.notNeeded(m.get(name), "the nodes elect the holder of kubernetes.vip, which announces it on its own link")
+	}
+	return true
+}
+
+func (m *Mapper) runsKubeVIP() bool {
+	return m.flag(m.get("kube_vip_enabled")) && m.flag(m.get("kube_vip_controlplane_enabled"))
+}
+
 // whyUnserved says why nothing in the new cluster would answer at a load balancer's address, and what to do.
 func (m *Mapper) whyUnserved(address, port string) string {
 	addr, _ := netip.ParseAddr(address)
 	switch {
 	case m.isKubeVIP(address):
-		return "kube-vip holds this address, and parbake does not install it. To keep it, before the first boot " +
+		return "kube-vip holds this address, and parbake does not install it. Set kubernetes.vip to it, or for BGP " +
 			"add kube-vip's DaemonSet and RBAC to kubernetes.manifests, and set kubernetes.endpoint to the address"
 	case addr.IsLoopback() || address == "localhost":
 		return "this is a proxy on each node, which parbake does not install"
@@ -85,7 +115,7 @@ func (m *Mapper) hasAddress(n member, address string) bool {
 // isKubeVIP reports whether the cluster itself held the load balancer's address.
 // Unless both are known as addresses, they are taken to be the same.
 func (m *Mapper) isKubeVIP(address string) bool {
-	if !m.flag(m.get("kube_vip_enabled")) || !m.flag(m.get("kube_vip_controlplane_enabled")) {
+	if !m.runsKubeVIP() {
 		return false
 	}
 	held := m.text(m.get("kube_vip_address"))

@@ -38,6 +38,8 @@ type Mapper struct {
 	verdicts map[*vars.Value]triage.Verdict
 	judged   []*vars.Value // the keys of verdicts, in order
 	created  []createdSetting
+	// nodeSettings counts those of all nodes.
+	nodeSettings int
 }
 
 // createdSetting is a setting, and its key without the parts that the user named.
@@ -64,7 +66,10 @@ func Map(inv *inventory.Inventory, path string, os cluster.OS) *Mapper {
 		m.kubernetes()
 		m.nodes()
 		m.readingOptional = true
+		m.etcd()
+		m.security()
 		m.tuning()
+		m.kubeletSettings()
 		m.registries()
 	}
 	return m
@@ -184,17 +189,27 @@ func (m *Mapper) set(key string, value any, from ...*vars.Value) *draft.Setting 
 	return s
 }
 
+// add puts settings at the top of the file, and passes over nil.
+func (m *Mapper) add(settings ...*draft.Setting) {
+	m.Draft.Settings = append(m.Draft.Settings, present(settings...)...)
+}
+
 // setUnless writes a value only if it differs from parbake's default.
 func (m *Mapper) setUnless(ours any, key string, value any, v *vars.Value) {
+	m.add(m.settingUnless(ours, key, value, v))
+}
+
+func (m *Mapper) settingUnless(ours any, key string, value any, v *vars.Value) *draft.Setting {
 	switch {
 	case isEmpty(v.Data) || value == nil:
 	case !vars.Alike(ours, value):
-		m.set(key, value, v)
+		return m.setting(key, value, v)
 	case v.Def != nil && !vars.IsDefault(v.Name, v.Def.Value) && !vars.IsDefault(v.Name, v.Data):
 		m.judge(v, triage.Carried, "as %s, where it is the default", key)
 	default:
 		m.judge(v, triage.NotNeeded, triage.IsDefault)
 	}
+	return nil
 }
 
 // refuse stops the import over a value. It quotes the value unless that may be secret.

@@ -97,7 +97,6 @@ const maxNodeSettings = 2_000_000
 func (m *Mapper) nodes() {
 	substitutes := m.substituteAddresses()
 	sections := m.hostSections()
-	settings := 0
 	var adopted, without []string
 	for _, n := range m.members {
 		ip := cmp.Or(substitutes[n.Host], m.on(n.Host, "ip"))
@@ -109,15 +108,7 @@ func (m *Mapper) nodes() {
 		}
 		node := &draft.Node{Pos: n.Pos, ControlPlane: n.isControlPlane(), EtcdOnly: !n.inKubernetes}
 		node.Identity = present(m.nodeName(n), roles(n), m.ipSetting(n, ip, addr), m.accessSetting(n, addr))
-		for _, s := range sections {
-			node.Settings = append(node.Settings, s.settingsOf(m, n)...)
-		}
-		settings += len(node.Settings)
-		if settings > maxNodeSettings {
-			m.Refusals.Errorf(n.Pos, "",
-				"the nodes have more than %d labels, sysctls and other settings between them", maxNodeSettings)
-			return
-		}
+		m.addToNode(node, n, sections)
 		m.Draft.Nodes = append(m.Draft.Nodes, node)
 	}
 	if adopted != nil {
@@ -126,6 +117,22 @@ func (m *Mapper) nodes() {
 	}
 	if without != nil {
 		m.note("No address is known for %s. A worker needs none.", abridged(without))
+	}
+}
+
+// addToNode gives a node its settings, until the fleet has more than any real one.
+func (m *Mapper) addToNode(node *draft.Node, n member, sections []*section) {
+	for _, s := range sections {
+		if m.nodeSettings > maxNodeSettings {
+			return
+		}
+		settings := s.settingsOf(m, n)
+		node.Settings = append(node.Settings, settings...)
+		m.nodeSettings += len(settings)
+		if m.nodeSettings > maxNodeSettings {
+			m.Refusals.Errorf(n.Pos, "",
+				"the nodes have more than %d labels, sysctls and other settings between them", maxNodeSettings)
+		}
 	}
 }
 

@@ -23,6 +23,9 @@ func isEmpty(value any) bool {
 	return !python.Truthy(value)
 }
 
+// isChanged reports whether the inventory gives a variable another value than Kubespray's default.
+func isChanged(v *vars.Value) bool { return v.Def != nil && !vars.IsDefault(v.Name, v.Data) }
+
 func (m *Mapper) text(v *vars.Value) string { return m.textIn(v, v.Data) }
 
 // textIn reads a part of a variable.

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	byButane     = "write the file with butane, then add the flag to kubernetes.extraArgs"
+	byFiles      = "write the file with kubernetes.files, then add the flag to kubernetes.extraArgs"
 	forDownloads = "for downloads; see parbake fetch and artifacts"
 )
 
@@ -46,8 +46,8 @@ func singleSettings() []rule {
 		notNeeded("parbake works this out for each node",
 			`kubelet_load_modules remove_default_searchdomains no_proxy_exclude_workers`),
 		notNeeded("empty, or set for hosts that run only etcd", `kube_version node_labels node_taints`),
-		unsupported("mount the disk with butane where etcd keeps its data", `etcd_data_dir`),
-		unsupported("mount the disk at /var/lib/containerd with butane", `containerd_storage_dir`),
+		unsupported("mount the disk at /var/lib/etcd with disks", `etcd_data_dir`),
+		unsupported("mount the disk at /var/lib/containerd with disks", `containerd_storage_dir`),
 		unsupported("add the certificate to host.caCertificates", `https_proxy_cert_file`),
 		unsupported("parbake makes the authorities; put yours in the secrets file before the first build",
 			`kube_external_ca_mode`),
@@ -61,10 +61,10 @@ func singleSettings() []rule {
 		unsupported("kubeadm's default stays, by which anonymous clients see only health and version; "+
 			"the kubelet's probes need that, so limit it with the flag authentication-config, not anonymous-auth",
 			`kube_api_anonymous_auth remove_anonymous_access`),
-		unsupported("gates and flags change with each release; "+
-			"copy those that still exist to kubernetes.extraArgs, kubelet or kubeProxy",
-			`*_feature_gates kubelet_*custom_flags apiserver_custom_flags controller_mgr_custom_flags
-			scheduler_custom_flags`),
+		notNeeded("each component has a list of its own", `kube_feature_gates`),
+		unsupported("parbake runs only some of kubeadm's phases, and gives it no gates", `kubeadm_feature_gates`),
+		unsupported("flags change with each release; copy those that still exist to kubernetes.extraArgs",
+			`kubelet_node_custom_flags apiserver_custom_flags controller_mgr_custom_flags scheduler_custom_flags`),
 	}
 }
 
@@ -117,23 +117,22 @@ func features() []rule {
 		addon(`istio_*`, "istio_enabled"),
 		addon(`elasticsearch_* kibana_* fluentd_*`, "efk_enabled"),
 		addon(`storage_classes expand_persistent_volumes`, "persistent_volumes_enabled"),
-		unsupported("it is a file on the node; "+byButane, `kube_oidc_ca_*`).whenOn("kube_oidc_auth"),
-		unsupported("set the oidc flags in kubernetes.extraArgs.apiServer", `kube_oidc_*`).whenOn("kube_oidc_auth"),
+		unsupported("give the certificate in kubernetes.oidc.ca", `kube_oidc_ca_*`).whenOn("kube_oidc_auth"),
+		unsupported("set it in kubernetes.oidc", `kube_oidc_*`).whenOn("kube_oidc_auth"),
 		unsupported("a node has one accessIP, which is IPv4; make its ip6 reachable instead",
 			`ip6 access_ip6 kube_*_ipv6 enable_dual_stack_networks`).whenOn("ipv6_stack"),
 		unsupported("set it in kubernetes.kubelet.clusterDNS", `manual_dns_server`).when("dns_mode", "manual"),
-		unsupported("parbake does not install kube-vip; add its DaemonSet and RBAC to kubernetes.manifests, "+
-			"or leave out kubernetes.endpoint and nodes try each control-plane node",
+		unsupported("kubernetes.vip floats one address for the API; "+
+			"for Services or BGP, add kube-vip's DaemonSet and RBAC to kubernetes.manifests",
 			`kube_vip_*`).whenOn("kube_vip_enabled"),
 		unsupported("parbake runs no node-local DNS cache; add one with kubernetes.manifests",
 			`nodelocaldns_* enable_nodelocaldns_secondary`).whenOn("enable_nodelocaldns"),
-		unsupported("it needs a policy file on the node; "+byButane,
+		unsupported("set it in kubernetes.audit",
 			`kubernetes_audit audit_log_* audit_policy_*`).whenOn("kubernetes_audit"),
-		unsupported("it needs a file on the node; "+byButane,
+		unsupported("it needs a file on the node; "+byFiles,
 			`kubernetes_audit_webhook audit_webhook_* kube_webhook_* kube_token_auth kube_pod_security_*
 			kube_apiserver_admission_*`),
-		unsupported("parbake mounts the files that the flags in kubernetes.extraArgs name; write them with butane",
-			`*_extra_volumes`),
+		unsupported("list each file in kubernetes.files, which writes and mounts it", `*_extra_volumes`),
 		unsupported("set it in /etc/systemd/timesyncd.conf.d or /etc/chrony.conf with butane",
 			`ntp_*`).whenOn("ntp_enabled"),
 	}
@@ -175,12 +174,11 @@ func byComponent() []rule {
 			`coredns_* enable_coredns_* dns_* enable_dns_autoscaler`),
 		unsupported("add a drop-in for containerd's configuration with butane",
 			`containerd_* runc_* crun_* youki_* nri_* enable_cdi`),
-		unsupported("set etcd's variable in a drop-in for its unit, with butane", `etcd_*`),
+		unsupported("set the matching flag in etcd.extraArgs", `etcd_*`),
 		unsupported("kubeadm sets the resources of the control plane's pods; "+
 			"reserve room for them in kubernetes.kubelet",
 			`kube_*_(cpu|memory)_(limit|requests) kubeadm_patches*`),
-		unsupported("add an approver of the kubelets' certificates to kubernetes.manifests, "+
-			"since logs and exec fail without one, then set serverTLSBootstrap in kubernetes.kubelet",
+		unsupported("with kubernetes.hardening: cis, kubelets have certificates that the API server verifies",
 			`kubelet_rotate_server_certificates`),
 		unsupported("set the matching field in kubernetes.kubeProxy", `kube_proxy_*`),
 		unsupported("set the matching field in kubernetes.kubelet",

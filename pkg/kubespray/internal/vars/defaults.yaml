@@ -27,6 +27,11 @@ additional_sysctl: []
 allow_unsupported_distribution_setup: false
 apiserver_extra_volumes: {}
 argocd_enabled: false
+audit_log_hostpath: /var/log/kubernetes/audit
+audit_log_maxage: 30
+audit_log_maxbackups: 10
+audit_log_maxsize: 100
+audit_log_path: /var/log/audit/kube-apiserver-audit.log
 authorization_modes: [Node, RBAC]
 auto_renew_certificates: false
 auto_renew_certificates_systemd_calendar: 'Mon *-*-1,2,3,4,5,6,7 03:00:00'
