@@ -37,7 +37,7 @@ var concerns = []plan.Concern{
 	{Add: kubelet.Add},
 	controlplane.Concern,
 	{Add: vip.Add},
-	{Add: hardening.Add},
+	hardening.Concern,
 }
 
 // planNode plans a node that boots from its disk.
