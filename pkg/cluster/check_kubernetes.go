@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/internal/part/yamldoc"
 )
 
 // These flags and fields follow from other settings, which the values name.
@@ -21,21 +22,6 @@ var (
 		"service-cluster-ip-range": "network.services",
 		"node-cidr-mask-size":      "network.nodePrefix",
 	}
-	derivedKubeletFlags = map[string]string{
-		"node-ip":              "the node's ip",
-		"hostname-override":    "the node's name",
-		"node-labels":          "labels",
-		"register-with-taints": "taints",
-		"max-pods":             "kubernetes.maxPods",
-		"config":               "kubernetes.kubelet",
-		"resolv-conf":          "dns",
-	}
-	derivedKubeletFields = map[string]string{
-		"maxPods":            "kubernetes.maxPods",
-		"clusterDomain":      "dns.domain",
-		"registerWithTaints": "taints",
-		"resolvConf":         "dns",
-	}
 	derivedKubeProxyFields = map[string]string{
 		"mode":        "kubernetes.proxyMode",
 		"clusterCIDR": "network.pods",
@@ -44,14 +30,12 @@ var (
 
 func (l *loader) checkKubernetes() {
 	k := l.Kubernetes
-	l.checkRange(l.doc, "kubernetes.maxPods", k.MaxPods, 1, 65535)
 	l.checkEach(l.doc, "kubernetes.certSANs", k.CertSANs, isHostOrWildcard, "a host name or address")
 	l.checkFlags("kubernetes.extraArgs.apiServer", k.ExtraArgs.APIServer, derivedAPIServerFlags)
 	l.checkFlags("kubernetes.extraArgs.controllerManager", k.ExtraArgs.ControllerManager, derivedControllerManagerFlags)
 	l.checkFlags("kubernetes.extraArgs.scheduler", k.ExtraArgs.Scheduler, nil)
-	l.checkFlags("kubernetes.extraArgs.kubelet", k.ExtraArgs.Kubelet, derivedKubeletFlags)
-	l.checkFields("kubernetes.kubelet", k.Kubelet, derivedKubeletFields)
-	l.checkFields("kubernetes.kubeProxy", k.KubeProxy, derivedKubeProxyFields)
+	l.checkKubelets()
+	l.checkFieldsIn(l.doc, "kubernetes.kubeProxy", k.KubeProxy, derivedKubeProxyFields)
 
 	if l.Flannel.Mode == FlannelDocker {
 		return
@@ -62,6 +46,9 @@ func (l *loader) checkKubernetes() {
 			k.NodePortRange, APIServerPort)
 	}
 	l.checkBootstrap()
+	if k.ProxyMode == ProxyNone && k.Bootstrap == BootstrapKubeadm {
+		l.warnUnused("with kubernetes.proxyMode none", "kubernetes.kubeProxy")
+	}
 }
 
 func isHostOrWildcard(name string) bool { return isHost(strings.TrimPrefix(name, "*.")) }
@@ -95,26 +82,30 @@ func hasInvalidRole(n *Node) bool {
 
 // checkFlags checks the names of a component's flags, and refuses those that follow from another setting.
 func (l *loader) checkFlags(key string, flags, derived map[string]string) {
+	l.checkFlagsIn(l.doc, key, flags, derived)
+}
+
+func (l *loader) checkFlagsIn(doc *yamldoc.Value, key string, flags, derived map[string]string) {
 	for name := range flags {
 		if !flagPattern.MatchString(name) {
-			l.keyErrorf(l.doc, key+"."+name,
+			l.keyErrorf(doc, key+"."+name,
 				"%q is not a flag name; write it with no leading hyphens, like \"audit-log-maxage: 30\"", name)
 		} else if setting, ok := derived[name]; ok {
-			l.keyErrorf(l.doc, key+"."+name, "--%s follows from %s; set that instead", name, setting)
+			l.keyErrorf(doc, key+"."+name, "--%s follows from %s; set that instead", name, setting)
 		}
 	}
 }
 
-// checkFields checks the fields of a component's configuration, and refuses those that parbake sets.
-func (l *loader) checkFields(key string, fields map[string]any, derived map[string]string) {
+// checkFieldsIn checks the fields of a component's configuration, and refuses those that parbake sets.
+func (l *loader) checkFieldsIn(doc *yamldoc.Value, key string, fields map[string]any, derived map[string]string) {
 	if _, err := json.Marshal(fields); err != nil {
-		l.errorf(l.doc, key, "Kubernetes reads this as JSON, which has no such number (%v); write a finite one", err)
+		l.errorf(doc, key, "Kubernetes reads this as JSON, which has no such number (%v); write a finite one", err)
 	}
 	for name := range fields {
 		if setting, ok := derived[name]; ok {
-			l.keyErrorf(l.doc, key+"."+name, "%s follows from %s; set that instead", name, setting)
+			l.keyErrorf(doc, key+"."+name, "%s follows from %s; set that instead", name, setting)
 		} else if name == "kind" || name == "apiVersion" {
-			l.keyErrorf(l.doc, key+"."+name, "parbake sets %s; remove it", name)
+			l.keyErrorf(doc, key+"."+name, "parbake sets %s; remove it", name)
 		}
 	}
 }

@@ -16,6 +16,9 @@ func (l *loader) resolveNodes() {
 	unset := unsetKeys{}
 	unset.note(sharedMaps, nil, l.doc)
 	unset.note(inheritedMaps, nil, l.doc)
+	kubelets := newKubeletSets(l.Kubernetes.Kubelet)
+	l.resolveClusterKubelet(inherited, kubelets)
+	layers := slices.Collect(maps.Values(groups))
 	for _, key := range []string{"nodes", "pools"} {
 		var faulty []*yamldoc.Value
 		for _, entry := range l.doc.Field(key).Elements() {
@@ -27,29 +30,47 @@ func (l *loader) resolveNodes() {
 			if problems := yamldoc.Decode(n.doc, n); len(problems) > 0 {
 				faulty = append(faulty, entry)
 			}
+			kubelets.share(&n.Kubernetes, n.doc)
 			n.complete()
+			layers = append(layers, entry)
 			l.Nodes = append(l.Nodes, n)
 		}
 		// Mistakes in inherited settings are reported already. An entry's own show when it is decoded alone.
 		l.decode(&yamldoc.Value{Kind: yamldoc.List, Items: faulty}, new([]Node))
 	}
 	l.checkGroupNames(groups)
+	l.explainClusterWideKeys(layers)
 	l.warnOfUnsetKeys(unset)
+}
+
+// resolveClusterKubelet fills in the cluster's NodeKubernetes, whose keys the fields of Kubernetes hide from the
+// decoder. It then equals that of a node with no settings of its own.
+func (l *loader) resolveClusterKubelet(inherited *yamldoc.Value, kubelets kubeletSets) {
+	k := &l.Kubernetes.NodeKubernetes
+	k.MaxPods = defaultMaxPods
+	_ = yamldoc.Decode(inherited.Field("kubernetes"), k) // its mistakes are reported already
+	kubelets.share(k, inherited)
 }
 
 // inheritable returns the part of the file's top level that nodes take over.
 func (l *loader) inheritable() *yamldoc.Value {
-	among := func(keys []string) func(*yamldoc.Value) bool {
-		return func(v *yamldoc.Value) bool { return slices.Contains(keys, v.Name) }
-	}
-	top := l.doc.Filter(among(yamldoc.Keys[Machine]()))
+	top := withKeysOf[Machine](l.doc)
 	if v := l.doc.Field("kubernetes"); v.IsSet() {
-		top.Items = append(top.Items, v.Filter(among(yamldoc.Keys[NodeKubernetes]())))
+		kubernetes := withKeysOf[NodeKubernetes](v)
+		if extraArgs := kubernetes.Field("extraArgs"); extraArgs != nil {
+			kubernetes.Items[slices.Index(kubernetes.Items, extraArgs)] = withKeysOf[NodeExtraArgs](extraArgs)
+		}
+		top.Items = append(top.Items, kubernetes)
 	}
 	if v := l.doc.Field("flannel"); v.IsSet() {
-		top.Items = append(top.Items, v.Filter(among(yamldoc.Keys[NodeFlannel]())))
+		top.Items = append(top.Items, withKeysOf[NodeFlannel](v))
 	}
 	return top
+}
+
+// withKeysOf returns a copy of a map with only the keys that a struct takes.
+func withKeysOf[T any](v *yamldoc.Value) *yamldoc.Value {
+	return v.Filter(func(item *yamldoc.Value) bool { return slices.Contains(yamldoc.Keys[T](), item.Name) })
 }
 
 // groups returns the settings of each group, by its name.
@@ -65,16 +86,31 @@ func (l *loader) groups() map[string]*yamldoc.Value {
 
 // withLayers lays a node's groups in order, and then its own entry, over the cluster's settings.
 func withLayers(
-	merged *yamldoc.Value, groups map[string]*yamldoc.Value, entry *yamldoc.Value, unset unsetKeys,
+	inherited *yamldoc.Value, groups map[string]*yamldoc.Value, entry *yamldoc.Value, unset unsetKeys,
 ) *yamldoc.Value {
+	merged := inherited
+	lay := func(layer *yamldoc.Value) {
+		unset.note(inheritedMaps, merged, layer)
+		merged = withLayer(merged, layer)
+		keepClusterKubelet(merged, inherited)
+	}
 	for _, name := range entry.Field("groups").Elements() {
 		if group := groups[name.Text]; group.IsSet() && group.Kind == yamldoc.Map {
-			unset.note(inheritedMaps, merged, group)
-			merged = withLayer(merged, group)
+			lay(group)
 		}
 	}
-	unset.note(inheritedMaps, merged, entry)
-	return withLayer(merged, entry)
+	lay(entry)
+	return merged
+}
+
+// keepClusterKubelet has a kubernetes with no value, as when its one key is commented out,
+// remove the inherited version and leave the cluster's kubelet settings. Merged is a fresh map.
+func keepClusterKubelet(merged, inherited *yamldoc.Value) {
+	emptied, clusterWide := merged.Field("kubernetes"), inherited.Field("kubernetes")
+	if emptied != nil && !emptied.IsSet() && clusterWide != nil {
+		kept := clusterWide.Filter(func(v *yamldoc.Value) bool { return v.Name != "version" })
+		merged.Items[slices.Index(merged.Items, emptied)] = kept
+	}
 }
 
 // withLayer is a merge in which the lists of Butane files add up.
@@ -101,6 +137,7 @@ func (l *loader) newNode(doc *yamldoc.Value, pool bool) *Node {
 	n := &Node{Pool: pool, KeyGeneration: 1, MaxNodes: 1, cluster: l.Cluster, doc: doc}
 	n.OSChannel = "stable"
 	n.Arch = AMD64
+	n.Kubernetes.MaxPods = defaultMaxPods
 	n.Host = Host{SELinux: SELinuxPermissive, Updates: UpdatesOff}
 	return n
 }

@@ -14,6 +14,8 @@ type openMap struct {
 	advice string
 	// hasDefaults is set if a null may be there to remove one of parbake's own keys.
 	hasDefaults bool
+	// nests is set if its values may be maps too. In those, a null at the top of the file removes a key of parbake's.
+	nests bool
 }
 
 const (
@@ -24,19 +26,20 @@ const (
 var (
 	inheritedMaps = []openMap{
 		{path: []string{"labels"}, advice: `the label is not set; write "" for a label with an empty value`},
+		{path: []string{"links"}, advice: "the link is not set up; give it a card, like {interface: eno2}"},
 		{path: []string{"host", "hosts"}, advice: "the name stays out of /etc/hosts; give it an address"},
 		{
 			path:        []string{"host", "sysctls"},
 			advice:      "the parameter is not set; give it a value, or write null to remove one that parbake sets",
 			hasDefaults: true,
 		},
+		{path: []string{"kubernetes", "extraArgs", "kubelet"}, advice: flagAdvice},
+		{path: []string{"kubernetes", "kubelet"}, advice: fieldAdvice, nests: true},
 	}
 	sharedMaps = []openMap{
 		{path: []string{"kubernetes", "extraArgs", "apiServer"}, advice: flagAdvice},
 		{path: []string{"kubernetes", "extraArgs", "controllerManager"}, advice: flagAdvice},
 		{path: []string{"kubernetes", "extraArgs", "scheduler"}, advice: flagAdvice},
-		{path: []string{"kubernetes", "extraArgs", "kubelet"}, advice: flagAdvice},
-		{path: []string{"kubernetes", "kubelet"}, advice: fieldAdvice},
 		{path: []string{"kubernetes", "kubeProxy"}, advice: fieldAdvice},
 		{path: []string{"artifacts", "registries"}, advice: "it changes nothing; give it a mirror, a login or a ca"},
 	}
@@ -61,21 +64,28 @@ type unsetKey struct {
 // note enters the keys with no value of a layer that is being laid over base.
 func (u unsetKeys) note(maps []openMap, base, layer *yamldoc.Value) {
 	for _, m := range maps {
-		written := m.in(layer)
-		if written == nil || written.Kind != yamldoc.Map {
+		m.nests = m.nests && base != nil
+		u.noteIn(m, m.in(base), m.in(layer))
+	}
+}
+
+func (u unsetKeys) noteIn(m openMap, inherited, written *yamldoc.Value) {
+	if written == nil || written.Kind != yamldoc.Map {
+		return
+	}
+	for _, item := range written.Items {
+		if m.nests {
+			u.noteIn(m, inherited.Field(item.Name), item)
+		}
+		if item.IsSet() || m.hasDefaults && !item.IsBlank() {
 			continue
 		}
-		for _, item := range written.Items {
-			if item.IsSet() || m.hasDefaults && !item.IsBlank() {
-				continue
-			}
-			key := u[item.KeyPos()]
-			if key == nil {
-				key = &unsetKey{path: item.Path, advice: m.advice}
-				u[item.KeyPos()] = key
-			}
-			key.removes = key.removes || item.Overrides() || m.in(base).Field(item.Name) != nil
+		key := u[item.KeyPos()]
+		if key == nil {
+			key = &unsetKey{path: item.Path, advice: m.advice}
+			u[item.KeyPos()] = key
 		}
+		key.removes = key.removes || item.Overrides() || inherited.Field(item.Name) != nil
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -63,8 +64,9 @@ func (m *Model) addComments(declaration *ast.GenDecl) {
 
 // key is one key of a struct.
 type key struct {
-	name string
-	typ  reflect.Type
+	// name is that in the file, and field that in Go.
+	name, field string
+	typ         reflect.Type
 	// owner is the struct that declares it, which may be an inlined one.
 	owner reflect.Type
 	// meaning and defaultValue are the comment, parted at "Default:".
@@ -75,17 +77,22 @@ type key struct {
 func (m *Model) keys(t reflect.Type) (keys []key, scalar bool) {
 	for field := range t.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		scalar = scalar || option == "scalar"
 		switch {
 		case option == "inline":
 			inlined, _ := m.keys(field.Type)
-			keys = append(keys, inlined...)
-		case option == "scalar":
-			scalar = true
+			// As in Go, a field of the outer struct hides an embedded one of its name.
+			isHidden := func(k key) bool {
+				visible, _ := t.FieldByName(k.field)
+				return len(visible.Index) == 1
+			}
+			keys = append(keys, slices.DeleteFunc(inlined, isHidden)...)
 		case name != "" && name != "-":
 			comment := renameSubject(m.comments[t.Name()+"."+field.Name], field.Name, "`"+name+"`")
 			meaning, defaultValue, _ := strings.Cut(comment, " Default: ")
 			keys = append(keys, key{
 				name:         name,
+				field:        field.Name,
 				typ:          field.Type,
 				owner:        t,
 				meaning:      meaning,

@@ -25,7 +25,7 @@ func addKernel(p *plan.Plan) {
 				"host.modules", "roles", "flannel.backend", "kubernetes.proxyMode").
 			OnChange(plan.Live)
 	}
-	if failOnSwap, set := p.Cluster.Kubernetes.Kubelet["failSwapOn"].(bool); failOnSwap || !set {
+	if failOnSwap, set := p.Node.Kubelet().Fields["failSwapOn"].(bool); failOnSwap || !set {
 		p.Unit("swap.target", "").Mask().
 			Because("Keeps swap off, as Kubespray does: a kubelet refuses to start with it.",
 				"kubernetes.kubelet.failSwapOn").

@@ -39,23 +39,28 @@ func featureGates(c *cluster.Cluster) kube.Object {
 	return kube.Object{"featureGates": gates}
 }
 
-// ClusterConfig is the part of the KubeletConfiguration that all nodes of a cluster share.
+// ClusterConfig is the KubeletConfiguration of a node with no settings of its own, for kubeadm's ConfigMap.
+// No node reads that, so a group's settings need not be in it, and change no control-plane node.
 func ClusterConfig(c *cluster.Cluster) kube.Object {
+	return memberConfig(c, c.Kubernetes.NodeKubernetes)
+}
+
+func memberConfig(c *cluster.Cluster, k cluster.NodeKubernetes) kube.Object {
 	ours := kube.Object{
 		"staticPodPath":  staticPodDir,
 		"clusterDNS":     []string{c.Network.ClusterDNS().String()},
 		"clusterDomain":  c.DNS.Domain,
-		"maxPods":        c.Kubernetes.MaxPods,
+		"maxPods":        k.MaxPods,
 		"authentication": kube.Object{"x509": kube.Object{"clientCAFile": kube.CACert}},
 	}
-	return layered(c, ours, c.Kubernetes.Kubelet)
+	return layered(c, ours, k.Kubelet.Map())
 }
 
-func preparedConfig(c *cluster.Cluster) kube.Object {
-	return layered(c, kube.Object{"maxPods": c.Kubernetes.MaxPods}, c.Kubernetes.Kubelet)
+func preparedConfig(c *cluster.Cluster, k cluster.NodeKubernetes) kube.Object {
+	return layered(c, kube.Object{"maxPods": k.MaxPods}, k.Kubelet.Map())
 }
 
-func standaloneConfig(c *cluster.Cluster) kube.Object {
+func standaloneConfig(c *cluster.Cluster, k cluster.NodeKubernetes) kube.Object {
 	ours := kube.Object{
 		"staticPodPath":          staticPodDir,
 		"enableServer":           false,
@@ -63,12 +68,13 @@ func standaloneConfig(c *cluster.Cluster) kube.Object {
 		"authentication":         kube.Object{"webhook": kube.Object{"enabled": false}},
 		"authorization":          kube.Object{"mode": "AlwaysAllow"},
 	}
-	return layered(c, ours, c.Kubernetes.Kubelet)
+	return layered(c, ours, k.Kubelet.Map())
 }
 
 // nodeSettings are all that one node's KubeletConfiguration has of its own.
 type nodeSettings struct {
 	mode       mode
+	kubernetes cluster.NodeKubernetes
 	pool       bool
 	resolvConf string
 	// taints are written as in the cluster file, with spaces between them.
@@ -79,12 +85,12 @@ var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string 
 	var config kube.Object
 	switch node.mode {
 	case member:
-		config = ClusterConfig(c)
+		config = memberConfig(c, node.kubernetes)
 		config["rotateCertificates"] = node.pool
 	case prepared:
-		config = preparedConfig(c)
+		config = preparedConfig(c, node.kubernetes)
 	case standalone:
-		config = standaloneConfig(c)
+		config = standaloneConfig(c, node.kubernetes)
 	}
 	config["resolvConf"] = node.resolvConf
 
@@ -101,7 +107,12 @@ var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string 
 })
 
 func addConfig(p *plan.Plan, path string) {
-	own := nodeSettings{mode: modeOf(p), pool: p.Node.Pool, resolvConf: dns.KubeletResolvConf(p)}
+	own := nodeSettings{
+		mode:       modeOf(p),
+		kubernetes: p.Node.Kubernetes,
+		pool:       p.Node.Pool,
+		resolvConf: dns.KubeletResolvConf(p),
+	}
 	if p.Node.InKubernetes() {
 		own.taints = plan.Join(kube.Taints(p.Node), " ")
 	}

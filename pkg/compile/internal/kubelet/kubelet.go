@@ -59,7 +59,7 @@ func Add(p *plan.Plan) {
 // addService fills in kubelet.service. Its RESOLV_MULTI makes glibc return every control-plane address
 // in /etc/hosts, and not only the first.
 func addService(p *plan.Plan, s service) {
-	extra := p.Cluster.Kubernetes.ExtraArgs.Kubelet
+	extra := p.Node.Kubelet().Flags
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
 		s.flags = append(s.flags, plan.Argument("--"+name+"="+extra[name]))
 	}

@@ -46,7 +46,7 @@ const (
 // addPorts declares the kubelet's port, and those of kube-proxy, which runs wherever a kubelet joins.
 func addPorts(p *plan.Plan) {
 	k := p.Cluster.Kubernetes
-	p.TCP(kubeletPort(k)).
+	p.TCP(kubeletPort(p.Node.Kubelet())).
 		Because("The API server calls the kubelet here, for logs, exec and port-forward.", "kubernetes.kubelet")
 	for _, protocol := range []record.Protocol{record.TCP, record.UDP} {
 		p.PortRange(k.NodePortRange.First, k.NodePortRange.Last, protocol).
@@ -63,11 +63,11 @@ func addPorts(p *plan.Plan) {
 	}
 }
 
-func kubeletPort(k cluster.Kubernetes) uint16 {
-	if flag, err := strconv.ParseUint(k.ExtraArgs.Kubelet["port"], 10, 16); err == nil {
+func kubeletPort(k cluster.KubeletSettings) uint16 {
+	if flag, err := strconv.ParseUint(k.Flags["port"], 10, 16); err == nil {
 		return uint16(flag)
 	}
-	if field, set := k.Kubelet["port"].(int); set {
+	if field, set := k.Fields["port"].(int); set {
 		return uint16(field)
 	}
 	return defaultKubeletPort

@@ -26,7 +26,7 @@ func Declare(p *plan.Plan, snippets []*snippet.Snippet) {
 	if len(snippets) == 0 || !p.Node.RunsKubelet() {
 		return
 	}
-	for _, f := range filesOf(snippets, watchedPath(p.Cluster)) {
+	for _, f := range filesOf(snippets, watchedPath(p.Node)) {
 		p.StaticPods = append(p.StaticPods, pods.On(p.Node.Arch, imagesOf(p, f))...)
 	}
 	for _, image := range p.StaticPods {
@@ -37,17 +37,29 @@ func Declare(p *plan.Plan, snippets []*snippet.Snippet) {
 }
 
 // watchedPath is the folder, or the one file, in which the kubelet looks for pods.
-func watchedPath(c *cluster.Cluster) string {
-	field, _ := c.Kubernetes.Kubelet["staticPodPath"].(string)
-	return path.Clean(cmp.Or(c.Kubernetes.ExtraArgs.Kubelet["pod-manifest-path"], field, defaultPath))
+func watchedPath(n *cluster.Node) string {
+	k := n.Kubelet()
+	field, _ := k.Fields["staticPodPath"].(string)
+	return path.Clean(cmp.Or(k.Flags["pod-manifest-path"], field, defaultPath))
 }
 
-// MayBeIn tells from a snippet's text whether it may write a static pod, which is far quicker than to translate it.
-func MayBeIn(c *cluster.Cluster, text []byte) bool {
+// Sieve returns a function that tells from a snippet's text whether it may write a static pod on any node,
+// which is far quicker than to translate it.
+func Sieve(c *cluster.Cluster) func(text []byte) bool {
 	// A tree may hold the folder without naming it, and an escape, a tag or UTF-16 may spell it in another way.
-	signs := []string{path.Base(watchedPath(c)), "trees", `\`, "!!", "\x00"}
-	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+	signs := []string{"trees", `\`, "!!", "\x00"}
+	for _, n := range c.Nodes {
+		signs = append(signs, path.Base(watchedPath(n)))
+	}
+	slices.Sort(signs)
+	signs = slices.Compact(signs)
+	return func(text []byte) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+	}
 }
+
+// MayBeIn is Sieve for one snippet.
+func MayBeIn(c *cluster.Cluster, text []byte) bool { return Sieve(c)(text) }
 
 // A file is a static pod, with the last snippet that gives it any text.
 type file struct {

@@ -21,8 +21,21 @@ type subject struct {
 	fieldsKey string
 	fields    map[string]any
 
-	runsOn func(*cluster.Node) bool
+	// source says where those were set.
+	source source
 	check  func(*program)
+}
+
+// A source is the cluster, or a node with settings of its own.
+type source interface {
+	Source(key string) diag.Position
+	KeySource(key string) diag.Position
+}
+
+// A run is a subject in one release.
+type run struct {
+	subject
+	release cluster.Version
 }
 
 const (
@@ -31,60 +44,106 @@ const (
 	kubeletKey   = "kubernetes.kubelet"
 )
 
-func subjects(c *cluster.Cluster) []subject {
-	k := c.Kubernetes
-	kubelet := subject{
-		Program: component.Kubelet, runsOn: (*cluster.Node).RunsKubelet, check: checkKubelet,
-		flagsKey: kubeletFlags, flags: k.ExtraArgs.Kubelet,
-		fieldsKey: kubeletKey, fields: k.Kubelet,
-	}
-	if !c.RunsKubeadm() {
-		return []subject{kubelet}
-	}
-	controlPlane := func(n *cluster.Node) bool { return n.Has(cluster.RoleControlPlane) }
-	return []subject{kubelet, {
-		// Its release is the control plane's, on whichever node it runs.
-		Program: component.KubeProxy, runsOn: controlPlane, check: checkKubeProxy,
-		fieldsKey: "kubernetes.kubeProxy", fields: k.KubeProxy,
-	}, {
-		Program: component.APIServer, runsOn: controlPlane, check: checkAPIServer,
-		flagsKey: extraArgs + "apiServer", flags: k.ExtraArgs.APIServer,
-	}, {
-		Program: component.ControllerManager, runsOn: controlPlane, check: checkController,
-		flagsKey: extraArgs + "controllerManager", flags: k.ExtraArgs.ControllerManager,
-	}, {
-		Program: component.Scheduler, runsOn: controlPlane, check: checkController,
-		flagsKey: extraArgs + "scheduler", flags: k.ExtraArgs.Scheduler,
-	}}
-}
-
 // Settings returns the problems of the flags and fields, in each release that a node runs.
 func Settings(c *cluster.Cluster) (problems diag.List) {
-	for _, s := range subjects(c) {
-		if len(s.flags) == 0 && len(s.fields) == 0 {
+	runs := slices.Concat(kubeletRuns(c), controlPlaneRuns(c))
+	// A mistake is reported for the oldest release that has it.
+	slices.SortStableFunc(runs, func(a, b run) int { return a.release.Compare(b.release) })
+	reported := map[mistake]bool{}
+	for _, r := range runs {
+		if len(r.flags) == 0 && len(r.fields) == 0 {
 			continue
 		}
-		// A mistake is reported for the oldest release that has it.
-		inOlderRelease := map[mistake]bool{}
-		for _, release := range s.releases(c) {
-			p := newProgram(c, s, release, inOlderRelease)
-			p.readFields()
-			p.readFlags()
-			p.checkGates()
-			s.check(p)
-			problems = append(problems, p.problems...)
-			maps.Copy(inOlderRelease, p.found)
-		}
+		p := newProgram(c, r.subject, r.release, reported)
+		p.readFields()
+		p.readFlags()
+		p.checkGates()
+		r.check(p)
+		problems = append(problems, namingTheNode(c, r.source, p.problems)...)
+		maps.Copy(reported, p.found)
 	}
 	return problems
 }
 
-func (s subject) releases(c *cluster.Cluster) []cluster.Version {
-	releases := map[cluster.Version]bool{}
+// kubeletRuns gives each distinct set of fields and flags once for each release. The cluster's own come first.
+func kubeletRuns(c *cluster.Cluster) []run {
+	var clusterWide, own []run
+	seen := map[cluster.NodeKubernetes]bool{}
 	for _, n := range c.Nodes {
-		if s.runsOn(n) {
-			releases[n.Kubernetes.Version] = true
+		k := n.Kubernetes
+		k.MaxPods = 0 // no check reads it
+		if !n.RunsKubelet() || seen[k] {
+			continue
+		}
+		seen[k] = true
+		if shared := c.Kubernetes.NodeKubernetes; k.Kubelet == shared.Kubelet && k.ExtraArgs == shared.ExtraArgs {
+			clusterWide = append(clusterWide, run{kubeletSubject(k, c), k.Version})
+		} else {
+			own = append(own, run{kubeletSubject(k, n), k.Version})
 		}
 	}
-	return slices.SortedFunc(maps.Keys(releases), cluster.Version.Compare)
+	if len(clusterWide) == 0 && c.RunsKubeadm() {
+		// kubeadm still reads the cluster's fields for its ConfigMap, though they need not make a whole.
+		inConfigMap := kubeletSubject(cluster.NodeKubernetes{Kubelet: c.Kubernetes.NodeKubernetes.Kubelet}, c)
+		inConfigMap.check = func(*program) {}
+		clusterWide = []run{{inConfigMap, c.Kubernetes.Version}}
+	}
+	return slices.Concat(clusterWide, own)
+}
+
+func kubeletSubject(k cluster.NodeKubernetes, from source) subject {
+	return subject{
+		Program: component.Kubelet, check: checkKubelet, source: from,
+		flagsKey: kubeletFlags, flags: k.ExtraArgs.Kubelet.Map(),
+		fieldsKey: kubeletKey, fields: k.Kubelet.Map(),
+	}
+}
+
+func controlPlaneRuns(c *cluster.Cluster) (runs []run) {
+	if !c.RunsKubeadm() {
+		return nil
+	}
+	releases := map[cluster.Version]bool{}
+	for _, n := range c.ControlPlane() {
+		releases[n.Kubernetes.Version] = true
+	}
+	for _, s := range controlPlaneSubjects(c) {
+		for release := range releases {
+			runs = append(runs, run{s, release})
+		}
+	}
+	return runs
+}
+
+func controlPlaneSubjects(c *cluster.Cluster) []subject {
+	k := c.Kubernetes
+	subjects := []subject{{
+		Program: component.APIServer, check: checkAPIServer, source: c,
+		flagsKey: extraArgs + "apiServer", flags: k.ExtraArgs.APIServer,
+	}, {
+		Program: component.ControllerManager, check: checkController, source: c,
+		flagsKey: extraArgs + "controllerManager", flags: k.ExtraArgs.ControllerManager,
+	}, {
+		Program: component.Scheduler, check: checkController, source: c,
+		flagsKey: extraArgs + "scheduler", flags: k.ExtraArgs.Scheduler,
+	}}
+	if !c.RunsKubeProxy() {
+		return subjects
+	}
+	// Its release is the control plane's, on whichever node it runs.
+	return append(subjects, subject{
+		Program: component.KubeProxy, check: checkKubeProxy, source: c,
+		fieldsKey: "kubernetes.kubeProxy", fields: k.KubeProxy,
+	})
+}
+
+// namingTheNode says where a problem shows, if it stands at the top of the file and a node's settings bring it about.
+func namingTheNode(c *cluster.Cluster, from source, problems diag.List) diag.List {
+	n, isNode := from.(*cluster.Node)
+	for i, p := range problems {
+		if isNode && p.Position == c.Source(p.Key) {
+			problems[i].Message = "with the settings of " + n.Name + ", " + p.Message
+		}
+	}
+	return problems
 }

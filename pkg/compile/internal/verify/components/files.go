@@ -9,17 +9,16 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
-	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
 // Check looks at the files that the settings name, which differ from node to node.
 func Check(c *merged.Config) {
-	k := &c.Cluster.Kubernetes
+	k := c.Node.Kubelet()
 	// Another tool brings files of its own, and an installer runs no kubelet.
 	setsUpKubelet := c.Cluster.RunsKubeadm() || !c.Node.InKubernetes()
-	if len(k.Kubelet)+len(k.ExtraArgs.Kubelet) > 0 && setsUpKubelet {
-		if files := kubeletFiles(c.Plan); len(files) > 0 && runsKubelet(c) {
+	if len(k.Fields)+len(k.Flags) > 0 && setsUpKubelet {
+		if files := kubeletFiles(k); len(files) > 0 && runsKubelet(c) {
 			for _, file := range files {
 				checkWritten(c, "the kubelet", file.key, file.path)
 			}
@@ -28,7 +27,7 @@ func Check(c *merged.Config) {
 	if c.Node.Has(cluster.RoleControlPlane) && c.Cluster.RunsKubeadm() && runsKubelet(c) {
 		for _, pod := range controlplane.Pods(c.Cluster) {
 			for _, file := range pod.InputFiles() {
-				checkWritten(c, pod.Program, extraArgs+pod.Key+"."+file.Flag, file.Path)
+				checkWritten(c, pod.Program, file.Key, file.Path)
 			}
 		}
 		checkAdmissionConfig(c)
@@ -39,7 +38,7 @@ func runsKubelet(c *merged.Config) bool { return c.Has(entry.UnitDir + "kubelet.
 
 type namedFile struct{ key, path string }
 
-var kubeletFiles = plan.PerCluster(func(c *cluster.Cluster) (files []namedFile) {
+func kubeletFiles(k cluster.KubeletSettings) (files []namedFile) {
 	for _, f := range []struct{ flag, field string }{
 		{"client-ca-file", "authentication.x509.clientCAFile"},
 		{"config-dir", ""},
@@ -48,8 +47,8 @@ var kubeletFiles = plan.PerCluster(func(c *cluster.Cluster) (files []namedFile) 
 		{"tls-cert-file", "tlsCertFile"},
 		{"tls-private-key-file", "tlsPrivateKeyFile"},
 	} {
-		file := namedFile{kubeletKey + "." + f.field, stringAt(c.Kubernetes.Kubelet, f.field)}
-		if value, isSet := c.Kubernetes.ExtraArgs.Kubelet[f.flag]; isSet {
+		file := namedFile{kubeletKey + "." + f.field, stringAt(k.Fields, f.field)}
+		if value, isSet := k.Flags[f.flag]; isSet {
 			file = namedFile{kubeletFlags + "." + f.flag, value}
 		}
 		if path.IsAbs(file.path) {
@@ -57,7 +56,7 @@ var kubeletFiles = plan.PerCluster(func(c *cluster.Cluster) (files []namedFile) 
 		}
 	}
 	return files
-})
+}
 
 func stringAt(fields map[string]any, field string) string {
 	name, rest, isNested := strings.Cut(field, ".")
@@ -71,7 +70,7 @@ func stringAt(fields map[string]any, field string) string {
 
 func checkWritten(c *merged.Config, program, key, file string) {
 	if !mayExist(c, file) {
-		at := merged.Place{Position: c.Cluster.Source(key), Key: key}
+		at := merged.Place{Position: c.Node.Source(key), Key: key}
 		c.Report(rule.SettingFileMissing, at, "nothing writes %s on a node that runs %s, which then cannot start; "+
 			"write it with a snippet on each such node", file, program)
 	}

@@ -92,9 +92,9 @@ func (d daemon) checkSocket() {
 
 // kubeletSetting returns what the cluster file gives the kubelet as a flag, or else as a field.
 func (d daemon) kubeletSetting(field, flag string) (value any, isSet bool) {
-	if value, isSet := d.Cluster.Kubernetes.ExtraArgs.Kubelet[flag]; isSet {
+	if value, isSet := d.Node.Kubelet().Flags[flag]; isSet {
 		return value, true
 	}
-	value, isSet = d.Cluster.Kubernetes.Kubelet[field]
+	value, isSet = d.Node.Kubelet().Fields[field]
 	return value, isSet
 }

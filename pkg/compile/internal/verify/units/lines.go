@@ -97,7 +97,7 @@ func checkLineLengths(c *merged.Config) {
 }
 
 func placeOfLongLine(c *merged.Config, file string) merged.Place {
-	flags := c.Cluster.Kubernetes.ExtraArgs.Kubelet
+	flags := c.Node.Kubelet().Flags
 	if file != entry.UnitDir+"kubelet.service" || len(flags) == 0 {
 		return c.At("contents", file)
 	}
