@@ -76,6 +76,7 @@ type nodeSettings struct {
 	mode       mode
 	kubernetes cluster.NodeKubernetes
 	pool       bool
+	serving    hardening.Serving
 	resolvConf string
 	// taints are written as in the cluster file, with spaces between them.
 	taints string
@@ -85,8 +86,8 @@ var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string 
 	var config kube.Object
 	switch node.mode {
 	case member:
-		config = memberConfig(c, node.kubernetes)
-		config["rotateCertificates"] = node.pool
+		config = kube.Overlay(node.serving.Fields(), memberConfig(c, node.kubernetes))
+		config["rotateCertificates"] = node.pool || hardening.IsOn(c)
 	case prepared:
 		config = preparedConfig(c, node.kubernetes)
 	case standalone:
@@ -111,6 +112,7 @@ func addConfig(p *plan.Plan, path string) {
 		mode:       modeOf(p),
 		kubernetes: p.Node.Kubernetes,
 		pool:       p.Node.Pool,
+		serving:    hardening.ServingOf(p),
 		resolvConf: dns.KubeletResolvConf(p),
 	}
 	if p.Node.InKubernetes() {
