@@ -9,7 +9,7 @@ import (
 
 // rootsOnly are the files that the benchmark keeps from other users, although they hold no secret.
 var rootsOnly = []string{
-	etcdConf,
+	"/etc/etcd/etcd.env",
 	"/etc/kubernetes/kubelet-config.yaml",
 	"/etc/kubernetes/kubelet.conf",
 	entry.UnitDir + "kubelet.service",

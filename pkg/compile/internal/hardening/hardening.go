@@ -3,7 +3,6 @@ package hardening
 
 import (
 	"embed"
-	"slices"
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -37,11 +36,4 @@ func Add(p *plan.Plan) {
 		addApprover(p)
 	}
 	addModes(p)
-}
-
-// tighten returns the item that another concern has planned at a path, and adds the hardening to its settings.
-func tighten(p *plan.Plan, path string) *plan.Item {
-	item := p.Items[slices.IndexFunc(p.Items, func(item *plan.Item) bool { return item.Path == path })]
-	item.Settings = append(slices.Clip(item.Settings), key)
-	return item
 }

@@ -61,11 +61,9 @@ func TestAdd(t *testing.T) {
 			Cluster: hardened + "nodes: [{name: e, roles: [etcd], ip: 192.0.2.5}, " +
 				"{name: cp, roles: [control-plane], ip: 192.0.2.11}]",
 			Has: map[string]string{
-				"/etc/etcd/etcd.conf": "ETCD_NAME=",
-				"/etc/etcd/etcd.env":  "/etc/etcd/etcd.conf",
 				"/etc/systemd/system/etcd.service.d/parbake-hardening.conf": "User=etcd",
 				"/opt/bin/parbake-etcd-start":                               "--data-dir=",
-				modes:                                                       "z /etc/etcd/etcd.conf 0600",
+				modes:                                                       "z /etc/etcd/etcd.env 0600",
 			},
 			Lacks:   map[string]string{modes: "kubelet", servingCert: ""},
 			Private: []string{memberKey},
