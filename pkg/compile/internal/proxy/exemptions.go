@@ -14,6 +14,9 @@ import (
 func exemptions(p *plan.Plan) []string {
 	shared := sharedExemptions(p)
 	networks := slices.Concat(shared.networks, networksOf(p.Node))
+	for _, link := range p.Node.ExtraConnections() {
+		networks = append(networks, networksAround(link.IP)...)
+	}
 	slices.SortFunc(networks, netip.Prefix.Compare)
 
 	list := slices.Clone(shared.names)
@@ -95,16 +98,20 @@ func contains(networks []netip.Prefix, address netip.Addr) bool {
 }
 
 func networksOf(n *cluster.Node) []netip.Prefix {
-	var networks []netip.Prefix
-	for _, ip := range n.IP {
+	networks := networksAround(n.IP)
+	if n.AccessIP.IsValid() {
+		networks = append(networks, usualNetwork(n.AccessIP))
+	}
+	return networks
+}
+
+func networksAround(addresses []cluster.Address) (networks []netip.Prefix) {
+	for _, ip := range addresses {
 		if ip.IsStatic() {
 			networks = append(networks, ip.Prefix().Masked())
 		} else {
 			networks = append(networks, usualNetwork(ip.Addr))
 		}
-	}
-	if n.AccessIP.IsValid() {
-		networks = append(networks, usualNetwork(n.AccessIP))
 	}
 	return networks
 }
