@@ -37,6 +37,8 @@ const (
 	EtcdVersion Fact = "etcd.version"
 	// APIEndpoint is HOST:PORT.
 	APIEndpoint Fact = "kubernetes.endpoint"
+	// VIP is the floating address. A cluster that has none lacks the fact.
+	VIP Fact = "kubernetes.vip"
 	// ControlPlaneVersion lists the versions of Kubernetes on the control plane, such as 1.37.3.
 	ControlPlaneVersion Fact = "kubernetes.version"
 )

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/workflow/inspect"
@@ -59,7 +60,9 @@ func (n *Node) explanation(name, attributes string, found compile.Explanation) E
 		Attributes: attributes,
 	}
 	for _, key := range found.Settings {
-		e.Settings = append(e.Settings, n.locate(key))
+		if s := n.locate(n.cluster.Origin(key)); !slices.Contains(e.Settings, s) {
+			e.Settings = append(e.Settings, s)
+		}
 	}
 	return e
 }

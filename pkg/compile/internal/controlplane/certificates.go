@@ -25,7 +25,8 @@ func addCertificates(p *plan.Plan) {
 		}
 	}
 	addPair(p, "apiserver", server, "The API server's own certificate.",
-		"name", "ip", "accessIP", "kubernetes.endpoint", "kubernetes.certSANs", "network.services", "dns.domain")
+		"name", "ip", "accessIP", "kubernetes.endpoint", "kubernetes.vip", "kubernetes.certSANs",
+		"network.services", "dns.domain")
 	addPair(p, "apiserver-kubelet-client",
 		secrets.Request{Authority: secrets.Kubernetes, CommonName: "kube-apiserver-kubelet-client"},
 		"How the API server shows itself to kubelets, for logs, exec and port-forward.")
@@ -74,6 +75,10 @@ func apiServerNames(c *cluster.Cluster) []string {
 		c.APIEndpoint().Host, apiService(c).String(),
 		"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc."+c.DNS.Domain,
 	)
+	if vip := c.Kubernetes.VIP; vip.IsValid() {
+		// Nodes from before the cluster had the address go on dialling the name.
+		names = append(names, vip.String(), cluster.ControlPlaneName(c.Name))
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }

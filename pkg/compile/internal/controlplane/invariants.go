@@ -20,18 +20,8 @@ var invariants = []*plan.Invariant{
 			return plan.Join(serviceNetworks(c), ",")
 		},
 	},
-	{
-		Fact:  record.APIEndpoint,
-		Topic: "the API endpoint",
-		Breaks: "old nodes go on dialling the old one; " +
-			"keep it reachable, and in kubernetes.certSANs, until all are re-imaged",
-		Of: func(c *cluster.Cluster) string {
-			if !c.RunsKubeadm() {
-				return ""
-			}
-			return c.APIEndpoint().String()
-		},
-	},
+	endpoint,
+	floatingAddress,
 	{
 		Fact:   record.ControlPlaneVersion,
 		Topic:  "Kubernetes",

@@ -22,9 +22,10 @@ table ip parbake-local-api {
 
 // addLocalAPI lets a pod raise kubernetes.endpoint. Run as a DaemonSet, kube-vip and its like find the API at
 // the Service kubernetes. That needs kube-proxy, to which kubeadm gives the endpoint as its server.
+// With kubernetes.vip, the node itself raises it.
 // Sources: pkg/manager/manager.go in kube-vip, and cmd/kubeadm/app/phases/addons/proxy/proxy.go.
 func addLocalAPI(p *plan.Plan) {
-	if p.Cluster.Kubernetes.Endpoint == (cluster.Endpoint{}) {
+	if k := p.Cluster.Kubernetes; k.Endpoint == (cluster.Endpoint{}) || k.VIP.IsValid() {
 		return
 	}
 	const why = "Lets this node's pods reach the API server before kube-proxy can, " +
