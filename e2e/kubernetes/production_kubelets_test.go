@@ -1,10 +1,52 @@
 package kubernetes_test
 
-import "testing"
+import (
+	"encoding/json"
+	"reflect"
+	"strconv"
+	"testing"
+)
+
+// kubeletConfig is the part of a running kubelet's configuration that the tests give to some nodes only.
+type kubeletConfig struct {
+	MaxPods             int
+	SystemReserved      map[string]string
+	ContainerLogMaxSize string
+	// Logging shows the flag --v.
+	Logging kubeletLogging
+}
+
+type kubeletLogging struct{ Verbosity int }
+
+var defaultKubelet = kubeletConfig{MaxPods: 110, ContainerLogMaxSize: "10Mi"}
 
 func kubeletsFeature() feature {
-	return feature{
-		name:  "kubelets",
-		check: func(t *testing.T, _ *site) { t.Fatal("not written yet") },
+	return feature{name: "kubelets", check: func(t *testing.T, s *site) {
+		s.checkKubelet(t, "b1", kubeletConfig{
+			MaxPods:             60,
+			SystemReserved:      map[string]string{"cpu": "100m", "memory": "256Mi"},
+			ContainerLogMaxSize: "50Mi",
+			Logging:             kubeletLogging{Verbosity: 2},
+		})
+		for _, name := range []string{"cp1", "cp2", "cp3", "s1"} {
+			s.checkKubelet(t, name, defaultKubelet)
+		}
+	}}
+}
+
+// checkKubelet asks a node's kubelet what it runs with, and the API server what the scheduler is told.
+func (s *site) checkKubelet(t *testing.T, node string, want kubeletConfig) {
+	t.Helper()
+	var configz struct{ KubeletConfig kubeletConfig }
+	answer := s.kubectl(t, "get", "--raw=/api/v1/nodes/"+node+"/proxy/configz")
+	if err := json.Unmarshal([]byte(answer), &configz); err != nil {
+		t.Fatal(err)
+	}
+	if !reflect.DeepEqual(configz.KubeletConfig, want) {
+		t.Errorf("the kubelet of %s runs with %+v, want %+v", node, configz.KubeletConfig, want)
+	}
+	capacity := s.kubectl(t, "get", "node", node, "-o", "jsonpath={.status.capacity.pods}")
+	if capacity != strconv.Itoa(want.MaxPods) {
+		t.Errorf("%s takes %s pods, want %d", node, capacity, want.MaxPods)
 	}
 }

@@ -126,8 +126,10 @@ dns: {nameservers: [192.0.2.53]}
 flannel: {mode: none}
 kubernetes: {bootstrap: none, maxPods: 42, kubeProxy: null}
 nodes:
-  - {name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane]}
+  - {name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane], groups: [small]}
   - {name: w1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21", os: fcos, labels: {rack: a}}
+groups:
+  small: {kubernetes: {maxPods: 17}}
 `)
 	s.build(t)
 	s.powerOn(t, "cp1", "w1")
@@ -158,10 +160,12 @@ kubeadm init --config /tmp/kubeadm.yaml --skip-phases=addon`+tolerant)
 	const getWorker = onPath + `kubectl --kubeconfig /etc/kubernetes/admin.conf get node w1`
 	cp.Await(t, patience, getWorker)
 	cp.Expect(t, getWorker+` -o 'jsonpath={.metadata.labels.rack} {.status.capacity.pods}'`, "a 42")
+	cp.Expect(t, strings.Replace(getWorker, "w1", "cp1", 1)+` -o 'jsonpath={.status.capacity.pods}'`, "17")
 }
 
 func TestFlannelAsAStaticPodUnderDocker(t *testing.T) {
-	profile := strings.Replace(parbake.Profile(t, "docker-overlay"), "{name: node2,", "{name: node2, os: fcos,", 1)
+	const node2 = "{name: node2, os: fcos, kubernetes: {kubelet: {healthzPort: 10299}},"
+	profile := strings.Replace(parbake.Profile(t, "docker-overlay"), "{name: node2,", node2, 1)
 	s := newSite(t, profile, "{flannel: {runAs: static-pod}, kubernetes: {kubeProxy: null}}")
 	s.build(t)
 	s.powerOn(t, "node1", "node2", "node3")
@@ -173,6 +177,9 @@ func TestFlannelAsAStaticPodUnderDocker(t *testing.T) {
 		m.LoadBusybox(t)
 		checkUnits(t, m)
 	}
+	const healthPorts = `ss -ltn | grep -oE ':(10248|10299)\b'`
+	first.Expect(t, healthPorts, ":10248")
+	second.Expect(t, healthPorts, ":10299")
 	id := second.Run(t, `docker run -d busybox sleep 600`)
 	address := second.Run(t, `docker inspect -f '{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}' `+id)
 	first.Await(t, time.Minute, `docker run --rm busybox ping -c 1 -W 2 `+address)

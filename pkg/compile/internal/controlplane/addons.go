@@ -54,9 +54,23 @@ func addAddons(p *plan.Plan, client etcd.Files) {
 		Because("Lets the API server call kubelets, for logs, exec and port-forward. "+
 			"Every control-plane node applies it.", "roles").
 		OnChange(plan.API)
-	addService(p, "parbake-addons",
-		"Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, "+
-			"until it succeeds.")
+	addAddonsService(p)
+}
+
+func addAddonsService(p *plan.Plan) {
+	const name = "parbake-addons"
+	if p.Cluster.RunsKubeProxy() {
+		addService(p, name,
+			"Applies flannel, kube-proxy, CoreDNS, kubeadm's ConfigMaps, pools' tokens and your manifests, "+
+				"until it succeeds.")
+		return
+	}
+	const why = "Applies the add-ons other than kube-proxy, pools' tokens and your manifests, until it succeeds."
+	sources.Unit(p, name+".service").Enable().Because(why, "roles").OnChange(plan.Restart)
+	// A kube-proxy that the cluster has already stays: only its operator knows when the replacement works.
+	p.Script(name, sources.Fill(p, name+".sh", "\tapply_kube_proxy || return", "")).
+		Because(why, "roles", "kubernetes.proxyMode").
+		OnChange(plan.Restart)
 }
 
 func addRevision(p *plan.Plan, revision string, tokens []string) {
@@ -98,8 +112,12 @@ func pinned(p *plan.Plan, image string) string {
 // addKubeProxy names the image for parbake-addons, since kubeadm patches kube-proxy only from 1.37 on.
 // Source: knownTargets in cmd/kubeadm/app/util/patches/patches.go of each minor.
 func addKubeProxy(p *plan.Plan) {
+	if !p.Cluster.RunsKubeProxy() {
+		return
+	}
 	image := catalog.KubernetesImage("kube-proxy", p.Cluster.Kubernetes.Version)
-	p.AddonImage(image).Because("The add-on that routes Services on every node.", "kubernetes.version")
+	p.AddonImage(image).Because("The add-on that routes Services on every node.",
+		"kubernetes.version", "kubernetes.proxyMode")
 	p.File(addonsDir+"/kube-proxy.image", pinned(p, image)+"\n").
 		Because("The image that replaces kubeadm's in kube-proxy's DaemonSet.", "kubernetes.version").
 		OnChange(plan.API)

@@ -44,10 +44,12 @@ const (
 )
 
 // addPorts declares the kubelet's port, and those of kube-proxy, which runs wherever a kubelet joins.
+// Whatever replaces kube-proxy serves the NodePorts too.
 func addPorts(p *plan.Plan) {
 	k := p.Cluster.Kubernetes
 	p.TCP(kubeletPort(p.Node.Kubelet())).
-		Because("The API server calls the kubelet here, for logs, exec and port-forward.", "kubernetes.kubelet")
+		Because("The API server calls the kubelet here, for logs, exec and port-forward.",
+			"kubernetes.kubelet", "kubernetes.extraArgs.kubelet")
 	for _, protocol := range []record.Protocol{record.TCP, record.UDP} {
 		p.PortRange(k.NodePortRange.First, k.NodePortRange.Last, protocol).
 			Because("NodePort Services.", "kubernetes.nodePortRange")
@@ -58,7 +60,7 @@ func addPorts(p *plan.Plan) {
 	if err != nil {
 		health = netip.AddrPortFrom(netip.IPv4Unspecified(), defaultProxyHealthPort)
 	}
-	if !health.Addr().IsLoopback() {
+	if p.Cluster.RunsKubeProxy() && !health.Addr().IsLoopback() {
 		p.TCP(health.Port()).Because("Load balancers check kube-proxy here.", "kubernetes.kubeProxy")
 	}
 }

@@ -54,6 +54,7 @@ func Read(c *cluster.Cluster) ([]plan.Manifest, diag.List) {
 		}
 	}
 	all.check()
+	all.checkServiceProxy(manifests)
 	return manifests, all.problems
 }
 

@@ -59,6 +59,7 @@ func Settings(c *cluster.Cluster) (problems diag.List) {
 		p.readFlags()
 		p.checkGates()
 		r.check(p)
+		p.checkHardening()
 		problems = append(problems, namingTheNode(c, r.source, p.problems)...)
 		maps.Copy(reported, p.found)
 	}
