@@ -42,6 +42,7 @@ func (l *loader) checkFleet() {
 	l.checkUnique()
 	l.checkMTUs()
 	l.checkSharedSegment()
+	l.checkExtraNetworks()
 }
 
 // checkUnique refuses a name, an address or a network card that two nodes claim.
@@ -60,25 +61,39 @@ func (l *loader) checkUnique() {
 		for i, mac := range n.MAC {
 			macs.take(n, item("mac", i), mac, "a network card belongs to one machine")
 		}
-		if n.Link.Bond != nil && !n.Pool {
-			for i, member := range n.Link.Bond.Members {
-				mac, ok := asMAC(member)
-				if ok && macs.first[mac].node != n {
-					macs.take(n, item("link.bond.members", i), mac,
-						"a card cannot be in two bonds, so list each node's own, or list them by name")
-				}
+		if n.Pool {
+			continue
+		}
+		for _, c := range n.Connections() {
+			takeCards(macs, n, c)
+		}
+		for _, c := range n.ExtraConnections() {
+			for i, ip := range c.IP {
+				addresses.take(n, item(c.Key("ip"), i), ip.Addr, "give each node its own address on each link")
 			}
+		}
+	}
+}
+
+// takeCards claims the cards that a connection names by MAC address. The node's own mac may list them too.
+func takeCards(macs claims[MAC], n *Node, c Connection) {
+	if macs.first[c.MAC].node != n {
+		macs.take(n, c.Key("mac"), c.MAC, "a network card belongs to one machine, so give each node's own")
+	}
+	for i, member := range c.Bond.Cards() {
+		if macs.first[member.MAC].node != n {
+			macs.take(n, item(c.Key("bond.members"), i), member.MAC,
+				"a card cannot be in two bonds, so list each node's own, or list them by name")
 		}
 	}
 }
 
 // checkMTUs refuses an overlay whose nodes disagree, since large packets between them would vanish.
 func (l *loader) checkMTUs() {
-	const ethernet = 1500
 	var overlay []*Node
 	count := map[int]int{}
 	var usual *Node
-	mtu := func(n *Node) int { return cmp.Or(n.Link.MTU, ethernet) }
+	mtu := func(n *Node) int { return cmp.Or(n.Link.MTU, EthernetMTU) }
 	for _, n := range l.Nodes {
 		if n.RunsFlannel() && !n.Skips(ConcernNetwork) && !l.failed[n.Source("link.mtu")] {
 			overlay = append(overlay, n)

@@ -11,29 +11,31 @@ import (
 
 func (l *loader) checkLink(n *Node) {
 	l.checkAddresses(n)
-	if n.Skips(ConcernNetwork) {
-		return
+	if !n.Skips(ConcernNetwork) {
+		l.checkConnection(n, n.FirstConnection())
+		l.checkCardIsKnown(n)
 	}
-	link := n.Link
-	if link.Interface != "" && link.Bond == nil {
-		l.checkCardName(n, "link.interface", link.Interface)
-	}
-	l.checkRange(n.doc, "link.vlan", link.VLAN, 1, 4094)
-	l.checkRange(n.doc, "link.mtu", link.MTU, 1280, 65535)
-	if link.Bond != nil {
-		l.checkBond(n)
-	}
-	l.checkGateways(n)
-	l.checkRoutes(n)
+	l.checkExtraLinks(n)
+}
 
-	l.checkCardIsKnown(n)
+// checkConnection makes the checks that hold for link and for links alike.
+func (l *loader) checkConnection(n *Node, c Connection) {
+	if c.Interface != "" && c.Bond == nil {
+		l.checkCardName(n, c.Key("interface"), c.Interface)
+	}
+	l.checkRange(n.doc, c.Key("vlan"), c.VLAN, 1, 4094)
+	l.checkRange(n.doc, c.Key("mtu"), c.MTU, 1280, 65535)
+	if c.Bond != nil {
+		l.checkBond(n, c)
+	}
+	l.checkGateways(n, c)
+	l.checkRoutes(n, c)
 }
 
 // checkCardIsKnown refuses settings that need one network card, on a node that does not say which.
 func (l *loader) checkCardIsKnown(n *Node) {
 	link := n.Link
-	knownByMAC := len(n.MAC) > 0 && !n.Pool
-	if link.Interface != "" || link.Bond != nil || knownByMAC {
+	if n.FirstConnection().On != (Card{}) {
 		return
 	}
 	const remedy = "set link.interface, or give the node a mac"
@@ -83,10 +85,7 @@ func (l *loader) checkAddresses(n *Node) {
 }
 
 func (l *loader) checkAddress(n *Node, key string, ip Address) {
-	own := netip.PrefixFrom(ip.Addr, ip.Addr.BitLen())
-	if ip.IsStatic() {
-		own = ip.Prefix().Masked()
-	}
+	own := ip.network()
 	switch {
 	case !ip.Addr.IsGlobalUnicast():
 		l.errorf(n.doc, key, "%s is not an address that other machines can reach; give the node's own", ip)
@@ -132,16 +131,16 @@ func (l *loader) checkCardName(n *Node, key, name string) {
 	}
 }
 
-func (l *loader) checkBond(n *Node) {
-	const key = "link.bond.members"
-	members := n.Link.Bond.Members
+func (l *loader) checkBond(n *Node, c Connection) {
+	key := c.Key("bond.members")
+	members := c.Bond.Members
 	if len(members) == 0 {
 		l.errorf(n.doc, key, "the bond of %s has no members; list its cards by name or MAC address", n.Name)
 	}
-	if name := n.Link.Interface; name != "" && name != BondName {
-		l.errorf(n.doc, "link.interface",
+	if name := c.Interface; name != "" && name != c.On.Name {
+		l.errorf(n.doc, c.Key("interface"),
 			"%s has both the interface %s and a bond (line %d); set one of them to null",
-			n.Name, name, n.Source("link.bond").Line)
+			n.Name, name, n.Source(c.Key("bond")).Line)
 	}
 	listed := map[string]bool{}
 	for i, member := range members {
@@ -160,25 +159,25 @@ func (l *loader) checkBond(n *Node) {
 	}
 }
 
-func (l *loader) checkGateways(n *Node) {
-	for i, gateway := range n.Link.Gateway {
-		if !gateway.IsValid() || !n.hasStatic(gateway.Is4()) {
+func (l *loader) checkGateways(n *Node, c Connection) {
+	for i, gateway := range c.Gateway {
+		if !gateway.IsValid() || !c.hasStatic(gateway.Is4()) {
 			continue
 		}
-		key := item("link.gateway", i)
+		key := item(c.Key("gateway"), i)
 		sameFamily := func(other netip.Addr) bool { return other.Is4() == gateway.Is4() }
-		if slices.ContainsFunc(n.Link.Gateway[:i], sameFamily) {
+		if slices.ContainsFunc(c.Gateway[:i], sameFamily) {
 			l.errorf(n.doc, key,
 				"%s is a second gateway of its address family; keep one, and set each rack's own in a group", gateway)
 		} else {
-			l.checkNextHop(n, key, gateway)
+			l.checkNextHop(n, c, key, gateway)
 		}
 	}
 }
 
-func (l *loader) checkRoutes(n *Node) {
-	for i, route := range n.Link.Routes {
-		key := item("link.routes", i)
+func (l *loader) checkRoutes(n *Node, c Connection) {
+	for i, route := range c.Routes {
+		key := item(c.Key("routes"), i)
 		l.checkRange(n.doc, key+".metric", route.Metric, 0, math.MaxInt32)
 		if !route.To.IsValid() {
 			l.errorf(n.doc, key+".to", "the route has no destination; add one, like \"to: 198.51.100.0/24\"")
@@ -197,15 +196,15 @@ func (l *loader) checkRoutes(n *Node) {
 			l.errorf(n.doc, key+".via",
 				"%s and %s are of different address families; give a next hop of the destination's",
 				route.Via, route.To)
-		case n.hasStatic(route.Via.Is4()):
-			l.checkNextHop(n, key+".via", route.Via)
+		case c.hasStatic(route.Via.Is4()):
+			l.checkNextHop(n, c, key+".via", route.Via)
 		}
 	}
 }
 
-func (l *loader) checkNextHop(n *Node, key string, hop netip.Addr) {
+func (l *loader) checkNextHop(n *Node, c Connection, key string, hop netip.Addr) {
 	var network netip.Prefix
-	for _, static := range n.StaticAddresses() {
+	for _, static := range c.StaticAddresses() {
 		if static.Addr() == hop {
 			l.errorf(n.doc, key, "%s is the address of %s itself; name its router", hop, n.Name)
 			return
@@ -218,6 +217,6 @@ func (l *loader) checkNextHop(n *Node, key string, hop netip.Addr) {
 	linkLocal := hop.Is6() && hop.IsLinkLocalUnicast()
 	if !linkLocal && !network.Contains(hop) {
 		l.errorf(n.doc, key, "%s is outside %s, the network of %s (line %d); name a router in that network",
-			hop, network, n.Name, n.Source("ip").Line)
+			hop, network, n.Name, n.Source(c.Key("ip")).Line)
 	}
 }

@@ -35,7 +35,7 @@ func (n *Network) SetCables(tb testing.TB, connected bool) {
 	tb.Helper()
 	n.cablesCut.Store(!connected)
 	n.Run(tb, "bash", "-ec", fmt.Sprintf(`
-		for port in $(ip -json link show master %s | jq -r '.[].ifname'); do
+		for port in $(ip -brief link show master %s | sed 's/[@ ].*//'); do
 			ip link set "$port" %s
 		done`, SegmentBridge, n.cableState()))
 }

@@ -189,12 +189,9 @@ func otherMACs(c *cluster.Cluster, targets []*netboot.Target) map[netboot.MAC]st
 		for _, mac := range netboot.MACs(n) {
 			others[mac] = n.Name
 		}
-		if n.Link.Bond == nil {
-			continue
-		}
-		for _, member := range n.Link.Bond.Members {
-			if mac, err := netboot.ParseMAC(member); err == nil {
-				others[mac] = n.Name
+		for _, link := range n.Connections() {
+			for _, mac := range link.MACs() {
+				others[netboot.MAC(mac)] = n.Name
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
 )
 
 // ini builds the text of a networkd file or a NetworkManager keyfile.
@@ -25,6 +27,14 @@ func (f *ini) set(key, value string) *ini {
 	return f
 }
 
+// setEach repeats a key for each value.
+func (f *ini) setEach(key string, values []string) *ini {
+	for _, value := range values {
+		f.set(key, value)
+	}
+	return f
+}
+
 // number is empty for zero, which stands for "not set".
 func number(n int) string {
 	if n == 0 {
@@ -39,4 +49,12 @@ func address(a netip.Addr) string {
 		return ""
 	}
 	return a.String()
+}
+
+// mac is empty for a card that is known by its name.
+func mac(card cluster.Card) string {
+	if card.MAC == (cluster.MAC{}) {
+		return ""
+	}
+	return card.MAC.String()
 }

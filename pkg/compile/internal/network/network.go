@@ -1,5 +1,5 @@
-// Package network configures the link under the overlay, and keeps the system's
-// network manager off the overlay's own links.
+// Package network configures the link under the overlay and a node's further links,
+// and keeps the system's network manager off the overlay's own links.
 package network
 
 import (
@@ -18,9 +18,11 @@ var overlayLinks = []string{"flannel*", "cni0", "docker0", "veth*", "kube-ipvs0"
 type manager interface {
 	// ignore leaves links alone, by their names.
 	ignore(patterns []string)
-	// configure writes the node's link, from the NICs up.
-	configure()
-	// adjustDefault keeps DHCP on every NIC, with the settings that need no NIC named.
+	// configure writes a port and its connections, from the NICs up.
+	configure(*port)
+	// awaitFirstLink has the boot wait for the node's link, and for no other.
+	awaitFirstLink()
+	// adjustDefault keeps DHCP on every other NIC, with the settings that need no NIC named.
 	adjustDefault()
 }
 
@@ -36,23 +38,28 @@ func Add(p *plan.Plan) {
 	if p.Node.RunsFlannel() {
 		addFlannelLink(p)
 	}
-	if Configures(p.Node) {
-		m.configure()
-	} else if !p.Node.Skips(cluster.ConcernNetwork) {
+	if p.Node.Skips(cluster.ConcernNetwork) {
+		return
+	}
+	m.awaitFirstLink()
+	if !Configures(p.Node) {
 		m.adjustDefault()
+	}
+	for _, port := range portsOf(p.Node) {
+		m.configure(port)
 	}
 }
 
 // Configures reports whether a node's link has files of its own.
-// If not, the system's default of DHCP on every NIC stands.
+// If not, the system's default of DHCP stands, on every NIC that no further link takes.
 func Configures(n *cluster.Node) bool {
 	if n.Skips(cluster.ConcernNetwork) {
 		return false
 	}
 	link := n.Link
-	setsMTUOfOneNIC := link.MTU != 0 && nicOf(n) != nic{}
+	isOneNIC := n.FirstConnection().On != cluster.Card{}
 	return len(n.StaticAddresses()) > 0 || link.Bond != nil || link.VLAN != 0 || len(link.Routes) > 0 ||
-		setsMTUOfOneNIC
+		isOneNIC && (link.MTU != 0 || len(n.Links) > 0)
 }
 
 // udev reads this file on both systems.
@@ -71,6 +78,7 @@ func addFlannelLink(p *plan.Plan) {
 
 const (
 	whyAddresses = "The link that holds the node's addresses."
+	whyExtra     = "A further link. The boot does not wait for it, and DHCP gives it only an address."
 	whyBond      = "The bond of the node's NICs."
 	whyMember    = "A member of the bond."
 	whyTrunk     = "The link under the VLAN, which has no address itself."
@@ -83,40 +91,14 @@ var addressSettings = []string{
 	"network.services",
 }
 
-// A nic is known by its name or else by its hardware address.
-type nic struct{ name, mac string }
-
-func nicOf(n *cluster.Node) nic {
-	if n.Link.Interface == "" && len(n.MAC) > 0 && !n.Pool {
-		return nic{mac: n.MAC[0].String()}
+// explain gives the reason for the file that holds a connection's addresses.
+func explain(item *plan.Item, c cluster.Connection, further ...string) {
+	why, settings := whyAddresses, addressSettings
+	if !c.IsFirst() {
+		why = whyExtra
+		settings = keys(c, "ip", "dhcp", "interface", "mac", "bond", "vlan", "gateway", "mtu", "routes")
 	}
-	return nic{name: n.Link.Interface}
-}
-
-func bondMembers(n *cluster.Node) []nic {
-	var members []nic
-	for _, member := range n.Link.Bond.Members {
-		if mac := (cluster.MAC{}); mac.UnmarshalText([]byte(member)) == nil {
-			members = append(members, nic{mac: mac.String()})
-		} else {
-			members = append(members, nic{name: member})
-		}
-	}
-	return members
-}
-
-// bondMAC returns the address by which DHCP knows the bond, or "". Left alone, it would be
-// random or that of whichever NIC came up first.
-func bondMAC(n *cluster.Node) string {
-	members := bondMembers(n)
-	byMAC := slices.IndexFunc(members, func(c nic) bool { return c.mac != "" })
-	switch {
-	case len(n.MAC) > 0 && !n.Pool && (byMAC < 0 || slices.Contains(members, nic{mac: n.MAC[0].String()})):
-		return n.MAC[0].String()
-	case byMAC >= 0:
-		return members[byMAC].mac
-	}
-	return ""
+	item.Because(why, slices.Concat(settings, further)...)
 }
 
 // A family is what a link has of IPv4 or of IPv6.
@@ -126,8 +108,7 @@ type family struct {
 	routes    []cluster.Route
 }
 
-func families(p *plan.Plan) (v4, v6 *family) {
-	n := p.Node
+func families(p *plan.Plan, c cluster.Connection) (v4, v6 *family) {
 	v4, v6 = new(family), new(family)
 	of := func(address netip.Addr) *family {
 		if address.Is4() {
@@ -135,18 +116,18 @@ func families(p *plan.Plan) (v4, v6 *family) {
 		}
 		return v6
 	}
-	for _, address := range n.StaticAddresses() {
+	for _, address := range c.StaticAddresses() {
 		f := of(address.Addr())
 		f.addresses = append(f.addresses, address)
 	}
-	for _, gateway := range n.Gateways() {
+	for _, gateway := range c.Gateways() {
 		of(gateway).gateway = gateway
 	}
-	for _, route := range n.Link.Routes {
+	for _, route := range c.Routes {
 		f := of(route.To.Addr())
 		f.routes = append(f.routes, route)
 	}
-	if n.InKubernetes() {
+	if c.IsFirst() && p.Node.InKubernetes() {
 		v4.routeServices(p.Cluster.Network.Services)
 		if p.Cluster.Network.DualStack() {
 			v6.routeServices(p.Cluster.Network.ServicesV6)
@@ -154,6 +135,9 @@ func families(p *plan.Plan) (v4, v6 *family) {
 	}
 	return v4, v6
 }
+
+// isDynamic reports whether a further link takes its address of this family from the network.
+func (f *family) isDynamic(c cluster.Connection) bool { return c.DHCP && len(f.addresses) == 0 }
 
 // routeServices stands in for a default route that a static address lacks.
 // The kernel looks for a route to a Service's address before kube-proxy's rules can replace that address.

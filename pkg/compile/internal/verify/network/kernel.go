@@ -2,6 +2,7 @@ package network
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ func checkKernelArguments(c *merged.Config) {
 // The network daemon turns it on again for the node's own.
 func checkIPv6Argument(c *merged.Config, argument, value string, removes bool) {
 	hasIPv6Pods := c.Cluster.Network.DualStack() && runsContainers(c)
-	switch address := c.Node.IPv6(); {
+	switch address := anyIPv6(c.Node); {
 	case value != "1":
 	case hasIPv6Overlay(c), removes && hasIPv6Pods:
 		c.Report(rule.IPv6Disabled.WarningIf(!c.Node.RunsFlannel()), atArgument(c, argument),
@@ -80,6 +81,18 @@ func checkIPv6Argument(c *merged.Config, argument, value string, removes bool) {
 			"%s turns IPv6 off, so %s cannot have its address %s; remove one of the two",
 			argument, c.Node.Name, address)
 	}
+}
+
+// anyIPv6 returns an IPv6 address of any of the node's links. It is invalid if there is none.
+func anyIPv6(n *cluster.Node) netip.Addr {
+	for _, c := range n.Connections() {
+		for _, ip := range c.IP {
+			if ip.Addr.Is6() {
+				return ip.Addr
+			}
+		}
+	}
+	return netip.Addr{}
 }
 
 const podsLoseIPv6 = "so the pod network cannot have its addresses in network.podsV6; remove one of the two"

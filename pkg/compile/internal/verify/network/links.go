@@ -8,16 +8,13 @@ import (
 
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
-const (
-	overlayFile = network.NetworkdDir + "00-parbake-overlay.network"
-	// ownPrefix starts the names of the files for the node's link and for those under it.
-	ownPrefix = network.NetworkdDir + "10-parbake"
-)
+const overlayFile = network.NetworkdDir + "00-parbake-overlay.network"
 
 // checkMatch finds a .network file that matches no link, or one that parbake's own files are for.
 func checkMatch(c *merged.Config, f file) {
@@ -84,7 +81,11 @@ func overlayLinks(c *merged.Config) []link {
 
 // checkOwnLinks holds a file against each link that parbake configures. The first file that matches a link wins.
 func checkOwnLinks(c *merged.Config, f file, conditions match) {
-	for _, own := range c.TextsUnder(ownPrefix) {
+	var ownFiles []*entry.Text
+	for _, prefix := range network.NetworkdPrefixes {
+		ownFiles = append(ownFiles, c.TextsUnder(prefix)...)
+	}
+	for _, own := range ownFiles {
 		if path.Ext(own.Path) != ".network" || c.FromSnippet(own.Path) {
 			continue
 		}
@@ -114,11 +115,13 @@ func linkOf(n *cluster.Node, own *ini) link {
 		name: own.get("Match", "Name").value,
 		mac:  cmp.Or(own.get("Match", "MACAddress").value, own.get("Match", "PermanentMACAddress").value),
 	}
-	switch {
-	case n.Link.Bond != nil && l.name == cluster.BondName:
-		l.kind = "bond"
-	case n.Link.VLAN != 0 && l.name == n.LinkName():
-		l.kind = "vlan"
+	for _, c := range n.Connections() {
+		switch {
+		case c.Bond != nil && l.name == c.On.Name:
+			l.kind = "bond"
+		case c.VLAN != 0 && l.name == c.Device():
+			l.kind = "vlan"
+		}
 	}
 	return l
 }

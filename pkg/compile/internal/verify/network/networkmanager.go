@@ -2,9 +2,11 @@ package network
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
@@ -48,8 +50,10 @@ func checkManagerSettings(c *merged.Config, f file) {
 			found.line, f.Path, found.problem, found.remedy)
 		return
 	}
+	mayBeFirstLink := func(keyfile *entry.Text) bool { return !isOfExtraLink(keyfile) }
+	hasKeyfile := slices.ContainsFunc(c.TextsUnder(keyfileDir), mayBeFirstLink)
 	// Fedora CoreOS also keeps the connection that an ip= argument made in the initramfs.
-	hasConnection := len(c.TextsUnder(keyfileDir)) > 0 || len(c.TextsUnder("/etc/nmstate/")) > 0 || hasIPArgument(c)
+	hasConnection := hasKeyfile || len(c.TextsUnder("/etc/nmstate/")) > 0 || hasIPArgument(c)
 	if s := settings.get("main", "no-auto-default"); s.value == "*" && !hasConnection && !mayBringOwnDaemon(c) {
 		c.Report(rule.NetworkDHCPOff, c.AtLine(f.Text, s.line),
 			"no-auto-default=* turns off DHCP on every NIC, and no keyfile sets one up, "+

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/entry"
+	"github.com/parbake/parbake/pkg/compile/internal/network"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
@@ -95,25 +97,38 @@ func hasAddressOrRoute(profile *ini, section string) bool {
 
 // checkRival finds a keyfile for a link that one of parbake's is for. A link has one connection at a time.
 func checkRival(c *merged.Config, f file, profile *ini) {
-	priority, _ := strconv.Atoi(profile.get("connection", "autoconnect-priority").value)
 	autoconnect := profile.get("connection", "autoconnect").value
-	if priority < 0 || autoconnect == "false" || autoconnect == "0" {
+	if autoconnect == "false" || autoconnect == "0" {
 		return
 	}
 	for _, own := range c.TextsUnder(keyfileDir + "parbake") {
 		shared := sharedLink(profile, readKeyfile(own))
-		if shared == "" || c.FromSnippet(own.Path) {
+		lead := priorityOf(profile) - priorityOf(readKeyfile(own))
+		if shared == "" || lead < 0 || c.FromSnippet(own.Path) {
 			continue
 		}
 		outcome := "may pick either"
-		if priority > 0 {
+		if lead > 0 {
 			outcome = "picks yours, and the link loses its settings from the cluster file"
 		}
+		key := "link"
+		if isOfExtraLink(own) {
+			key = "links"
+		}
 		c.Report(rule.NetworkTakesLink, c.At("path", f.Path),
-			"%s is for %s, like parbake's %s, so NetworkManager %s; move your settings to link, or use skip: [network]",
-			f.Path, shared, path.Base(own.Path), outcome)
+			"%s is for %s, like parbake's %s, so NetworkManager %s; move your settings to %s, or use skip: [network]",
+			f.Path, shared, path.Base(own.Path), outcome, key)
 		return
 	}
+}
+
+func priorityOf(profile *ini) int {
+	priority, _ := strconv.Atoi(profile.get("connection", "autoconnect-priority").value)
+	return priority
+}
+
+func isOfExtraLink(keyfile *entry.Text) bool {
+	return strings.HasPrefix(keyfile.Path, keyfileDir+network.ExtraStem)
 }
 
 // sharedLink returns the name or the MAC address of the link that both connections are for, or "".
