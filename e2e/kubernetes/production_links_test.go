@@ -1,9 +1,6 @@
 package kubernetes_test
 
 import (
-	"io"
-	"net"
-	"net/http"
 	"testing"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
@@ -25,7 +22,7 @@ func plugStorageCard(t *testing.T, s *site, spec *lab.Spec) {
 func checkLinks(t *testing.T, s *site) {
 	const first, storage = "192.0.2.31", "203.0.113.31"
 	s1 := s.machines["s1"]
-	server := s.network.Serve(t, lab.SegmentHost+":8113", nil, http.HandlerFunc(tellClientItsAddress))
+	server := s.network.Serve(t, lab.SegmentHost+":8113", nil, lab.ClientAddress)
 
 	step(t, "the node and its pods reach the second network over it", func() {
 		s1.Expect(t, "curl --silent --show-error --max-time 5 "+server.URL, storage)
@@ -46,9 +43,4 @@ func checkLinks(t *testing.T, s *site) {
 		s.checkTraffic(t, "b1", "s1")
 	})
 	s1.Await(t, patience, "test $(curl --silent --max-time 2 "+server.URL+") = "+storage)
-}
-
-func tellClientItsAddress(w http.ResponseWriter, r *http.Request) {
-	client, _, _ := net.SplitHostPort(r.RemoteAddr) // The server has just joined the two.
-	_, _ = io.WriteString(w, client)
 }

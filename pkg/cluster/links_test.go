@@ -32,7 +32,7 @@ func TestRefusesBadExtraLinks(t *testing.T) {
 	expect(t, diag.Error, map[string]problemCase{
 		"a name with a dot":    {withLinks("▸a.b: {interface: eno2}"), `"a.b" cannot name a link`},
 		"a name in upper case": {withLinks("▸Ceph: {interface: eno2}"), "lower-case"},
-		"an empty name":        {withLinks(`▸"": {interface: eno2}`), `"" cannot name a link`},
+		"an empty name":        {linked(`▸links: {"": {interface: eno2}}`), `"" cannot name a link`},
 		"an inherited name, once": {
 			kubernetes + "- {name: w1}\nlinks: {▸A: {interface: eno2}}", `"A" cannot name a link`,
 		},

@@ -2,6 +2,9 @@ package lab
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
 	"slices"
 	"testing"
 )
@@ -17,6 +20,11 @@ const SegmentBridge = "br1"
 
 // jumboMTU is what the further segment carries.
 const jumboMTU = "9000"
+
+// ClientAddress answers each request with the address that it came from, which shows the segment that it took.
+var ClientAddress = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	_, _ = io.WriteString(w, netip.MustParseAddrPort(r.RemoteAddr).Addr().String()) // The client may be gone.
+})
 
 // AddSegment adds a second Ethernet segment, 203.0.113.0/24 and 2001:db8:113::/64, which carries jumbo frames.
 // From their next power-on, the cards with these addresses are plugged into it, and not into the first.

@@ -33,6 +33,6 @@ func TestFurtherLinks(t *testing.T) {
 			file(keyfiles+"a.nmconnection", onEth1+"autoconnect-priority=-2", private)),
 	})
 	expectInClusterFile(t, diag.Warning,
-		"links: {san: {interface: eth1, ip: 'fd00::11/64'}}\nhost: {kernelArguments: [▸ipv6.disable=1]}\n",
+		"links: {san: {interface: eth1, ip: 'fd00::11/64'}}\nhost: {kernelArguments: [▸ipv6.disable=1]}\n"+anyCard,
 		"cannot have its address fd00::11")
 }
