@@ -139,12 +139,7 @@ func (l *loader) checkSubnetSize(pods podNetwork) {
 	if hostBits >= 20 {
 		return
 	}
-	addresses := 1<<hostBits - reserved
-	if l.Kubernetes.MaxPods > addresses {
-		l.shortagef(l.doc, l.firstSet(pods.nodePrefixKey, "kubernetes.maxPods", pods.key),
-			"a /%d subnet has addresses for %d pods, and kubernetes.maxPods is %d; lower %s or maxPods",
-			pods.nodePrefix, addresses, l.Kubernetes.MaxPods, pods.nodePrefixKey)
-	}
+	l.checkMaxPods(pods, 1<<hostBits-reserved)
 }
 
 // shortagef reports too few pod addresses. Without flannel that is only a warning,
