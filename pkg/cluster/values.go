@@ -94,6 +94,7 @@ func (p PEM) secret() Secret {
 type Values struct {
 	secrets map[Secret]string
 	pems    map[PEM]string
+	files   map[FileSource]string
 }
 
 // Secret returns a value, or a placeholder that names its source if it was not read.
@@ -112,7 +113,7 @@ func (v *Values) PEM(p PEM) string {
 	return p.String() + "\n"
 }
 
-// PublicValues reads the certificates that the file names by path, and leaves
+// PublicValues reads the certificates and files that the file names by path, and leaves
 // every {env} and {file} value unread.
 func (c *Cluster) PublicValues() (*Values, diag.List) { return c.readValues(false) }
 
@@ -141,6 +142,12 @@ func (c *Cluster) ValueFiles() []string {
 	if external := c.Etcd.External; external != nil {
 		add(external.CA.secret(), external.Cert.secret(), external.Key.secret())
 	}
+	if oidc := c.Kubernetes.OIDC; oidc != nil {
+		add(oidc.CA.secret())
+	}
+	for _, file := range c.Kubernetes.Files.All() {
+		add(file.Source.secret())
+	}
 	return slices.Sorted(maps.Keys(files))
 }
 
@@ -154,7 +161,7 @@ type valueReader struct {
 func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
 	r := &valueReader{
 		loader:   newLoader(c),
-		Values:   Values{secrets: map[Secret]string{}, pems: map[PEM]string{}},
+		Values:   Values{secrets: map[Secret]string{}, pems: map[PEM]string{}, files: map[FileSource]string{}},
 		deferred: deferred,
 	}
 	for _, n := range c.Nodes {
@@ -172,6 +179,12 @@ func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
 	}
 	if external := c.Etcd.External; external != nil {
 		r.externalEtcd(external)
+	}
+	if oidc := c.Kubernetes.OIDC; oidc != nil {
+		r.pem(c.doc, oidcKey+".ca", oidc.CA, certificatesIn)
+	}
+	for _, file := range c.Kubernetes.Files.All() {
+		r.componentFile(file)
 	}
 	return &r.Values, r.problems.Sorted()
 }

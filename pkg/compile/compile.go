@@ -8,6 +8,7 @@ import (
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
+	"github.com/parbake/parbake/pkg/compile/internal/audit"
 	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
@@ -58,12 +59,13 @@ func newCompiler(c *cluster.Cluster, bundle *secrets.Bundle, lenient bool) (*Com
 		compiler.keys = bundle
 		readValues = c.AllValues
 	}
-	var ofValues, ofManifests, ofSnippets diag.List
+	var ofValues, ofManifests, ofPolicy, ofSnippets diag.List
 	compiler.values, ofValues = readValues()
 	compiler.fleet.Manifests, ofManifests = manifest.Read(c)
+	compiler.fleet.AuditPolicy, ofPolicy = audit.Read(c)
 	compiler.snippets, ofSnippets = readSnippets(c, func([]byte) bool { return true })
 
-	problems := compiler.weigh(slices.Concat(ofValues, ofManifests, ofSnippets, verify.Cluster(c)))
+	problems := compiler.weigh(slices.Concat(ofValues, ofManifests, ofPolicy, ofSnippets, verify.Cluster(c)))
 	if problems.HasErrors() {
 		// What could be read is still checked, so that one run reports everything.
 		return nil, append(problems, compiler.Check()...).Sorted()

@@ -8,6 +8,7 @@ import (
 	"github.com/parbake/parbake/internal/part/output"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/audit"
 	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
@@ -32,7 +33,8 @@ func Inputs(c *cluster.Cluster) []Input {
 			inputs = append(inputs, Input{path, role})
 		}
 	}
-	add("a certificate, key or password that the cluster file names", c.ValueFiles()...)
+	add("a certificate, key, password or file that the cluster file names", c.ValueFiles()...)
+	add("the audit policy", audit.Files(c)...)
 	add("a manifest", manifest.Files(c)...)
 	snippets := snippetFiles(c)
 	locals := make([][]string, len(snippets))

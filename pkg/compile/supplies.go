@@ -47,7 +47,7 @@ func SuppliesOf(c *cluster.Cluster) (map[cluster.Arch]Supplies, diag.List) {
 	if c.RunsKubeadm() {
 		surveyor.fleet.Manifests, ofManifests = manifest.Read(c)
 	}
-	surveyor.snippets, ofSnippets = readSnippets(c, func(text []byte) bool { return staticpod.MayBeIn(c, text) })
+	surveyor.snippets, ofSnippets = readSnippets(c, staticpod.Sieve(c))
 	supplies, problems := surveyor.Supplies()
 
 	// The warnings about these files are for a build to give.

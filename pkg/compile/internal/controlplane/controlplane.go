@@ -54,6 +54,7 @@ func Add(p *plan.Plan) {
 	addKeys(p)
 	addCertificates(p)
 	addStaticPods(p, client)
+	addPodFiles(p)
 
 	others := otherAPIServers(p)
 	env := plan.Env(

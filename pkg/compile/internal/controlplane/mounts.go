@@ -18,6 +18,8 @@ type Pod struct {
 	// Flags are all that it gets beside kubeadm's own.
 	Flags podflags.Flags
 
+	// files are those of kubernetes.files.
+	files []string
 	// fileFlags name files without which the program does not start.
 	fileFlags []string
 	// kubeadmsMounts are read-only. Source: cmd/kubeadm/app/phases/controlplane/volumes.go.
@@ -42,10 +44,12 @@ func Pods(c *cluster.Cluster) []Pod {
 	return []Pod{APIServer(c), {
 		Key: "controllerManager", Program: "kube-controller-manager",
 		Flags: podflags.ControllerManager(c), fileFlags: controllerFileFlags,
+		files:          filesOf(c, "controllerManager"),
 		kubeadmsMounts: append([]string{kubernetesDir + "/controller-manager.conf"}, certificateMounts...),
 	}, {
 		Key: "scheduler", Program: "kube-scheduler",
 		Flags: podflags.Scheduler(c), fileFlags: schedulerFileFlags,
+		files:          filesOf(c, "scheduler"),
 		kubeadmsMounts: []string{kubernetesDir + "/scheduler.conf"},
 	}}
 }
@@ -63,8 +67,18 @@ func APIServer(c *cluster.Cluster) Pod {
 	return Pod{
 		Key: "apiServer", Program: "kube-apiserver",
 		Flags: podflags.APIServer(c), fileFlags: apiServerFileFlags,
+		files:          filesOf(c, "apiServer"),
 		kubeadmsMounts: mounts,
 	}
+}
+
+func filesOf(c *cluster.Cluster, component string) (paths []string) {
+	for _, file := range c.Kubernetes.Files.All() {
+		if file.Component == component {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }
 
 // Mount reports whether the pod sees a path of the node, and whether it can write there.
@@ -81,7 +95,7 @@ func (p Pod) kubeadmMounts(file string) bool {
 	return slices.ContainsFunc(p.kubeadmsMounts, func(mount string) bool { return Within(file, mount) })
 }
 
-// volumes are what the flags need beside kubeadm's mounts.
+// volumes are what the flags and files need beside kubeadm's mounts.
 func (p Pod) volumes() (volumes []volume) {
 	add := func(wanted volume) {
 		covers := func(v volume) bool { return Within(wanted.path, v.path) }
@@ -99,6 +113,9 @@ func (p Pod) volumes() (volumes []volume) {
 		} else {
 			add(volume{path: file.Path})
 		}
+	}
+	for _, file := range p.files {
+		add(volume{path: file})
 	}
 	return volumes
 }

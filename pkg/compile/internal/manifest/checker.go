@@ -75,6 +75,7 @@ func (c *checker) check() {
 	}
 	c.checkNamespaces()
 	c.checkDuplicates()
+	c.checkHardening()
 }
 
 func (o *object) is(group, kind string) bool { return o.group == group && o.kind == kind }

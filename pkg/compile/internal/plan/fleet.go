@@ -12,6 +12,8 @@ import (
 type Fleet struct {
 	// Manifests are the user's Kubernetes manifests, read and checked.
 	Manifests []Manifest
+	// AuditPolicy is the text of the API servers' policy, read and checked.
+	AuditPolicy string
 
 	memos sync.Map
 }

@@ -32,6 +32,12 @@ func (f Flags) Get(name string) (flag Flag) {
 	return flag
 }
 
+// IsFromKey reports whether a flag is set by a key of the cluster file, and not by default or in extraArgs.
+func (f Flags) IsFromKey(name string) bool {
+	flag := f.Get(name)
+	return flag.Key != "" && !flag.IsUsers()
+}
+
 // List returns the items of a flag that is a list.
 func (f Flags) List(name string) []string { return items(f.Get(name).Value) }
 

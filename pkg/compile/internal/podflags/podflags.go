@@ -46,6 +46,7 @@ func APIServer(c *cluster.Cluster) Flags {
 		"service-node-port-range":    c.Kubernetes.NodePortRange.String(),
 	})
 	flags.lay(HardeningKey, hardening.Of(c).APIServer)
+	maps.Copy(flags, FromKeys(c))
 	flags.lay(GatesKey, gateFlags(c))
 	flags.layUsers("apiServer", c.Kubernetes.ExtraArgs.APIServer)
 	return flags

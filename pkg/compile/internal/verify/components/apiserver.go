@@ -8,6 +8,7 @@ import (
 
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/pkg/compile/internal/controlplane"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
 // checkController checks what the programs of the control plane have in common.
@@ -43,7 +44,7 @@ func anIssuer(s setting) string {
 	return unless(strings.HasPrefix(strings.ToLower(s.text), "https://"), "write a URL that starts with https://")
 }
 
-// flagsFrom returns the user's flags whose names have a prefix, sorted. An empty one counts as set.
+// flagsFrom returns the flags whose names have a prefix, sorted. An empty one counts as set.
 func (p *program) flagsFrom(prefix string) (flags []setting) {
 	for _, name := range slices.Sorted(maps.Keys(p.settings)) {
 		if strings.HasPrefix(name, prefix) && p.settings[name].isSet() {
@@ -58,7 +59,11 @@ func checkOIDC(p *program) {
 	if flags == nil {
 		return
 	}
-	if file := p.settings["--authentication-config"]; file.isGiven() {
+	if file := p.settings["--authentication-config"]; file.key == podflags.OIDCKey {
+		p.conflict(flags[0], "%s would exit, since it takes either %s or %s; remove the oidc-* flags",
+			p.Name, podflags.OIDCKey, flags[0].name)
+		return
+	} else if file.isGiven() {
 		p.conflict(file, "%s would exit, since it takes either %s or %s; move the issuer into the file",
 			p.Name, file.name, flags[0].name)
 		return

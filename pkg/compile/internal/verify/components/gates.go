@@ -3,10 +3,12 @@ package components
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/component"
 	"github.com/parbake/parbake/internal/part/rule"
+	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
 // gateSet is the state of a program's feature gates.
@@ -33,20 +35,55 @@ func (g gateSet) isOn(name string) bool {
 	return g.known[name].Default && !g.unsure
 }
 
-func (p *program) checkGates() {
-	flag := p.settings[gatesFlag]
+func (p *program) resetGates() {
 	p.gates = gateSet{
 		known:  component.Gates.In(p.minor),
 		set:    map[string]setting{},
-		unsure: p.emulatesAnotherMinor() || flag.broken || p.isNewerThanTables(),
+		unsure: p.emulatesAnotherMinor() || p.settings[gatesFlag].broken || p.isNewerThanTables(),
 	}
-	for _, s := range slices.Concat(p.settings["featureGates"].items, flag.items) {
+}
+
+// sharedGates are those of kubernetes.featureGates.
+func (p *program) sharedGates() (gates []setting) {
+	shared := p.cluster.Kubernetes.FeatureGates
+	for _, name := range slices.Sorted(maps.Keys(shared)) {
+		key := podflags.GatesKey + "." + name
+		gates = append(gates, setting{name: name, key: key, path: key, label: name, text: strconv.FormatBool(shared[name])})
+	}
+	return gates
+}
+
+func (p *program) checkSharedGates() {
+	p.resetGates()
+	for _, s := range p.sharedGates() {
+		s.broken = !p.checkGate(s.label, s)
+		p.gates.set[s.label] = s
+	}
+	p.checkGateNeeds()
+}
+
+// checkGates checks the program's own gates, which lie over the shared ones.
+func (p *program) checkGates() {
+	// The mistakes of the shared gates are reported once, and not for each program.
+	earlier := len(p.problems)
+	p.checkSharedGates()
+	p.problems = p.problems[:earlier]
+	for name, s := range p.gates.set {
+		s.isShared = true
+		p.gates.set[name] = s
+	}
+
+	for _, s := range slices.Concat(p.settings["featureGates"].items, p.settings[gatesFlag].items) {
 		name := s.label
 		if p.Fields == nil {
 			// The control plane's programs take the name of the component in front.
 			name = strings.TrimSpace(strings.TrimPrefix(name, "kube:"))
 		}
 		s.broken = s.broken || !p.checkGate(name, s)
+		if shared, isSet := p.cluster.Kubernetes.FeatureGates[name]; isSet && !s.broken && shared != s.isTrue() {
+			p.report(rule.SettingOverridden, s, "this overrides %s: %t in %s, so %s would differ from "+
+				"the other components; remove one of them", name, shared, podflags.GatesKey, p.Name)
+		}
 		p.gates.set[name] = s
 	}
 	p.checkGateNeeds()
@@ -100,7 +137,7 @@ func (p *program) checkGateNeeds() {
 			if !p.gates.isOn(name) || !p.gates.isOff(need) {
 				continue
 			}
-			if p.gates.set[need].isSet() {
+			if p.gates.set[need].isSet() && !p.gates.set[need].isShared {
 				neededBy[need] = append(neededBy[need], name)
 			} else {
 				lacks[name] = append(lacks[name], need)
@@ -109,6 +146,9 @@ func (p *program) checkGateNeeds() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.gates.set)) {
 		r, s := rule.FeatureGateOff.WarningIf(p.hasOtherConfig()), p.gates.set[name]
+		if s.isShared {
+			continue
+		}
 		if needs := lacks[name]; needs != nil {
 			p.report(r, s, "in %s the feature gate %s needs %s, so it would exit; set that to true as well",
 				p, name, strings.Join(needs, " and "))

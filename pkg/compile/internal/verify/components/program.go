@@ -29,7 +29,10 @@ type program struct {
 }
 
 // A mistake is what stays the same of a problem from one release to the next.
-type mistake struct{ rule, key, label, text string }
+type mistake struct {
+	at                     diag.Position
+	rule, key, label, text string
+}
 
 func newProgram(c *cluster.Cluster, s subject, release cluster.Version, inOlderRelease map[mistake]bool) *program {
 	return &program{
@@ -50,7 +53,7 @@ func (p *program) isNewerThanTables() bool { return p.minor > component.Release(
 
 // report adds a problem at a setting's value.
 func (p *program) report(r rule.Rule, s setting, format string, args ...any) {
-	p.reportAt(r, s, p.cluster.Source(s.key), format, args...)
+	p.reportAt(r, s, p.source.Source(s.key), format, args...)
 }
 
 // reportName adds a problem at a setting's name.
@@ -59,11 +62,11 @@ func (p *program) reportName(r rule.Rule, s setting, format string, args ...any)
 		p.report(r, s, format, args...)
 		return
 	}
-	p.reportAt(r, s, p.cluster.KeySource(s.key), format, args...)
+	p.reportAt(r, s, p.source.KeySource(s.key), format, args...)
 }
 
 func (p *program) reportAt(r rule.Rule, s setting, at diag.Position, format string, args ...any) {
-	this := mistake{r.Name, s.key, s.label, s.text}
+	this := mistake{at, r.Name, s.key, s.label, s.text}
 	if !p.inOlderRelease[this] {
 		p.problems = append(p.problems, r.WarningIf(p.isNewerThanTables()).Problem(at, s.path, format, args...))
 	}

@@ -14,6 +14,8 @@ type setting struct {
 	key, path string
 	// inFlag is set for an item that is a part of a flag's text, and so has no place of its own.
 	inFlag bool
+	// isShared is set for a gate of kubernetes.featureGates, once that has been checked.
+	isShared bool
 
 	text string
 	// items are those of a list or a map. In a map, each has its key as its label.
