@@ -26,6 +26,13 @@ kubernetes:
     clientID: kubernetes
 
 groups:
+  batch:
+    kubernetes:
+      maxPods: 60
+      kubelet:
+        systemReserved: {cpu: 100m, memory: 256Mi}
+        containerLogMaxSize: 50Mi
+      extraArgs: {kubelet: {v: "2"}}
   storage:
     labels: {node-role.kubernetes.io/storage: ""}
     links:
@@ -37,7 +44,7 @@ nodes:
   - {name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane, etcd]}
   - {name: cp2, ip: 192.0.2.12/24, mac: "52:54:00:00:00:12", roles: [control-plane, etcd]}
   - {name: cp3, ip: 192.0.2.13/24, mac: "52:54:00:00:00:13", roles: [control-plane, etcd]}
-  - {name: b1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}
+  - {name: b1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21", groups: [batch]}
   - name: s1
     groups: [storage]
     ip: 192.0.2.31/24

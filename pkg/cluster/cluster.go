@@ -201,7 +201,7 @@ type Kubernetes struct {
 	// ProxyMode chooses how kube-proxy forwards traffic to Services.
 	// With `none` there is no kube-proxy, and a network plugin of your own must do that. Default: iptables.
 	ProxyMode ProxyMode `yaml:"proxyMode"`
-	// MaxPods is the largest number of pods that one node runs. Default: 110.
+	// MaxPods is the largest number of pods that one node runs. A group, node or pool may have its own. Default: 110.
 	MaxPods int `yaml:"maxPods"`
 	// NodePortRange is the range from which NodePort Services get their ports.
 	// Nodes reserve it, so that outgoing connections do not take these ports. Default: 30000-32767.
@@ -222,6 +222,7 @@ type Kubernetes struct {
 	// Write each as `name: value`, with no leading hyphens.
 	ExtraArgs ExtraArgs `yaml:"extraArgs"`
 	// Kubelet holds fields of a KubeletConfiguration. They override those that parbake sets.
+	// A group, node or pool may add its own.
 	Kubelet map[string]any `yaml:"kubelet"`
 	// KubeProxy holds fields of a KubeProxyConfiguration. They override those that parbake sets.
 	KubeProxy map[string]any `yaml:"kubeProxy"`
@@ -235,7 +236,7 @@ type ExtraArgs struct {
 	ControllerManager map[string]string `yaml:"controllerManager" spaces:"kept"`
 	// Scheduler holds flags for kube-scheduler.
 	Scheduler map[string]string `yaml:"scheduler" spaces:"kept"`
-	// Kubelet holds flags for the kubelet.
+	// Kubelet holds flags for the kubelet. A group, node or pool may add its own.
 	Kubelet map[string]string `yaml:"kubelet" spaces:"kept"`
 }
 

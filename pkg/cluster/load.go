@@ -111,7 +111,7 @@ func defaults() Shared {
 			Bootstrap:     BootstrapKubeadm,
 			ProxyMode:     ProxyIPTables,
 			Hardening:     HardeningNone,
-			MaxPods:       110,
+			MaxPods:       defaultMaxPods,
 			NodePortRange: PortRange{First: 30000, Last: 32767},
 		},
 	}
