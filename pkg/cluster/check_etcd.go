@@ -6,12 +6,16 @@ import (
 	"github.com/parbake/parbake/internal/part/rule"
 )
 
+// EtcdDataDir is where a member keeps its data.
+const EtcdDataDir = "/var/lib/etcd"
+
 func (l *loader) checkEtcd() {
 	if external := l.Etcd.External; external != nil {
 		l.checkExternalEtcd(external)
-		l.warnUnused("with etcd.external", "etcd.awaitRestore")
+		l.warnUnused("with etcd.external", "etcd.awaitRestore", etcdFlagsKey)
 		return
 	}
+	l.checkEtcdFlags()
 	if l.Etcd.AwaitRestore && !l.Lock.Exists() {
 		l.advisef(rule.AwaitsRestore, l.doc, "etcd.awaitRestore",
 			"there is no lock, so this may be a new cluster, whose etcd would never start; "+

@@ -14,6 +14,7 @@ func judges(t *testing.T) map[string]mistake.Judge {
 	return map[string]mistake.Judge{
 		"kubelet":                 newWorker(t).runKubelet,
 		"kubeadm":                 runKubeadm,
+		"etcd":                    runEtcd,
 		"kube-proxy":              validateWithKubeProxy,
 		"kube-apiserver":          staticPod("kube-apiserver"),
 		"kube-controller-manager": staticPod("kube-controller-manager"),

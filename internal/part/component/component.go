@@ -1,5 +1,6 @@
-// Package component knows what each minor of Kubernetes' programs takes: flags, the fields of configuration files,
-// feature gates and admission plugins. The tables are generated from upstream's source, and parsed on first use.
+// Package component knows what each minor of Kubernetes' programs and of etcd takes: flags, the fields of
+// configuration files, feature gates and admission plugins.
+// The tables are generated from upstream's source, and parsed on first use.
 package component
 
 import (
@@ -88,8 +89,10 @@ func gateOf(words []string) Gate {
 }
 
 // Release returns the one from which the tables know a minor. For a later minor, that is the newest that they know.
-func Release(minor int) (release catalog.Version) {
-	for words := range lines("releases") {
+func Release(minor int) catalog.Version { return releaseIn("releases", minor) }
+
+func releaseIn(list string, minor int) (release catalog.Version) {
+	for words := range lines(list) {
 		if release = version(words[0]); release.Minor >= minor {
 			break
 		}

@@ -4,11 +4,12 @@ package rule
 var Components = &Kind{
 	Name:  "components",
 	Title: "Kubernetes components",
-	About: "These rules check `kubernetes.kubelet`, `kubernetes.kubeProxy` and `kubernetes.extraArgs`, " +
+	About: "These rules check `kubernetes.kubelet`, `kubernetes.kubeProxy`, `kubernetes.extraArgs` " +
+		"and `etcd.extraArgs`, " +
 		"together with parbake's settings and upstream's defaults, for each release that a node runs. " +
 		"The names and types come from the source of each supported minor. " +
 		"A later minor gets warnings in place of errors, and a note for a name that it may have added. " +
-		"The rules are tested against kubeadm, the kubelet, kube-proxy and the control plane's programs. " +
+		"The rules are tested against kubeadm, the kubelet, kube-proxy, etcd and the control plane's programs. " +
 		"They do not see settings that a snippet gives these programs, " +
 		"or the contents of most files that a flag names.",
 }

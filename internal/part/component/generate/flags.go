@@ -125,6 +125,8 @@ func (f file) flagNames(name ast.Expr) []string {
 	case strings.HasPrefix(text, `fmt.Sprintf("audit-%s-`):
 		format := f.text(name.(*ast.CallExpr).Args[0])
 		return []string{fmt.Sprintf(format, "log"), fmt.Sprintf(format, "webhook")}
+	case text == "f": // etcd's loop over the flags that it ignores
+		return nil
 	case text == "name" || text == "f.Name": // an adapter passes on a flag that is defined elsewhere
 		return nil
 	}

@@ -1,11 +1,12 @@
-// Generate writes the tables of the package component from Kubernetes' source. It reads the source and compiles
-// none of it. The go command downloads the modules, and checks them against its checksum database.
+// Generate writes the tables of the package component from the source of Kubernetes and etcd. It compiles
+// none of that. The go command downloads the modules, and checks them against its checksum database.
 package main
 
 import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/catalog"
@@ -33,21 +34,37 @@ var tables = []table{
 
 func main() {
 	log.SetFlags(0)
-	var sources []*source
-	var list strings.Builder
+	const fromKubernetes = "# Code generated from Kubernetes' source by go generate. DO NOT EDIT.\n"
+	write("releases", fromKubernetes+listOf(releases))
+	sources := sourcesOf(releases)
+	for _, t := range tables {
+		write(t.name, fromKubernetes+t.text(sources))
+	}
+
+	const fromEtcd = "# Code generated from etcd's source by go generate. DO NOT EDIT.\n"
+	write("etcd-releases", fromEtcd+listOf(catalog.Etcd))
+	sources = sourcesOf(catalog.Etcd)
+	write(etcdFlagsTable.name, fromEtcd+etcdFlagsTable.text(sources))
+	write(etcdGatesTable.name, fromEtcd+etcdGatesTable.text(slices.DeleteFunc(sources, hasNoGates)))
+}
+
+func sourcesOf(releases []catalog.Version) (sources []*source) {
 	for _, release := range releases {
 		sources = append(sources, newSource(release))
+	}
+	return sources
+}
+
+func listOf(releases []catalog.Version) string {
+	var list strings.Builder
+	for _, release := range releases {
 		list.WriteString(release.String() + "\n")
 	}
-	write("releases", list.String())
-	for _, t := range tables {
-		write(t.name, t.text(sources))
-	}
+	return list.String()
 }
 
 func write(name, text string) {
-	const header = "# Code generated from Kubernetes' source by go generate. DO NOT EDIT.\n"
-	if err := os.WriteFile(filepath.Join("tables", name+".txt"), []byte(header+text), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join("tables", name+".txt"), []byte(text), 0o644); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/parbake/parbake/internal/part/catalog"
 )
 
-// source is one release of k8s.io/kubernetes, with the modules that are published from it.
+// source is one release of k8s.io/kubernetes, with the modules that are published from it, or one of etcd.
 type source struct {
 	release  catalog.Version
 	modules  map[string]string
@@ -38,6 +38,9 @@ func newSource(release catalog.Version) *source {
 
 // locate turns a path such as k8s.io/kubelet/config into one on this machine.
 func (s *source) locate(importPath string) string {
+	if rest, isEtcds := strings.CutPrefix(importPath, etcdModule); isEtcds {
+		return filepath.Join(download(etcdModule+"@"+s.release.Tag()), rest)
+	}
 	name, rest, _ := strings.Cut(strings.TrimPrefix(importPath, "k8s.io/"), "/")
 	if s.modules[name] == "" {
 		version := fmt.Sprintf("v0.%d.%d", s.release.Minor, s.release.Patch)

@@ -4,6 +4,7 @@ package etcd
 import (
 	"embed"
 	"net/netip"
+	"strconv"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
@@ -12,7 +13,7 @@ import (
 	"github.com/parbake/parbake/pkg/secrets"
 )
 
-//go:embed *.service *.sh
+//go:embed *.service *.sh *.timer
 var files embed.FS
 
 var sources = plan.Embedded(files)
@@ -35,13 +36,14 @@ func Add(p *plan.Plan) {
 	p.TCP(clientPort).Because("etcd's clients.", "roles")
 	p.TCP(peerPort).Because("etcd's other members.", "roles")
 	p.TCP(answerPort).Because("An empty member asks here whether a cluster exists, before it bootstraps one.", "roles")
+	addExtraPorts(p)
 	p.Uses(members, version)
 	p.Facts[record.EtcdAddress] = p.Node.AccessAddress().String()
 
 	addCertificate(p)
-	p.File("/etc/etcd/etcd.env", environment(p)).
+	p.File("/etc/etcd/etcd.env", plan.Env(withExtraArgs(p.Cluster, environment(p))...)).
 		Because("This member's settings, and the list of all members.",
-			"name", "roles", "ip", "accessIP", "etcd.awaitRestore").
+			"name", "roles", "ip", "accessIP", "etcd.awaitRestore", "etcd.extraArgs", "kubernetes.vip").
 		OnChange(plan.Restart)
 	sources.Unit(p, "etcd.service").Enable().
 		Because("Runs this node's member of etcd.", "roles").
@@ -59,6 +61,8 @@ func Add(p *plan.Plan) {
 	script("parbake-etcdctl", "For operators: etcdctl with this member's endpoints and certificate.")
 	script("parbake-etcd-wait", "For operators: waits until the next member can be taken down.")
 	script("parbake-etcd-restore", "For operators: starts etcd again from a snapshot.")
+
+	addBackup(p)
 }
 
 func addCertificate(p *plan.Plan) {
@@ -90,7 +94,19 @@ func addCertificate(p *plan.Plan) {
 
 var loopback = netip.MustParseAddr("127.0.0.1")
 
-func environment(p *plan.Plan) string {
+// Timing returns the heartbeat interval and the election timeout in milliseconds, before etcd.extraArgs.
+func Timing(c *cluster.Cluster) (heartbeat, election int) {
+	if len(c.EtcdMembers()) == 1 || c.Kubernetes.VIP.IsValid() {
+		// etcd's own defaults. A lone member cannot lose its lead, but each start waits for up to one timeout.
+		// A floating address cannot move until there is a leader, which takes up to two timeouts.
+		return 100, 1000
+	}
+	// Kubespray's timing, which rides out a busy disk or a short partition.
+	return 250, 5000
+}
+
+// environment returns names and values in turn.
+func environment(p *plan.Plan) []string {
 	n := p.Node
 	var peers, others []string
 	for _, member := range p.Cluster.EtcdMembers() {
@@ -100,23 +116,18 @@ func environment(p *plan.Plan) string {
 			others = append(others, member.Name+","+url(addr, answerPort)+"/answer,"+url(addr, clientPort))
 		}
 	}
-	// Kubespray's timing, which rides out a busy disk or a short partition.
-	heartbeat, election := "250", "5000"
-	if len(others) == 0 {
-		// etcd's own defaults. A lone member cannot lose its lead, but each start waits for up to one timeout.
-		heartbeat, election = "100", "1000"
-	}
-	return plan.Env(
+	heartbeat, election := Timing(p.Cluster)
+	return []string{
 		"ETCD_NAME", n.Name,
-		"ETCD_DATA_DIR", "/var/lib/etcd",
+		"ETCD_DATA_DIR", cluster.EtcdDataDir,
 		"ETCD_LISTEN_CLIENT_URLS", url(n.Address(), clientPort)+","+url(loopback, clientPort),
 		"ETCD_LISTEN_PEER_URLS", url(n.Address(), peerPort),
 		"ETCD_ADVERTISE_CLIENT_URLS", url(n.AccessAddress(), clientPort),
 		"ETCD_INITIAL_ADVERTISE_PEER_URLS", url(n.AccessAddress(), peerPort),
 		"ETCD_INITIAL_CLUSTER", strings.Join(peers, ","),
 		"ETCD_INITIAL_CLUSTER_TOKEN", p.Cluster.Name,
-		"ETCD_HEARTBEAT_INTERVAL", heartbeat,
-		"ETCD_ELECTION_TIMEOUT", election,
+		"ETCD_HEARTBEAT_INTERVAL", strconv.Itoa(heartbeat),
+		"ETCD_ELECTION_TIMEOUT", strconv.Itoa(election),
 		"ETCD_AUTO_COMPACTION_RETENTION", "8h",
 		// The check would keep a wiped member out while any other is down. A learner cannot cost the quorum.
 		"ETCD_STRICT_RECONFIG_CHECK", "false",
@@ -136,5 +147,5 @@ func environment(p *plan.Plan) string {
 		"ANSWER_LISTEN", netip.AddrPortFrom(n.Address(), answerPort).String(),
 		"OTHER_MEMBERS", strings.Join(others, " "),
 		"AWAIT_RESTORE", plan.Flag(p.Cluster.Etcd.AwaitRestore),
-	)
+	}
 }

@@ -3,6 +3,8 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
@@ -27,6 +29,7 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 	network.Check(c)
 	containers.Check(c)
 	components.Check(c)
+	components.CheckEtcd(c)
 	if !c.Problems.HasErrors() {
 		checkSchema(c)
 	}
@@ -34,4 +37,6 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 }
 
 // Cluster returns the problems of settings that are the same on every node.
-func Cluster(c *cluster.Cluster) diag.List { return components.Settings(c) }
+func Cluster(c *cluster.Cluster) diag.List {
+	return slices.Concat(components.Settings(c), components.EtcdFlags(c))
+}

@@ -1,0 +1,55 @@
+package etcd
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile/internal/plan"
+)
+
+func addBackup(p *plan.Plan) {
+	const key = "etcd.backup"
+	backup := p.Cluster.Etcd.Backup
+	if backup == nil {
+		return
+	}
+	folder := p.OS.RealDirectory(backup.Path)
+	var command strings.Builder
+	for _, word := range backup.Command {
+		command.WriteString(" " + plan.Argument(word))
+	}
+
+	const timer, service = "parbake-etcd-backup.timer", "parbake-etcd-backup.service"
+	p.Unit(timer, sources.Fill(p, timer, "@SCHEDULE@", backup.Schedule)).Enable().
+		Because("Starts each backup of etcd.", key+".schedule").
+		OnChange(plan.Restart)
+	p.Unit(service, sources.Fill(p, service, "@FOLDER@", folder, "@COMMAND@", command.String())).
+		Because("One backup of etcd. It stays failed until one succeeds.", key+".path", key+".command").
+		OnChange(plan.Restart)
+	sources.Script(p, "parbake-etcd-backup").
+		Because("Saves and verifies a snapshot, prunes the old ones, and has the new one copied away.", key).
+		OnChange(plan.Live)
+
+	settings := plan.Env(
+		"ETCD_BACKUP_FOLDER", folder,
+		"ETCD_BACKUP_NAME", p.Cluster.Name+"-"+p.Node.Name,
+		"ETCD_BACKUP_KEEP", strconv.Itoa(backup.Keep),
+		"ETCD_DATA_DIR", cluster.EtcdDataDir,
+	)
+	p.File("/etc/etcd/backup.env", settings).
+		Because("Where the snapshots go, and how many stay.", key+".path", key+".keep", "name").
+		OnChange(plan.Live)
+
+	if len(backup.Command) > 0 && len(backup.Env) > 0 {
+		var pairs []string
+		for _, name := range slices.Sorted(maps.Keys(backup.Env)) {
+			pairs = append(pairs, name, p.Values.Secret(backup.Env[name]))
+		}
+		p.Private("/etc/etcd/backup-command.env", plan.Env(pairs...)).
+			Because("The variables of the command that copies each snapshot away.", key+".env").
+			OnChange(plan.Live)
+	}
+}
