@@ -70,7 +70,7 @@ func addExternalClient(p *plan.Plan, wanted Files, why string) Files {
 func DownloadClient(p *plan.Plan) {
 	if !p.Node.Has(cluster.RoleEtcd) {
 		download(p, "etcdctl").
-			Because("Stores flannel's network config in etcd.", "etcd.version").
+			Because("Stores flannel's network config in etcd, or elects the holder of kubernetes.vip.", "etcd.version").
 			OnChange(plan.Live)
 	}
 }

@@ -4,6 +4,7 @@ package etcd
 import (
 	"embed"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,9 +34,11 @@ func Add(p *plan.Plan) {
 	download(p, "etcd", "etcdctl", "etcdutl").
 		Because("etcd, its client, and its tool for snapshots.", "etcd.version").
 		OnChange(plan.Restart)
-	p.TCP(clientPort).Because("etcd's clients.", "roles")
-	p.TCP(peerPort).Because("etcd's other members.", "roles")
-	p.TCP(answerPort).Because("An empty member asks here whether a cluster exists, before it bootstraps one.", "roles")
+	peers := p.Cluster.EtcdMembers()
+	p.TCP(clientPort).From(clients(p.Cluster)).Because("etcd's clients.", "roles")
+	p.TCP(peerPort).From(peers).Because("etcd's other members.", "roles")
+	p.TCP(answerPort).From(peers).
+		Because("An empty member asks here whether a cluster exists, before it bootstraps one.", "roles")
 	addExtraPorts(p)
 	p.Uses(members, version)
 	p.Facts[record.EtcdAddress] = p.Node.AccessAddress().String()
@@ -51,7 +54,10 @@ func Add(p *plan.Plan) {
 
 	// Each script is read afresh when it is called.
 	script := func(name, why string) { sources.Script(p, name).Because(why, "roles").OnChange(plan.Live) }
-	script("parbake-etcd-start", "Decides whether an empty member bootstraps a cluster, joins the live one or waits.")
+	p.Script("parbake-etcd-start", sources.Fill(p, "parbake-etcd-start.sh", "@ETCD@", command(p.Cluster))).
+		Because("Decides whether an empty member bootstraps a cluster, joins the live one or waits.",
+			"roles", "kubernetes.hardening").
+		OnChange(plan.Live)
 	script("parbake-etcd-promote", "Gives a member that joined as a learner its vote, once it has caught up.")
 
 	const whyAnswer = "Tells the other members whether this one knows of a cluster."
@@ -63,6 +69,23 @@ func Add(p *plan.Plan) {
 	script("parbake-etcd-restore", "For operators: starts etcd again from a snapshot.")
 
 	addBackup(p)
+}
+
+// clients returns the nodes that use etcd, or nil if any node may, as every Docker host does.
+func clients(c *cluster.Cluster) []*cluster.Node {
+	if c.Flannel.Mode == cluster.FlannelDocker || len(c.ControlPlane()) == 0 {
+		return nil
+	}
+	return slices.Concat(c.EtcdMembers(), c.ControlPlane())
+}
+
+// command starts etcd. An audit of the CIS benchmark looks for the data's folder on the command line,
+// and etcd refuses a flag whose variable is set too. Source: verifyEnv in etcd's pkg/flags.
+func command(c *cluster.Cluster) string {
+	if c.Kubernetes.Hardening == cluster.HardeningCIS {
+		return `env --unset=ETCD_DATA_DIR etcd --data-dir="$ETCD_DATA_DIR"`
+	}
+	return "etcd"
 }
 
 func addCertificate(p *plan.Plan) {

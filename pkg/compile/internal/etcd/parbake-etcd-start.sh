@@ -59,7 +59,7 @@ start_from_data() {
 	if [[ $(own_answer) != founder* ]]; then
 		set_answer member
 	fi
-	exec etcd
+	exec @ETCD@
 }
 
 # bootstrap IDS starts etcd as a member of a new cluster.
@@ -70,7 +70,7 @@ bootstrap() {
 	# etcd derives the cluster's ID from the token, and so turns away the disks of an earlier cluster.
 	digest=$(tr ' ' '\n' <<<"$ids" | LC_ALL=C sort | sha256sum)
 	ETCD_INITIAL_CLUSTER_TOKEN+=-${digest:0:16}
-	exec etcd --initial-cluster-state=new
+	exec @ETCD@ --initial-cluster-state=new
 }
 
 # former_self prints etcd's ID for the member that has this node's name or peer URL, or nothing.
@@ -97,7 +97,7 @@ try_to_join() {
 
 	report "joining the live cluster through $1"
 	members=$(sed --quiet 's/^ETCD_INITIAL_CLUSTER="\(.*\)"$/\1/p' <<<"$settings")
-	ETCD_INITIAL_CLUSTER=$members exec etcd --initial-cluster-state=existing
+	ETCD_INITIAL_CLUSTER=$members exec @ETCD@ --initial-cluster-state=existing
 }
 
 # try_to_start ID asks each other member once, and bootstraps or joins. It returns only if it has to wait.

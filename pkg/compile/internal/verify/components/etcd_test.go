@@ -7,6 +7,8 @@ import (
 	"github.com/parbake/parbake/pkg/diag"
 )
 
+const anySnippet = "storage: {directories: [{path: /var/site}]}"
+
 // etcdWith is a row with three members of one release.
 func etcdWith(version, flags, want string) verifytest.Row {
 	const members = `
@@ -16,7 +18,8 @@ nodes:
   - {name: b, roles: [etcd], ip: 192.0.2.12}
   - {name: c, roles: [etcd], ip: 192.0.2.13}
 `
-	return verifytest.Row{Cluster: "etcd: {version: " + version + ", extraArgs: {" + flags + "}}" + members, Want: want}
+	settings := "etcd: {version: " + version + ", extraArgs: {" + flags + "}}"
+	return verifytest.Row{Cluster: settings + members, Snippet: anySnippet, Want: want}
 }
 
 const etcd35, etcd36, etcd37, laterEtcd = "3.5.37", "3.6.18", "3.7.5", "3.9.0"
@@ -51,7 +54,10 @@ func TestEtcdSettingsThatMayFail(t *testing.T) {
 		"log file":    etcdWith(etcd37, "log-outputs: ▸/var/log/etcd.log", "can write only in /var/lib/etcd"),
 		"certificate": etcdWith(etcd37, "client-cert-file: ▸/etc/site.pem", "nothing writes /etc/site.pem"),
 		"later minor": etcdWith(laterEtcd, "▸enable-v2: true", "3.5 was the last to have it"),
-		"command":     {Cluster: "etcd: {backup: {command: [▸/opt/bin/rclone]}}", Want: "nothing writes /opt/bin/rclone"},
+		"command": {
+			Cluster: "etcd: {backup: {command: [▸/opt/bin/rclone]}}\n", Snippet: anySnippet,
+			Want: "nothing writes /opt/bin/rclone",
+		},
 	})
 	verifytest.ExpectRows(t, diag.Note, map[string]verifytest.Row{
 		"later minor": etcdWith(laterEtcd, "▸shiny: true", "cannot tell whether 3.9 has added it"),
