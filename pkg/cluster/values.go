@@ -148,6 +148,9 @@ func (c *Cluster) ValueFiles() []string {
 	for _, file := range c.Kubernetes.Files.All() {
 		add(file.Source.secret())
 	}
+	if backup := c.Etcd.Backup; backup != nil {
+		add(slices.Collect(maps.Values(backup.Env))...)
+	}
 	return slices.Sorted(maps.Keys(files))
 }
 
@@ -185,6 +188,11 @@ func (c *Cluster) readValues(deferred bool) (*Values, diag.List) {
 	}
 	for _, file := range c.Kubernetes.Files.All() {
 		r.componentFile(file)
+	}
+	if backup := c.Etcd.Backup; backup != nil {
+		for _, name := range slices.Sorted(maps.Keys(backup.Env)) {
+			r.secret(c.doc, backupKey+".env."+name, backup.Env[name], nil)
+		}
 	}
 	return &r.Values, r.problems.Sorted()
 }

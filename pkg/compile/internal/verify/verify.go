@@ -38,5 +38,5 @@ func Config(entries entry.List, p *plan.Plan, snippets []*snippet.Snippet) diag.
 
 // Cluster returns the problems of settings that are the same on every node.
 func Cluster(c *cluster.Cluster) diag.List {
-	return slices.Concat(components.Settings(c), components.EtcdFlags(c))
+	return slices.Concat(components.Settings(c), components.Keys(c), components.EtcdFlags(c))
 }
