@@ -20,6 +20,7 @@ type openMap struct {
 
 const (
 	flagAdvice  = `the flag is not passed; write true for a switch, "" for an empty value, or remove the key`
+	fileAdvice  = "no file is written; name the file to put there"
 	fieldAdvice = "it changes nothing; give it a value, or remove the key"
 )
 
@@ -41,6 +42,10 @@ var (
 		{path: []string{"kubernetes", "extraArgs", "controllerManager"}, advice: flagAdvice},
 		{path: []string{"kubernetes", "extraArgs", "scheduler"}, advice: flagAdvice},
 		{path: []string{"kubernetes", "kubeProxy"}, advice: fieldAdvice},
+		{path: []string{"kubernetes", "featureGates"}, advice: "the gate keeps its default; write true or false"},
+		{path: []string{"kubernetes", "files", "apiServer"}, advice: fileAdvice},
+		{path: []string{"kubernetes", "files", "controllerManager"}, advice: fileAdvice},
+		{path: []string{"kubernetes", "files", "scheduler"}, advice: fileAdvice},
 		{path: []string{"artifacts", "registries"}, advice: "it changes nothing; give it a mirror, a login or a ca"},
 	}
 )

@@ -58,9 +58,6 @@ func Sieve(c *cluster.Cluster) func(text []byte) bool {
 	}
 }
 
-// MayBeIn is Sieve for one snippet.
-func MayBeIn(c *cluster.Cluster, text []byte) bool { return Sieve(c)(text) }
-
 // A file is a static pod, with the last snippet that gives it any text.
 type file struct {
 	*entry.Entry

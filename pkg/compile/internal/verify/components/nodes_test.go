@@ -25,7 +25,6 @@ func TestErrorsInAGroupsKubelet(t *testing.T) {
 		{group("extraArgs: {kubelet: {▸network-plugin: cni}}"), "kubelet 1.36 has no flag --network-plugin"},
 		{group("kubelet: {cpuManagerPolicy: ▸static}"), "needs a reserved CPU"},
 		{group("kubelet: {featureGates: {▸NoSuchGate: true}}"), "has no feature gate NoSuchGate"},
-		{group("kubelet: {tlsCertFile: ▸/etc/a.crt}"), "nothing writes /etc/a.crt"},
 		{
 			kubelet("imageGCLowThresholdPercent: 70") + group("kubelet: {imageGCHighThresholdPercent: ▸60}"),
 			"is not above imageGCLowThresholdPercent 70",
@@ -37,6 +36,13 @@ func TestErrorsInAGroupsKubelet(t *testing.T) {
 		},
 		{kubelet("failSwapOn: ▸never") + group("kubelet: {eventRecordQPS: 1}"), "true or false"},
 		{kubelet("eventBurst: ▸many") + everyNode("kubelet: {eventBurst: 1}"), "write a whole number"},
+	})
+}
+
+func TestWarningsAboutAGroupsKubelet(t *testing.T) {
+	expect(t, diag.Warning, [][2]string{
+		{group("kubelet: {tlsCertFile: ▸/etc/a.crt}"), "nothing writes /etc/a.crt"},
+		{group("kubelet: {▸eventBursts: 1}"), "did you mean eventBurst?"},
 	})
 }
 
