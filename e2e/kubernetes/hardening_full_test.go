@@ -109,7 +109,8 @@ nodes:
 	reimage := func(name string) {
 		s.machines[name].Wipe(t, s.nodes[name].Ignition)
 		s.powerOn(t, name)
-		s.machines[name].Await(t, patience, "pidof flanneld")
+		bootID := s.machines[name].Run(t, "cat /proc/sys/kernel/random/boot_id")
+		s.await(t, is(bootID), "get", "node", name, "-o", "jsonpath={.status.nodeInfo.bootID}")
 	}
 
 	step(t, "a cluster forms without hardening", func() {

@@ -28,7 +28,8 @@ type control struct{ numbers, script, want string }
 
 // flagsOf prints those of a running program's flags whose names match a pattern, sorted.
 func flagsOf(program, names string) string {
-	return `tr '\0' '\n' </proc/$(pidof ` + program + `)/cmdline | sed -nE 's/^--((` + names + `)=.*)/\1/p' | sort | xargs`
+	return `tr '\0' '\n' </proc/$(pidof ` + program + `)/cmdline |
+		sed -nE 's/^--((` + names + `)=.*)/\1/p' | sort | xargs`
 }
 
 // modesOf prints the distinct modes and owners of files.
@@ -41,7 +42,8 @@ const strongCiphers = "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_W
 	"TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305"
 
 var controlPlaneControls = []control{
-	{"1.1.1-6", modesOf("/etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml"), "600 root:root"},
+	{"1.1.1-6", modesOf("/etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml"),
+		"600 root:root"},
 	{"1.1.13-18", modesOf("/etc/kubernetes/{admin,super-admin,scheduler,controller-manager}.conf"), "600 root:root"},
 	{"1.1.19", `find /etc/kubernetes/pki/ -printf '%u:%g\n' | sort -u`, "root:root"},
 	{"1.1.21", modesOf("/etc/kubernetes/pki/*.key"), "600 root:root"},
@@ -49,9 +51,9 @@ var controlPlaneControls = []control{
 		flagsOf("kube-apiserver", "token-auth-file|disable-admission-plugins|service-account-lookup"), ""},
 	{"1.2.3, 1.2.9-10, 1.2.14", flagsOf("kube-apiserver", "enable-admission-plugins"),
 		"enable-admission-plugins=NodeRestriction,DenyServiceExternalIPs,EventRateLimit"},
-	{"1.2.4, 1.2.22-27, 3.2.1", flagsOf("kube-apiserver", "kubelet-client-(certificate|key)|service-account-key-file|"+
-		"etcd-(ca|cert|key)file|tls-(cert|private-key)-file|client-ca-file|encryption-provider-config|audit-policy-file",
-	) + " | wc -w", "11"},
+	{"1.2.4, 1.2.22-27, 3.2.1", flagsOf("kube-apiserver", "kubelet-client-(certificate|key)|client-ca-file|"+
+		"etcd-(ca|cert|key)file|tls-(cert|private-key)-file|service-account-key-file|"+
+		"encryption-provider-config|audit-policy-file") + " | wc -w", "11"},
 	{"1.2.5", flagsOf("kube-apiserver", "kubelet-certificate-authority"),
 		"kubelet-certificate-authority=/etc/kubernetes/ssl/ca.crt"},
 	{"1.2.6-8", flagsOf("kube-apiserver", "authorization-mode"), "authorization-mode=Node,RBAC"},
@@ -77,7 +79,8 @@ var etcdControls = []control{
 	{"1.1.11", flagsOf("etcd", "data-dir") + "; " + modesOf("/var/lib/etcd"), "data-dir=/var/lib/etcd\n700 etcd:etcd"},
 	{"1.1.12", `{ ps -C etcd -o user=; find /var/lib/etcd/member -printf '%u\n'; } | sort -u`, "etcd"},
 	{"2.1, 2.4, 2.7", etcdHas("(PEER_)?(CERT|KEY|TRUSTED_CA)_FILE") + " | wc -w", "6"},
-	{"2.2-3, 2.5-6", etcdHas("(PEER_)?(CLIENT_CERT_AUTH|AUTO_TLS)"), "CLIENT_CERT_AUTH=true PEER_CLIENT_CERT_AUTH=true"},
+	{"2.2-3, 2.5-6", etcdHas("(PEER_)?(CLIENT_CERT_AUTH|AUTO_TLS)"),
+		"CLIENT_CERT_AUTH=true PEER_CLIENT_CERT_AUTH=true"},
 }
 
 // kubeletHas prints the lines of the kubelet's config that set fields whose names match a pattern.
@@ -87,7 +90,8 @@ func kubeletHas(names string) string {
 
 var kubeletControls = []control{
 	{"4.1.1-2, 4.1.5-6, 4.1.9-10",
-		modesOf("/etc/systemd/system/kubelet.service /etc/kubernetes/{kubelet.conf,kubelet-config.yaml}"), "600 root:root"},
+		modesOf("/etc/systemd/system/kubelet.service /etc/kubernetes/{kubelet.conf,kubelet-config.yaml}"),
+		"600 root:root"},
 	{"4.1.7-8", modesOf("/etc/kubernetes/pki/ca.crt"), "644 root:root"},
 	{"4.2.1-3, 4.2.10", kubeletHas("anonymous|enabled|clientCAFile|mode|rotateCertificates"),
 		"anonymous: enabled: false clientCAFile: /etc/kubernetes/ssl/ca.crt mode: Webhook rotateCertificates: true"},

@@ -34,6 +34,16 @@ func (l *loader) checkHardening() {
 			"so cis could not harden it; remove it, and harden the cluster with that tool")
 	default:
 		l.checkAuditRetention()
+		l.checkServerRotation()
+	}
+}
+
+func (l *loader) checkServerRotation() {
+	const gate = "RotateKubeletServerCertificate"
+	if enabled, isSet := l.Kubernetes.FeatureGates[gate]; isSet && !enabled {
+		l.advisef(rule.HardeningUndone, l.doc, "kubernetes.featureGates."+gate,
+			"this undoes control 4.2.11 of the CIS benchmark, and a kubelet that requests its certificate "+
+				"would exit; remove it")
 	}
 }
 

@@ -9,7 +9,8 @@ def names: [scan("(?:DNS|IP Address):([^,\\s]+)")[0] | ascii_downcase];
 # As openssl prints it: an IPv6 address has all of its eight groups.
 def spelled_out:
 	if contains("::") then
-		split("::") | map(split(":") | map(select(. != ""))) | .[0] + [range(8 - (add | length)) | "0"] + .[1] | join(":")
+		split("::") | map(split(":") | map(select(. != "")))
+		| .[0] + [range(8 - (add | length)) | "0"] + .[1] | join(":")
 	else
 		.
 	end

@@ -53,7 +53,7 @@ func TestWarnsOfSettingsThatUndoAControl(t *testing.T) {
 		"any kubelet":     with(apiServer("kubelet-certificate-authority: ▸''"), "control 1.2.5"),
 		"no Node mode":    with(apiServer("authorization-mode: ▸RBAC"), "add Node"),
 		"Pod Security":    with(apiServer("disable-admission-plugins: ▸PodSecurity"), "control 5.2.1"),
-		"weak cipher":     with(apiServer("tls-cipher-suites: ▸TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA"), "control 1.2.29"),
+		"weak cipher":     with(apiServer("tls-cipher-suites: ▸TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA"), "1.2.29"),
 		"short audit":     with("audit: {maxAge: ▸7}", "control 1.2.17"),
 		"scheduler":       with("extraArgs: {scheduler: {bind-address: ▸0.0.0.0}}", "control 1.4.2"),
 		"kubelet's field": with("kubelet: {authentication: {anonymous: {enabled: ▸true}}}", "control 4.2.1"),
@@ -73,8 +73,9 @@ func TestWarnsOfManifestsThatWouldBeRefused(t *testing.T) {
 	const daemonSet = "apiVersion: apps/v1\nkind: DaemonSet\nmetadata: {name: a}\n" +
 		"spec: {template: {spec: {hostPID: ▸true, hostIPC: true}}}"
 	verifytest.ExpectRows(t, diag.Warning, rows{
-		"once for a workload": applying(daemonSet, `this DaemonSet for hostPID; remove that, or give the namespace "default"`),
-		"privileged":          applying(pod("default", container("securityContext: {privileged: ▸true}")), "privileged"),
+		"once for a workload": applying(daemonSet, "this DaemonSet for hostPID"),
+		"privileged": applying(pod("default", container("securityContext: {privileged: ▸true}")),
+			"a privileged container"),
 		"capability": applying(pod("default", container("securityContext: {capabilities: {add: [KILL, ▸NET_RAW]}}")),
 			"the capability NET_RAW"),
 		"host's port": applying(pod("default", container("ports: [{containerPort: 80, hostPort: ▸80}]")), "hostPort"),

@@ -20,7 +20,7 @@ type control struct {
 const (
 	removeIt      = "remove it"
 	takeItOut     = "take it out of the list"
-	ownAnonymous  = "limit anonymous requests to /healthz, /livez and /readyz in an authentication-config, and silence this"
+	ownAnonymous  = "limit anonymous requests to /healthz, /livez and /readyz in your file, and silence this"
 	ownAdmission  = "configure PodSecurity and EventRateLimit in your file, and silence this"
 	strongCiphers = "list only ECDHE suites with GCM or CHACHA20"
 )
@@ -60,6 +60,8 @@ var controls = map[string][]control{
 	},
 	component.Scheduler.Name: {
 		{"1.4.1", "--profiling", setting.isTrue, removeIt},
+		// With a file, the scheduler ignores the flag.
+		{"1.4.1", "--config", setting.isGiven, "write enableProfiling: false in that file, and silence this"},
 		{"1.4.2", "--bind-address", isNotLoopback, removeIt},
 	},
 	// A kubelet's flag also stands in the place of its field.
@@ -88,7 +90,8 @@ func (p *program) checkHardening() {
 	for _, c := range controls[p.Name] {
 		s := p.settings[c.setting]
 		if p.isUsers(s) && !anyBroken(s) && c.undoneBy(s) {
-			p.report(rule.HardeningUndone, s, "this %s undoes control %s of the CIS benchmark; %s", s.name, c.id, c.remedy)
+			p.report(rule.HardeningUndone, s,
+				"this %s undoes control %s of the CIS benchmark; %s", s.name, c.id, c.remedy)
 		}
 	}
 }
