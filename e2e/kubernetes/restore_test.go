@@ -3,13 +3,8 @@
 package kubernetes_test
 
 import (
-	"io"
-	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
-
-	"github.com/parbake/parbake/e2e/internal/lab"
 )
 
 const onePlane = `
@@ -23,19 +18,6 @@ nodes:
   - {name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane, etcd, worker]}
 `
 
-// serveBackups keeps one file that a machine has put at the returned URL.
-func (s *site) serveBackups(t *testing.T) string {
-	var kept atomic.Value
-	return s.network.Serve(t, lab.Services+":8081", nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPut {
-			data, _ := io.ReadAll(r.Body) // the restore checks the snapshot's hash
-			kept.Store(data)
-		} else {
-			_, _ = w.Write(kept.Load().([]byte))
-		}
-	})).URL + "/backup.db"
-}
-
 // These are the steps of "Re-image the only member" in docs/etcd.md.
 func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
 	const worker = `  - {name: w1, ip: 192.0.2.21/24, mac: "52:54:00:00:00:21"}`
@@ -44,7 +26,7 @@ func TestTheOnlyControlPlaneNodeIsReimaged(t *testing.T) {
 	s.build(t)
 	s.administer(t)
 	cp1, w1 := s.machines["cp1"], s.machines["w1"]
-	backup := s.serveBackups(t)
+	backup := s.network.ServeStore(t).URL + "backup.db"
 	const webContainer = onPath + `crictl ps --quiet --name '^web$' | grep .`
 	const restore = onPath + `parbake-etcd-restore /var/backup.db`
 

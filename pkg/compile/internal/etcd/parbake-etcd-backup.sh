@@ -18,16 +18,16 @@ discard_unverified() {
 	rm -f "$unverified" "$unverified.part"
 }
 
-# await_etcd waits for up to ten minutes while etcd starts, since a missed run is caught up during the boot.
-await_etcd() {
+# comes_up UNIT waits for up to ten minutes while it starts, since a missed run is caught up during the boot.
+comes_up() {
 	local tries
 	for ((tries = 0; tries < 300; tries++)); do
-		if [[ -z $(systemctl show --property=Job --value etcd.service) ]]; then
-			return
+		if [[ -z $(systemctl show --property=Job --value "$1") ]]; then
+			break
 		fi
 		sleep 2
 	done
-	fail "no snapshot was saved: etcd has not started; see systemctl status etcd"
+	systemctl is-active --quiet "$1"
 }
 
 # A member that is cut off from the others would hand out old data as a new snapshot.
@@ -75,10 +75,15 @@ prune() {
 	done
 }
 
+if [[ $ETCD_BACKUP_DISK ]] && ! comes_up "$ETCD_BACKUP_DISK"; then
+	fail "no snapshot was saved: the disk of $ETCD_BACKUP_DISK is not mounted"
+fi
 mkdir -p "$ETCD_BACKUP_FOLDER"
 discard_unverified
 trap discard_unverified EXIT
-await_etcd
+if ! comes_up etcd.service; then
+	fail "no snapshot was saved: etcd does not run; see systemctl status etcd"
+fi
 check_quorum
 check_room
 
