@@ -34,6 +34,8 @@ type Spec struct {
 	Ignition []byte
 	// Disk is a baked raw disk for a Machine, which takes its config from there and sees its partitions, read-only.
 	Disk string
+	// DataDisks are further disks of a Machine, each under a name such as /dev/disk/by-path/NAME.
+	DataDisks map[string]*DataDisk
 }
 
 func (s Spec) withDefaults() Spec {
@@ -71,6 +73,9 @@ func (n *Network) NewMachine(tb testing.TB, spec Spec) *Machine {
 	m.Shell = Shell{name: spec.Name, try: m.enter}
 	if spec.Disk != "" {
 		m.plugDisk(tb)
+	}
+	for name, disk := range spec.DataDisks {
+		m.Attach(tb, name, disk)
 	}
 	tb.Cleanup(func() {
 		if tb.Failed() && m.init != nil && !m.init.Exited() {
@@ -180,13 +185,13 @@ func (m *Machine) Reboot(tb testing.TB) {
 	m.PowerOn(tb)
 }
 
-// Wipe powers the machine off and empties its disk. The next boot is a first boot, with this config.
+// Wipe powers the machine off and empties its disk, but no data disk. The next boot is a first boot, with this config.
 func (m *Machine) Wipe(tb testing.TB, ignition []byte) {
 	tb.Helper()
 	m.PowerOff(tb)
-	if err := os.RemoveAll(filepath.Join(m.dir, "state")); err != nil {
-		tb.Fatal(err)
-	}
+	// A node that waits for a data disk has an immutable folder.
+	const remove = `rm -rf "$0" 2>/dev/null || { chattr -Rf -i "$0"; rm -rf "$0"; }`
+	m.network.Run(tb, "bash", "-c", remove, filepath.Join(m.dir, "state"))
 	m.spec.Ignition = ignition
 	m.provisioned = false
 }

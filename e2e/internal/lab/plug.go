@@ -16,7 +16,14 @@ func (m *Machine) Plug(tb testing.TB, file, name string) {
 // newDevice makes a read-only loop device at path. The arguments are for losetup, and end with the file.
 func (n *Network) newDevice(tb testing.TB, path string, args ...string) {
 	tb.Helper()
-	loop := n.Run(tb, "losetup", append([]string{"--find", "--show", "--read-only"}, args...)...)
+	loop := n.newLoop(tb, append([]string{"--read-only"}, args...)...)
+	n.Run(tb, "bash", "-ec", `mkdir -p "${1%/*}"; cp --archive "$0" "$1"`, loop, path)
+}
+
+// newLoop returns a loop device of the host, which lasts as long as the test.
+func (n *Network) newLoop(tb testing.TB, args ...string) string {
+	tb.Helper()
+	loop := n.Run(tb, "losetup", append([]string{"--find", "--show"}, args...)...)
 	// While the device is open, detaching only has it go with its last user.
 	defer n.Run(tb, "losetup", "--detach", loop)
 	held, err := os.Open(loop)
@@ -24,5 +31,5 @@ func (n *Network) newDevice(tb testing.TB, path string, args ...string) {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { held.Close() })
-	n.Run(tb, "bash", "-ec", `mkdir -p "${1%/*}"; cp --archive "$0" "$1"`, loop, path)
+	return loop
 }

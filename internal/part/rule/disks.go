@@ -16,7 +16,8 @@ var Disks = &Kind{
 // The rules of the system's own disk.
 var (
 	BootDiskErased = Disks.errorRule("boot-disk-erased",
-		"`wipe_table`, a file system, RAID or LUKS on the whole disk that the system is installed to.",
+		"`wipe_table`, a file system, RAID or LUKS on the whole disk that the system is installed to; "+
+			"or that disk, or a partition of it, in `disks`.",
 		"The first boot erases the system, or stops because the disk is in use.")
 	SystemPartitionErased = Disks.errorRule("system-partition-erased",
 		"A partition that the system needs is erased or removed, and no new file system takes its place.",
@@ -69,8 +70,8 @@ var (
 		"A mount point at or below one of the system's links, such as `/mnt` or `/opt` on Fedora CoreOS.",
 		"Ignition stops, or the mount unit fails.")
 	MountPointHidesSystem = Disks.errorRule("mount-point-hides-system",
-		"A file system with the path `/`, `/usr` or `/etc`.",
-		"Ignition mounts it over the system that it is setting up, and the boot fails.")
+		"A file system with the path `/`, `/usr` or `/etc`, or a data disk over a folder that the boot needs.",
+		"It is mounted over the system that is being set up, and the boot fails.")
 	MountPointTwice = Disks.warningRule("mount-point-twice",
 		"Two file systems with one path.",
 		"One hides the other.")

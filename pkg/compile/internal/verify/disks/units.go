@@ -14,11 +14,11 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
-// checkUnits looks at mount and swap units, which only snippets have.
+// checkUnits looks at the mount and swap units of snippets.
 func checkUnits(c *merged.Config) {
 	for i := range c.Systemd.Units {
 		switch u := &c.Systemd.Units[i]; {
-		case strings.HasSuffix(u.Name, ".mount") && !util.IsTrue(u.Mask):
+		case strings.HasSuffix(u.Name, ".mount") && !util.IsTrue(u.Mask) && !c.Has(entry.UnitDir+u.Name):
 			checkMountUnit(c, u.Name)
 		case strings.HasSuffix(u.Name, ".swap") && util.IsTrue(u.Enabled):
 			checkSwapUnit(c, u.Name)
@@ -80,11 +80,14 @@ func lastValue(text *entry.Text, name string) (setting string) {
 
 // atSetting returns the last line that sets a name.
 func atSetting(c *merged.Config, text *entry.Text, name string) merged.Place {
-	number := 0
+	return c.AtLine(text, lineOfSetting(text, name))
+}
+
+func lineOfSetting(text *entry.Text, name string) (number int) {
 	for i, line := range strings.Split(text.Contents, "\n") {
 		if key, _, _ := strings.Cut(line, "="); strings.TrimSpace(key) == name {
 			number = i + 1
 		}
 	}
-	return c.AtLine(text, number)
+	return number
 }
