@@ -2,6 +2,8 @@
 package medium
 
 import (
+	"slices"
+
 	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/workflow/installer"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -72,7 +74,8 @@ func (b *Boot) Ignition(opts installer.Options) ([]byte, diag.List) {
 
 // LosesEtcdData reports whether the node is a member of etcd that keeps its data in memory.
 func (b *Boot) LosesEtcdData() bool {
-	return b.medium == Live && b.node.Has(cluster.RoleEtcd)
+	keepsEtcd := func(disk cluster.Disk) bool { return disk.Mount == "/var/lib/etcd" && !disk.Wipe }
+	return b.medium == Live && b.node.Has(cluster.RoleEtcd) && !slices.ContainsFunc(b.node.Disks, keepsEtcd)
 }
 
 // Warnings says what speaks against this medium for the node.

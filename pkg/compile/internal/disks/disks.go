@@ -51,6 +51,8 @@ func (d Disk) Service() string { return "parbake-disk-" + unit.UnitNamePathEscap
 // DeviceUnit is systemd's name for the device.
 func (d Disk) DeviceUnit() string { return unit.UnitNamePathEscape(d.Device) + ".device" }
 
+func (d Disk) settingsPath() string { return settingsDir + d.Mount + ".env" }
+
 // Add sets up the node's data disks.
 func Add(p *plan.Plan) {
 	all := Of(p)
@@ -63,6 +65,9 @@ func Add(p *plan.Plan) {
 	script("parbake-disk-adopt", "Brings a data disk up to date with this config, once for each re-image.")
 
 	for _, disk := range all {
+		if p.Has(disk.settingsPath()) {
+			continue // the checks refuse a second disk at one mount point
+		}
 		addSettings(p, disk, all)
 		addUnits(p, disk)
 	}
@@ -80,7 +85,7 @@ func addSettings(p *plan.Plan, disk Disk, all []Disk) {
 	if p.Node.Has(cluster.RoleEtcd) && platform.InTree(etcdDir, disk.Mount) {
 		member = p.Node.Name + " of " + p.Cluster.Name
 	}
-	p.File(settingsDir+disk.Mount+".env", plan.Env(
+	p.File(disk.settingsPath(), plan.Env(
 		"DEVICE", disk.Device,
 		"MOUNT", disk.Mount,
 		"FORMAT", string(disk.Format),
@@ -113,7 +118,7 @@ func addUnits(p *plan.Plan, disk Disk) {
 	p.Unit(disk.Service(), sources.Fill(p, "parbake-disk.service",
 		"@MOUNT@", disk.Mount,
 		"@PARENT@", path.Dir(disk.Mount),
-		"@SETTINGS@", settingsDir+disk.Mount+".env",
+		"@SETTINGS@", disk.settingsPath(),
 		"@LATE@\n", afterDelay,
 	)).Because("Waits for the disk of "+disk.Mount+", and formats it if it is empty.", "disks").OnChange(plan.Reimage)
 

@@ -45,7 +45,7 @@ done
 
 # A disk that cannot be read shows no signature either.
 head --bytes=1M "$DEVICE" >/dev/null || refuse "$DEVICE cannot be read"
-contents=$(wipefs --noheadings --output TYPE "$DEVICE" | sort --unique | xargs) || refuse "$DEVICE cannot be read"
+contents=$(wipefs --noheadings --output TYPE "$DEVICE" | sort --unique) || refuse "$DEVICE cannot be read"
 
 if [[ $WIPE && ! -e $ADOPTED ]]; then
 	verdict=erase
@@ -54,7 +54,8 @@ elif [[ -z $contents ]]; then
 elif [[ $contents == "$FORMAT" ]]; then
 	verdict=keep
 else
-	refuse "$DEVICE holds $contents, and not $FORMAT; if you no longer need that, run: sudo wipefs --all $DEVICE"
+	refuse "$DEVICE holds ${contents//$'\n'/ }, and not $FORMAT;" \
+		"if you no longer need that, run: sudo wipefs --all $DEVICE"
 fi
 
 mounts=$(ask '[own | tree | .mountpoints[] | values] | unique | join(" ")')
