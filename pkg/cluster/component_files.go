@@ -51,8 +51,8 @@ type ComponentFile struct {
 	// Path is where the file stands, on the node and in the pod.
 	Path   string
 	Source FileSource
-
-	key string
+	// Key leads to the entry in the cluster file.
+	Key string
 }
 
 const (
@@ -68,7 +68,7 @@ func (f ComponentFiles) All() (files []ComponentFile) {
 				Component: component,
 				Path:      path.Clean(written),
 				Source:    sources[written],
-				key:       filesKey + "." + component + "." + written,
+				Key:       filesKey + "." + component + "." + written,
 			})
 		}
 	}
@@ -94,9 +94,9 @@ func (l *loader) checkComponentFiles() {
 	}
 	var accepted []ComponentFile
 	for _, f := range l.Kubernetes.Files.All() {
-		l.checkOneSource(l.doc, f.key)
+		l.checkOneSource(l.doc, f.Key)
 		if f.Source == (FileSource{}) {
-			l.errorf(l.doc, f.key, "this names no file; give its path, relative to the cluster file")
+			l.errorf(l.doc, f.Key, "this names no file; give its path, relative to the cluster file")
 		}
 		if l.checkComponentPath(f) {
 			l.checkFileClashes(f, accepted)
@@ -112,14 +112,15 @@ func (l *loader) checkComponentPath(f ComponentFile) (fine bool) {
 	example := kubernetesDir + "site/" + path.Base(f.Path)
 	switch {
 	case !isBelow:
-		l.keyErrorf(l.doc, f.key, "%q is not below /etc/kubernetes, so it could replace a file of the system, "+
+		l.keyErrorf(l.doc, f.Key, "%q is not below /etc/kubernetes, so it could replace a file of the system, "+
 			"or hide one in the pod; write it like %s", f.Path, example)
-	case strings.HasSuffix(f.key, "/"):
-		l.keyErrorf(l.doc, f.key, "%s/ is a folder; list each of its files by its own path", f.Path)
+	case strings.HasSuffix(f.Key, "/"):
+		l.keyErrorf(l.doc, f.Key, "%s/ is a folder; list each of its files by its own path", f.Path)
 	case !plainPath.MatchString(f.Path):
-		l.keyErrorf(l.doc, f.key, "%q is not a plain path; use names of up to 255 letters, digits and . _ - + = @", f.Path)
+		l.keyErrorf(l.doc, f.Key,
+			"%q is not a plain path; use names of up to 255 letters, digits and . _ - + = @", f.Path)
 	case slices.Contains(takenNames, name):
-		l.keyErrorf(l.doc, f.key, "%s%s belongs to parbake or to Kubernetes; choose another path, like %s",
+		l.keyErrorf(l.doc, f.Key, "%s%s belongs to parbake or to Kubernetes; choose another path, like %s",
 			kubernetesDir, name, example)
 	default:
 		return true
@@ -131,11 +132,11 @@ func (l *loader) checkFileClashes(f ComponentFile, earlier []ComponentFile) {
 	for _, other := range earlier {
 		switch {
 		case other.Path == f.Path && other.Source != f.Source:
-			l.keyErrorf(l.doc, f.key, "%s already gets other contents, in line %d; choose another path",
-				f.Path, l.KeySource(other.key).Line)
+			l.keyErrorf(l.doc, f.Key, "%s already gets other contents, in line %d; choose another path",
+				f.Path, l.KeySource(other.Key).Line)
 			return
 		case other.Path != f.Path && (platform.InTree(f.Path, other.Path) || platform.InTree(other.Path, f.Path)):
-			l.keyErrorf(l.doc, f.key, "%s and %s cannot both be files, since one lies below the other; rename one",
+			l.keyErrorf(l.doc, f.Key, "%s and %s cannot both be files, since one lies below the other; rename one",
 				other.Path, f.Path)
 			return
 		}
@@ -159,7 +160,7 @@ func (r *valueReader) componentFile(f ComponentFile) {
 		err = errors.New("this is not UTF-8 text, and the components read nothing else; save it as UTF-8, or as PEM")
 	}
 	if err != nil {
-		r.errorf(r.doc, f.key, "%v", err)
+		r.errorf(r.doc, f.Key, "%v", err)
 		return
 	}
 	r.files[f.Source] = strings.ReplaceAll(text, "\r\n", "\n")

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,12 @@ func (c controlPlane) laySettings() {
 	for _, key := range []string{"apiServer", "controllerManager", "scheduler"} {
 		section := c.documents["ClusterConfiguration"][key].(object)
 		flags := section["extraArgs"].([]any)
-		for name, value := range c.ExtraArgs[key] {
+		given := map[string]string{}
+		if c.Keys.FeatureGates != nil {
+			given["feature-gates"] = c.Keys.gatesFlag()
+		}
+		maps.Copy(given, c.ExtraArgs[key])
+		for name, value := range given {
 			flags = slices.DeleteFunc(flags, func(flag any) bool { return flag.(object)["name"] == name })
 			flags = append(flags, object{"name": name, "value": value})
 		}

@@ -28,6 +28,7 @@ type settings struct {
 	ExtraArgs map[string]map[string]string `yaml:"extraArgs"`
 	Kubelet   object                       `yaml:"kubelet"`
 	KubeProxy object                       `yaml:"kubeProxy"`
+	Keys      keys                         `yaml:",inline"`
 }
 
 func settingsOf(t *testing.T, f mistake.Form) settings {
@@ -42,10 +43,19 @@ func settingsOf(t *testing.T, f mistake.Form) settings {
 func filesOf(t *testing.T, f mistake.Form) map[string]string {
 	validate := exec.Command(parbake.Binary(t), "validate", parbake.File)
 	validate.Dir = f.Cluster(t).Dir
-	var overrides []string
-	if f.Case.At.File == rulecase.ClusterFile && validate.Run() != nil {
-		overrides = append(overrides, "kubernetes: {extraArgs: null, kubelet: null, kubeProxy: null}")
+	isRefused := validate.Run() != nil
+	if keys := settingsOf(t, f).Keys; isRefused && keys.areSet() {
+		files := builtFiles(t, mistake.Form{Case: f.Case, Files: f.Case.Right})
+		keys.layFiles(t, f, files)
+		return files
 	}
+	if isRefused && f.Case.At.File == rulecase.ClusterFile {
+		return builtFiles(t, f, "kubernetes: {extraArgs: null, kubelet: null, kubeProxy: null}")
+	}
+	return builtFiles(t, f)
+}
+
+func builtFiles(t *testing.T, f mistake.Form, overrides ...string) map[string]string {
 	config, _, err := v3_4.Parse(f.Node(t, overrides...).Ignition)
 	check(t, err)
 

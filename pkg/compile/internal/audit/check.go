@@ -99,7 +99,8 @@ func (c *checker) checkResources(at string, r cluster.AuditResources) {
 			"write it in lower case and with no version, like apps")
 	}
 	if len(r.ResourceNames) > 0 && len(r.Resources) == 0 {
-		c.refuse(at+".resourceNames", "resourceNames has no resources beside it", "say which resources have these names")
+		c.refuse(at+".resourceNames", "resourceNames has no resources beside it",
+			"say which resources have these names")
 	}
 }
 

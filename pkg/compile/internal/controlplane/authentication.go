@@ -65,11 +65,11 @@ func reservedNameRules() []kube.Object {
 		"expression": fmt.Sprintf("user.username != '%s'", kubeletClient),
 		"message":    "the user " + kubeletClient + " is reserved",
 	}}
+	const avoids = "!user.username.startsWith('%s') && !user.groups.exists(g, g.startsWith('%[1]s'))"
 	for _, prefix := range ReservedPrefixes {
 		rules = append(rules, kube.Object{
-			"expression": fmt.Sprintf("!user.username.startsWith('%s') && !user.groups.exists(g, g.startsWith('%[1]s'))",
-				prefix),
-			"message": "users and groups that start with " + prefix + " are reserved",
+			"expression": fmt.Sprintf(avoids, prefix),
+			"message":    "users and groups that start with " + prefix + " are reserved",
 		})
 	}
 	return rules

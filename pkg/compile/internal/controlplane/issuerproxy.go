@@ -13,7 +13,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 )
 
-// everyAddress keeps the kubelets, which the API server calls by address, from the proxy, in whichever network they are.
+// everyAddress keeps calls to the kubelets from the proxy, in whichever network they are.
 var everyAddress = []string{"0.0.0.0/0", "::/0"}
 
 // ProxiesIssuer reports whether a node's API server reaches the OIDC issuer through the node's proxy.

@@ -1,7 +1,7 @@
 package controlplane
 
 import (
-	"encoding/pem"
+	"regexp"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/kubedoc"
@@ -37,11 +37,13 @@ func addPodFiles(p *plan.Plan) {
 	}
 }
 
+var onlyCertificates = regexp.MustCompile(`^\s*(-----BEGIN CERTIFICATE-----[\s\w+/=]+-----END CERTIFICATE-----\s*)+$`)
+
 // isPublic is true only of what is known to hold no secret: certificates, and Kubernetes' own configuration files.
 // A kubeconfig is not one of those, since its API has no group.
 func isPublic(text string) bool {
-	if block, rest := pem.Decode([]byte(text)); block != nil && strings.HasPrefix(text, "-----BEGIN") {
-		return block.Type == "CERTIFICATE" && (strings.TrimSpace(string(rest)) == "" || isPublic(string(rest)))
+	if onlyCertificates.MatchString(text) {
+		return true
 	}
 	docs, problems := kubedoc.Parse("", text)
 	if len(problems) > 0 || len(docs) != 1 || redact.Message(text) != text {

@@ -22,7 +22,7 @@ func checkAdmission(p *program) {
 	for _, plugin := range enabled.items {
 		if slices.Contains(configuredPlugins, plugin.text) && p.lacks("--"+admissionConfigFlag) {
 			p.report(rule.AdmissionPluginConfig, plugin, "%s has no configuration, so %s would exit; "+
-				"write an AdmissionConfiguration with a snippet, and name it in %s",
+				"list an AdmissionConfiguration in kubernetes.files.apiServer, and name it in %s",
 				plugin.text, p.Name, admissionConfigFlag)
 		}
 	}

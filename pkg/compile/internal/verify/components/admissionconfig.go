@@ -11,6 +11,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
 	"github.com/parbake/parbake/pkg/compile/internal/podflags"
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
+	"github.com/parbake/parbake/pkg/diag"
 )
 
 // admissionConfig is what the checks need of an AdmissionConfiguration.
@@ -66,11 +67,26 @@ func checkPluginFile(c *merged.Config, r rule.Rule, text *entry.Text, plugin plu
 		file = path.Join(path.Dir(text.Path), file)
 	}
 	if mounted, _ := controlplane.APIServer(c.Cluster).Mount(file); !mounted {
-		c.Report(r, c.AtLine(text, plugin.Path.Line),
-			"the pod of kube-apiserver does not mount %s, so it would exit; put both files into one folder "+
-				"below /etc/kubernetes, such as /etc/kubernetes/admission, which parbake then mounts", file)
+		c.Report(r, lineOf(c, text, plugin.Path.Line),
+			"the pod of kube-apiserver does not mount %s, so it would exit; list it in kubernetes.files.apiServer, "+
+				"or put both files into one folder below /etc/kubernetes, which parbake then mounts", file)
 	} else if !mayExist(c, file) {
-		c.Report(rule.SettingFileMissing, c.AtLine(text, plugin.Path.Line),
-			"nothing writes %s, so kube-apiserver cannot start; write it with a snippet", file)
+		c.Report(rule.SettingFileMissing, lineOf(c, text, plugin.Path.Line),
+			"nothing writes %s, so kube-apiserver cannot start; list it in kubernetes.files.apiServer", file)
 	}
+}
+
+// lineOf is AtLine for a text that may also come from kubernetes.files.
+func lineOf(c *merged.Config, text *entry.Text, line int) merged.Place {
+	for _, file := range c.Cluster.Kubernetes.Files.All() {
+		switch {
+		case file.Path != text.Path || c.FromSnippet(text.Path):
+		case file.Source.IsDeferred():
+			return merged.Place{Position: c.Cluster.Source(file.Key), Key: file.Key}
+		default:
+			at := diag.Position{File: c.Cluster.Resolve(file.Source.Path), Line: line, Column: 1}
+			return merged.Place{Position: at}
+		}
+	}
+	return c.AtLine(text, line)
 }

@@ -108,7 +108,7 @@ func checkAudit(p *program) {
 	for _, backend := range []setting{p.settings[logFlag], p.settings[webhookFlag]} {
 		if backend.isGiven() && p.lacks(policyFlag) {
 			p.report(rule.AuditIncomplete, backend, "without a policy, %s would record no request; "+
-				"write one with a snippet, and name it in audit-policy-file", p.Name)
+				"set kubernetes.audit, or name a policy in audit-policy-file", p.Name)
 			return
 		}
 	}

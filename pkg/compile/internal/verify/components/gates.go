@@ -48,7 +48,8 @@ func (p *program) sharedGates() (gates []setting) {
 	shared := p.cluster.Kubernetes.FeatureGates
 	for _, name := range slices.Sorted(maps.Keys(shared)) {
 		key := podflags.GatesKey + "." + name
-		gates = append(gates, setting{name: name, key: key, path: key, label: name, text: strconv.FormatBool(shared[name])})
+		text := strconv.FormatBool(shared[name])
+		gates = append(gates, setting{name: name, key: key, path: key, label: name, text: text})
 	}
 	return gates
 }
@@ -125,7 +126,8 @@ func (p *program) reportUnknownGate(name string, s setting) {
 	tables := component.Release(p.minor)
 	isNewestMinor := tables == component.Release(p.minor+1)
 	mayHaveGainedIt := tables.Before(p.release) && (u.first > p.minor || u.first == 0 && isNewestMinor)
-	p.reportUnknown(rule.UnknownFeatureGate.WarningIf(mayHaveGainedIt), s, u)
+	// A shared gate would stop every node, so that gets no benefit of the doubt.
+	p.reportUnknown(rule.UnknownFeatureGate.WarningIf(mayHaveGainedIt && p.Name != everyProgram.Name), s, u)
 }
 
 // checkGateNeeds reports each gate of the user's that leaves a gate on without one that it needs.

@@ -20,6 +20,9 @@ func Keys(c *cluster.Cluster) diag.List {
 	return problems
 }
 
+// everyProgram stands for all of them, as the reader of kubernetes.featureGates.
+var everyProgram = component.Program{Name: "Kubernetes"}
+
 // sharedGateProblems checks the gates once for all programs, which have the same ones in each minor.
 func sharedGateProblems(c *cluster.Cluster) (problems diag.List) {
 	if len(c.Kubernetes.FeatureGates) == 0 {
@@ -31,7 +34,7 @@ func sharedGateProblems(c *cluster.Cluster) (problems diag.List) {
 			releases[n.Kubernetes.Version] = true
 		}
 	}
-	all := subject{Program: component.Program{Name: "Kubernetes"}, source: c}
+	all := subject{Program: everyProgram, source: c}
 	inOlderRelease := map[mistake]bool{}
 	for _, release := range slices.SortedFunc(maps.Keys(releases), cluster.Version.Compare) {
 		p := newProgram(c, all, release, inOlderRelease)

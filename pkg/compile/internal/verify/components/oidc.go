@@ -74,8 +74,9 @@ func proxyLogins(c *cluster.Cluster) (problems diag.List) {
 	for _, n := range c.ControlPlane() {
 		if controlplane.ProxiesIssuer(c, n) && controlplane.MayHoldLogin(n.Host.Proxy.HTTPS) {
 			problems.Add(rule.IssuerProxyLogin.Problem(n.Source(key), key,
-				"the API server reaches the OIDC issuer through this proxy, so its pod shows the URL, with any password, "+
-					"to whoever may read the pods of kube-system; add the issuer to noProxy, or use a proxy with no login"))
+				"the API server reaches the OIDC issuer through this proxy, so its pod shows the URL, "+
+					"with any password, to whoever may read the pods of kube-system; "+
+					"add the issuer to noProxy, or use a proxy with no login"))
 		}
 	}
 	return problems

@@ -87,6 +87,8 @@ type unknown struct {
 func (p *program) reportUnknown(r rule.Rule, s setting, u unknown) {
 	remedy := "remove it"
 	switch {
+	case u.first > p.minor && p.Name == everyProgram.Name:
+		remedy = fmt.Sprintf("it came with 1.%d; remove it until every node runs that", u.first)
 	case u.first > p.minor:
 		remedy = fmt.Sprintf("it came with 1.%d; remove it until every %s runs that", u.first, p.Name)
 	case u.first != 0:
