@@ -193,8 +193,9 @@ type Kubernetes struct {
 	// Endpoint is the address of your load balancer in front of the API servers.
 	// Without it, nodes try each control-plane node in turn.
 	Endpoint Endpoint `yaml:"endpoint"`
-	// VIP is a floating address, which a control-plane node with a healthy API server holds.
-	// It must be a free address in the control plane's subnet. It becomes the endpoint, unless you set one.
+	// VIP is a floating IPv4 address, which a control-plane node with a ready API server holds.
+	// It must be a free address in the control plane's subnet. It becomes the endpoint,
+	// unless you set `endpoint` to a DNS name for it.
 	VIP netip.Addr `yaml:"vip"`
 	// CertSANs lists further host names and addresses for which the API server's certificate is valid.
 	CertSANs []string `yaml:"certSANs"`
@@ -298,7 +299,7 @@ func (c *Cluster) APIEndpoint() Endpoint {
 	if c.Kubernetes.Endpoint != (Endpoint{}) {
 		return c.Kubernetes.Endpoint
 	}
-	return Endpoint{Host: "control-plane." + c.Name + ".internal", Port: APIServerPort}
+	return Endpoint{Host: ControlPlaneName(c.Name), Port: APIServerPort}
 }
 
 // Source returns where a key such as dns.search is set at the top of the file.

@@ -213,8 +213,8 @@ ansible_host: 192.0.2.9`},
 			note:     "one value for all",
 		},
 		"a template that disagrees": {
-			files:    files{all: "kubelet_max_pods: '{{ 90 + inventory_hostname | length + (ip is defined) | int }}'"},
-			variable: "kubelet_max_pods",
+			files:    files{all: "event_ttl_duration: '{{ 1 + (ip is defined) | int }}h'"},
+			variable: "event_ttl_duration",
 			outcome:  unsupported,
 			note:     "host to host",
 		},
@@ -255,17 +255,26 @@ node_labels: {a: '{{ my_token }}'}`},
 		"an endpoint that kube-vip held": {
 			files:     files{all: kubeVIP + `loadbalancer_apiserver: {address: "{{ kube_vip_address }}"}`},
 			variable:  "loadbalancer_apiserver",
+			outcome:   carried,
+			inFile:    "vip: 192.0.2.10",
+			notInFile: "endpoint:",
+		},
+		"an endpoint that kube-vip announced by BGP": {
+			files: files{all: kubeVIP + `
+kube_vip_bgp_enabled: true
+loadbalancer_apiserver: {address: "{{ kube_vip_address }}"}`},
+			variable:  "loadbalancer_apiserver",
 			outcome:   unsupported,
 			note:      "kube-vip holds this address",
 			inFile:    "certSANs: [192.0.2.10]",
-			notInFile: "endpoint:",
+			notInFile: " vip:",
 		},
 		"the name of an endpoint that kube-vip held": {
 			files: files{all: kubeVIP + `
 loadbalancer_apiserver: {address: 192.0.2.10, port: 6443}
 apiserver_loadbalancer_domain_name: k8s.example`},
 			variable:  "loadbalancer_apiserver",
-			outcome:   unsupported,
+			outcome:   carried,
 			inFile:    "certSANs: [k8s.example, 192.0.2.10]",
 			notInFile: "endpoint:",
 		},
@@ -310,7 +319,7 @@ kube_oidc_url: "https://login.{{ elsewhere }}"
 kube_oidc_client_id: demo`},
 			variable:  "kube_oidc_client_id",
 			outcome:   unsupported,
-			note:      "needs a value for --oidc-issuer-url",
+			note:      "issuer",
 			notInFile: "oidc",
 		},
 		"OIDC flags with no client": {

@@ -1,13 +1,10 @@
 package mapping
 
 import (
-	"encoding/base64"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/parbake/parbake/pkg/kubespray/internal/inventory"
-	"github.com/parbake/parbake/pkg/kubespray/internal/triage"
 	"github.com/parbake/parbake/pkg/kubespray/internal/vars"
 )
 
@@ -65,20 +62,3 @@ func (m *Mapper) auditRules() {
 	m.set("kubernetes.audit.rules", parsed[0].Value, custom).Optional = true
 }
 
-func (m *Mapper) oidc() {
-	enabled, issuer, client := m.get("kube_oidc_auth"), m.get("kube_oidc_url"), m.get("kube_oidc_client_id")
-	if !m.flag(enabled) {
-		return
-	}
-	if isEmpty(issuer.Data) || isEmpty(client.Data) {
-		m.judge(enabled, triage.Unsupported, "Kubespray ignores it without kube_oidc_url and kube_oidc_client_id")
-		return
-	}
-	m.set("kubernetes.oidc.issuer", m.text(issuer), issuer, enabled).Optional = true
-	m.set("kubernetes.oidc.clientID", m.text(client), client).Optional = true
-	if ca := m.get("kube_oidc_ca_cert"); !isEmpty(ca.Data) {
-		if pem, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(m.text(ca)), "")); err == nil {
-			m.set("kubernetes.oidc.ca", string(pem), ca, m.get("kube_oidc_ca_file")).Optional = true
-		}
-	}
-}
