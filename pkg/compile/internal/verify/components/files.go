@@ -72,7 +72,7 @@ func checkWritten(c *merged.Config, program, key, file string) {
 	if !mayExist(c, file) {
 		at := merged.Place{Position: c.Node.Source(key), Key: key}
 		c.Report(rule.SettingFileMissing, at, "nothing writes %s on a node that runs %s, which then cannot start; "+
-			"write it with a snippet on each such node", file, program)
+			"write it with a snippet on each such node, or for the control plane with kubernetes.files", file, program)
 	}
 }
 
