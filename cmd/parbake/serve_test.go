@@ -22,6 +22,7 @@ os: flatcar
 artifacts: {mirror: "http://192.0.2.2:8080/artifacts"}
 nodes:
   - {name: cp1, roles: [control-plane], ip: 192.0.2.11, mac: "52:54:00:00:00:11"}
+  - {name: s1, links: {storage: {mac: "52:54:00:00:01:31"}}}
   - {name: w1, mac: "52:54:00:00:00:21", link: {bond: {members: ["52:54:00:00:00:21", "52:54:00:00:00:22"]}}}
 pools:
   - {name: spot, maxNodes: 1}
@@ -111,9 +112,10 @@ func TestServeShowsEachMachine(t *testing.T) {
 	}
 	s.get(config[1]+"config.cpio.gz", string(initrd.GzipMagic))
 	s.get(config[1]+"config.ign", `"data:,w1%0A"`)
-	// The pool takes neither a node that is left out nor the other card of a bond.
+	// The pool takes neither a node that is left out nor the other card of a bond, nor that of a further link.
 	s.get(url+"/mac/52-54-00-00-00-11.ipxe", "is left out")
 	s.get(url+"/mac/52-54-00-00-00-22.ipxe", "is left out")
+	s.get(url+"/mac/52-54-00-00-01-31.ipxe", "is left out")
 	s.get(url+"/mac/52-54-00-00-00-98.ipxe", "spot, running from memory")
 	s.get(url+"/mac/52-54-00-00-00-99.ipxe", "pool spot is full")
 	s.await(`\d\d:\d\d:\d\d  w1    52:54:00:00:00:21  127.0.0.1        config     runs from memory\n`)

@@ -31,7 +31,8 @@ dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-arm64,ipxe-arm64.efi
 `, c.Name, tag, url.Join(netboot.EntryPath))
 
 	for _, n := range c.Nodes {
-		if len(n.MAC) == 0 {
+		further := extraReservations(n, tag)
+		if len(n.MAC) == 0 && further == "" {
 			continue
 		}
 		// The name stays in a comment: dnsmasq would read "ignore" or "12h" as an order.
@@ -45,6 +46,7 @@ dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-arm64,ipxe-arm64.efi
 				fmt.Fprintf(&conf, "dhcp-host=%s,set:%s\n", mac, tag)
 			}
 		}
+		conf.WriteString(further)
 	}
 	return conf.Bytes()
 }
@@ -53,16 +55,8 @@ dhcp-boot=tag:%[2]s,tag:!parbake-ipxe,tag:parbake-arm64,ipxe-arm64.efi
 // Cards that are up side by side must not share an address, but a bond may
 // take the MAC of any member.
 func reservation(n *cluster.Node) (cards, addresses []string) {
-	for _, ip := range n.IP {
-		switch {
-		case ip.IsStatic():
-		case ip.Addr.Is6():
-			addresses = append(addresses, "["+ip.Addr.String()+"]")
-		default:
-			addresses = append(addresses, ip.Addr.String())
-		}
-	}
-	if len(addresses) == 0 {
+	addresses = bareAddresses(n.IP)
+	if len(addresses) == 0 || len(n.MAC) == 0 {
 		return nil, nil
 	}
 	if n.Link.Bond == nil {
@@ -79,4 +73,36 @@ func reservation(n *cluster.Node) (cards, addresses []string) {
 		}
 	}
 	return cards, addresses
+}
+
+// extraReservations returns a line for each further link that expects an address and names its cards by MAC.
+// dnsmasq uses a line only on the network that holds its address.
+func extraReservations(n *cluster.Node, tag string) string {
+	var lines strings.Builder
+	for _, link := range n.ExtraConnections() {
+		cards, addresses := link.MACs(), bareAddresses(link.IP)
+		if len(cards) == 0 || len(addresses) == 0 {
+			continue
+		}
+		// A bond takes the address of the first such member. The tag goes only to a card that boots the node.
+		fields := []string{cards[0].String()}
+		if slices.Contains(n.MAC, cards[0]) {
+			fields = append(fields, "set:"+tag)
+		}
+		fmt.Fprintf(&lines, "dhcp-host=%s\n", strings.Join(append(fields, addresses...), ","))
+	}
+	return lines.String()
+}
+
+func bareAddresses(all []cluster.Address) (addresses []string) {
+	for _, ip := range all {
+		switch {
+		case ip.IsStatic():
+		case ip.Addr.Is6():
+			addresses = append(addresses, "["+ip.Addr.String()+"]")
+		default:
+			addresses = append(addresses, ip.Addr.String())
+		}
+	}
+	return addresses
 }
