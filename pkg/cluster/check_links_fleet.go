@@ -102,7 +102,8 @@ func (l *loader) checkPeersStay(links []nodeLink) {
 				reported[at] = true
 				l.advisef(rule.LinkTakesClusterTraffic, link.node.doc, key,
 					"%s holds %s, the ip of %s, so %s would send the cluster's traffic for it over %s; "+
-						"use a network that holds no node's ip", destination, p.address, p.node.Name, link.node.Name, link)
+						"use a network that holds no node's ip",
+					destination, p.address, p.node.Name, link.node.Name, link)
 				return
 			}
 		}

@@ -36,12 +36,14 @@ func TestRefusesBadExtraLinks(t *testing.T) {
 		"an inherited name, once": {
 			kubernetes + "- {name: w1}\nlinks: {▸A: {interface: eno2}}", `"A" cannot name a link`,
 		},
-		"a long bond":         {withLinks("▸replication: {bond: {members: [eno2]}}"), "named bond-replication"},
-		"a long card":         {withLinks("a: {interface: ▸enp100s0f1np1v12}"), "up to 15 characters"},
-		"no card":             {withLinks("a: ▸{ip: 203.0.113.31/24}"), "nothing says which network card links.a"},
-		"a bad mac, once":     {withLinks("a: {mac: ▸eno2}"), "not a MAC address"},
-		"a name and a mac":    {withLinks("a: {interface: eno2, mac: ▸'52:54:00:00:01:31'}"), "both a mac and eno2"},
-		"a name and a bond":   {withLinks("a: {interface: ▸eno2, bond: {members: [eno3]}}"), "both the interface eno2"},
+		"a long bond":      {withLinks("▸replication: {bond: {members: [eno2]}}"), "named bond-replication"},
+		"a long card":      {withLinks("a: {interface: ▸enp100s0f1np1v12}"), "up to 15 characters"},
+		"no card":          {withLinks("a: ▸{ip: 203.0.113.31/24}"), "nothing says which network card links.a"},
+		"a bad mac, once":  {withLinks("a: {mac: ▸eno2}"), "not a MAC address"},
+		"a name and a mac": {withLinks("a: {interface: eno2, mac: ▸'52:54:00:00:01:31'}"), "both a mac and eno2"},
+		"a name and a bond": {
+			withLinks("a: {interface: ▸eno2, bond: {members: [eno3]}}"), "both the interface eno2",
+		},
 		"an empty bond":       {withLinks("a: {bond: ▸{}}"), "has no members"},
 		"an unknown bond":     {withLinks("a: {interface: ▸bond1, vlan: 20}"), "no link of s1 makes the bond bond1"},
 		"a VLAN out of range": {withLinks("a: {vlan: ▸4095}"), "out of range"},
@@ -71,7 +73,9 @@ func TestRefusesBadExtraLinks(t *testing.T) {
 			"MTU 4000 of links.a",
 		},
 
-		"an address twice":       {twoLinked("{ip: 203.0.113.31/24}", "{ip: ▸203.0.113.31/24}"), "already used by s1"},
+		"an address twice": {
+			twoLinked("{ip: 203.0.113.31/24}", "{ip: ▸203.0.113.31/24}"), "already used by s1",
+		},
 		"the node's own address": {withLinks("a: {interface: eno2, ip: ▸192.0.2.31/24}"), "already used by s1"},
 		"the first subnet":       {withLinks("a: {interface: eno2, ip: ▸192.0.2.130/25}"), "overlaps 192.0.2.31/24"},
 		"another link's subnet": {
@@ -123,7 +127,8 @@ func TestWarnsOfExtraLinks(t *testing.T) {
 	withRack := func(file string) string { return strings.Replace(file, "nodes:\n", "nodes:\n"+otherRack, 1) }
 	expect(t, diag.Warning, map[string]problemCase{
 		"two MTUs in a subnet": {
-			twoLinked("{ip: 203.0.113.31/24, mtu: ▸9000}", "{ip: 203.0.113.32/24}"), "s2 has MTU 1500 and s1 has 9000",
+			twoLinked("{ip: 203.0.113.31/24, mtu: ▸9000}", "{ip: 203.0.113.32/24}"),
+			"s2 has MTU 1500 and s1 has 9000",
 		},
 		"a forgotten address": {
 			strings.Replace(twoLinked("{ip: 203.0.113.31/24}", "{}"), "s2", "▸s2", 1), "add links.a.ip",

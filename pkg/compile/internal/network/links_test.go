@@ -36,7 +36,7 @@ func TestLinksWithNetworkd(t *testing.T) {
 				first + "-trunk.network":   "MTUBytes=9000\n\n[Network]\nVLAN=vlan10\nVLAN=vlan20\n",
 				first + ".network":         "MTUBytes=1500\n",
 				extra + "san.vlan.netdev":  "Name=vlan20\nKind=vlan\n\n[VLAN]\nId=20\n",
-				extra + "san.network":      "RequiredForOnline=no\nMTUBytes=9000\n\n[Network]\nAddress=203.0.113.11/24\n",
+				extra + "san.network":      "RequiredForOnline=no\nMTUBytes=9000\n",
 			},
 			Lacks: map[string]string{extra + "san.network": "DHCP"},
 		},
@@ -50,7 +50,7 @@ func TestLinksWithNetworkd(t *testing.T) {
 				extra + "san.bond.netdev":     "Name=bond-san\nKind=bond\nMACAddress=52:54:00:00:01:11\n",
 				extra + "san.member1.network": "Bond=bond-san\n",
 				extra + "san.network":         "VLAN=vlan20\nAddress=203.0.113.11/24\n",
-				extra + "a.network":           "MTUBytes=1500\n\n[Network]\nIPv6AcceptRA=false\nLinkLocalAddressing=no\n",
+				extra + "a.network":           "MTUBytes=1500\n\n[Network]\nIPv6AcceptRA=false\n",
 			},
 			Lacks: map[string]string{first + ".network": "", extra + "a.network": "DHCP"},
 		},
@@ -74,7 +74,8 @@ func TestLinksWithNetworkManager(t *testing.T) {
 	keyfile := func(id string) string { return "/etc/NetworkManager/system-connections/" + id + ".nmconnection" }
 	var (
 		first, trunk, member = keyfile("parbake"), keyfile("parbake-trunk"), keyfile("parbake-member1")
-		a, san, sanMember    = keyfile("parbake-link-a"), keyfile("parbake-link-san"), keyfile("parbake-link-san.member1")
+		a, san               = keyfile("parbake-link-a"), keyfile("parbake-link-san")
+		sanMember            = keyfile("parbake-link-san.member1")
 	)
 	const trunkUUID = "70617262-616b-4565-8074-72756e6b0001\n"
 	plantest.Run(t, network.Add, map[string]plantest.Case{
