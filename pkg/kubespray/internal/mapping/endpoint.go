@@ -26,7 +26,8 @@ func (m *Mapper) endpoint() {
 		}
 	}
 	port := cmp.Or(m.field(balancer, balancer.Data, "port"), m.text(m.get("kube_apiserver_port")))
-	floats := m.vip()
+	// Beside a load balancer with an address of its own, no node would use a floating one.
+	floats := (isEmpty(balancer.Data) || m.isKubeVIP(address)) && m.vip()
 	var gone string
 	if !isEmpty(balancer.Data) {
 		gone = m.whyUnserved(address, port)
@@ -36,7 +37,7 @@ func (m *Mapper) endpoint() {
 		alsoKnownAs(name, domain)
 	case name == "" && address == "":
 		m.refuse(balancer, balancer.Data, "a mapping with an address")
-	case floats && m.isKubeVIP(address):
+	case floats:
 		// The floating address is the endpoint. Clients may go on using the name.
 		alsoKnownAs(name, domain)
 		alsoKnownAs(address, balancer)
