@@ -93,7 +93,8 @@ func (t *table) openDeclared() {
 	for _, port := range t.Ports {
 		match := portMatch(string(port.Protocol), port.First, port.Last)
 		t.trusted.add(match, "accept")
-		if len(port.Callers) == 0 {
+		// Over IPv6 a caller may use an address that it made up from a router's advertisement.
+		if len(port.Callers) == 0 || t.Node.Address().Is6() {
 			t.nodes.add(match, "accept")
 		} else {
 			t.nodes.addFrom(originsOf(port.Callers), match, "accept")
