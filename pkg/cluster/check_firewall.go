@@ -47,25 +47,28 @@ func (l *loader) hasFailed(v *yamldoc.Value) bool {
 func (l *loader) checkOpenings(n *Node) {
 	f := n.Host.Firewall
 	for i, o := range f.Allow {
-		key := item(allowKey, i)
+		doc := n.openingDoc(i)
 		switch {
 		case len(o.Ports) == 0:
-			l.errorf(n.doc, key, "this opens nothing; add the ports, like \"ports: [9100]\" or \"ports: all\"")
-		case len(o.From) == 0 && n.doc.Get(key+".from") != nil:
-			l.errorf(n.doc, key+".from", "this names no caller; list some, or remove the key to let everyone in")
-		case o.Link == "" && n.doc.Get(key+".link") != nil:
-			l.errorf(n.doc, key+".link", "this names no link; name one, or remove the key to open every link")
+			l.errorf(doc, "", "this opens nothing; add the ports, like \"ports: [9100]\" or \"ports: all\"")
+		case len(o.From) == 0 && doc.Field("from") != nil:
+			l.errorf(doc, "from", "this names no caller; list some, or remove the key to let everyone in")
+		case o.Link == "" && doc.Field("link") != nil:
+			l.errorf(doc, "link", "this names no link; name one, or remove the key to open every link")
 		case len(f.Trusted) == 0 && slices.Contains(o.From, Caller{Trusted: true}):
-			l.errorf(n.doc, key+".from", "no network is trusted; list some in host.firewall.trusted")
+			l.errorf(doc, "from", "no network is trusted; list some in host.firewall.trusted")
 		case len(o.From) > 0 || o.Link != "":
 		case slices.Contains(o.Ports, Traffic{Protocol: AllTraffic}):
-			l.errorf(n.doc, key, "this opens every port to everyone; add from or link, or remove the firewall")
+			l.errorf(doc, "", "this opens every port to everyone; add from or link, or remove the firewall")
 		case n.RunsFlannel() && l.Flannel.Backend == VXLAN && o.covers("udp", uint16(l.Flannel.Port)):
-			l.advisef(rule.FirewallExposesOverlay, n.doc, key,
+			l.advisef(rule.FirewallExposesOverlay, doc, "",
 				"this opens %d/udp to everyone, and VXLAN has no authentication; leave that port out", l.Flannel.Port)
 		}
 	}
 }
+
+// openingDoc returns an item of allow as it is written, also where a single one stands for the list.
+func (n *Node) openingDoc(i int) *yamldoc.Value { return n.doc.Get(allowKey).Elements()[i] }
 
 func (o Opening) covers(protocol string, port uint16) bool {
 	return slices.ContainsFunc(o.Ports, func(t Traffic) bool { return t.Covers(protocol, port) })
@@ -92,22 +95,22 @@ func (l *loader) checkOpenedLinks(guarded []*Node) {
 		}
 		for i, o := range n.Host.Firewall.Allow {
 			if _, has := n.Links[o.Link]; has {
-				used[n.Source(item(allowKey, i))] = true
+				used[n.openingDoc(i).Pos()] = true
 			}
 		}
 	}
 	for _, n := range guarded {
 		for i, o := range n.Host.Firewall.Allow {
-			key := item(allowKey, i)
-			if o.Link == "" || used[n.Source(key)] {
+			doc := n.openingDoc(i)
+			if o.Link == "" || used[doc.Pos()] {
 				continue
 			}
-			used[n.Source(key)] = true // one message is enough
+			used[doc.Pos()] = true // one message is enough
 			remedy := "define it in links"
 			if len(names) > 0 && !names[o.Link] {
 				remedy = yamldoc.Suggest(o.Link, slices.Sorted(maps.Keys(names)))
 			}
-			l.errorf(n.doc, key+".link", "no node with this firewall has the link %q; %s", o.Link, remedy)
+			l.errorf(doc, "link", "no node with this firewall has the link %q; %s", o.Link, remedy)
 		}
 	}
 }

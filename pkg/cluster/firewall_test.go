@@ -33,7 +33,7 @@ func TestRefusesBadFirewallValues(t *testing.T) {
 		"allow: [22, ▸{from: nodes}]":                 "opens nothing",
 		"allow: [{▸port: 22}]":                        `did you mean "ports"?`,
 		"allow: [22, {ports: 1, from: ▸[]}]":          "names no caller",
-		"allow: [22, {ports: 1, from: ▸null}]":        "names no caller",
+		"allow: {ports: 22, from: ▸null}":             "names no caller",
 		"allow: [22, {ports: 1, link: ▸''}]":          "names no link",
 		"allow: [22, {ports: 1, from: ▸pods}]":        "write nodes, trusted, an address",
 		"allow: [22, {ports: 1, from: ▸trusted}]":     "no network is trusted",
