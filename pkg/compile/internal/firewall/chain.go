@@ -10,7 +10,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-// A chain is the lines of one chain of nft. It keeps to what nft 0.9.9 takes, the oldest that Flatcar has had.
+// A chain is the lines of one chain of nft. It keeps to what nft 0.9.9 takes, which Flatcar long shipped.
 type chain []string
 
 func (c *chain) add(words ...string) {
