@@ -144,4 +144,14 @@ func testBackups(t *testing.T, os, version string) {
 		curl -fsS --output /var/backup.db `+store.URL+caughtUp+`
 		parbake-etcd-restore /var/backup.db`)
 	m.Expect(t, readKey, "yes")
+
+	// A second restore of the same snapshot does not take the revision back, and ends a watch from before.
+	m.Run(t, onPath+`
+		revision() { parbake-etcdctl put written again --write-out=fields | awk '/"Revision"/ { print $3 }'; }
+		revision
+		seen=$(revision)
+		sleep 1
+		parbake-etcd-restore /var/backup.db
+		(($(revision) > seen))
+		{ timeout 10 parbake-etcdctl watch kept --rev="$seen" 2>&1 || true; } | grep compacted`)
 }

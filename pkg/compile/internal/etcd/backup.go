@@ -65,6 +65,15 @@ func addCommandVariables(p *plan.Plan, variables map[string]cluster.Secret) {
 		OnChange(plan.Live)
 }
 
+// revisionBump is how far a restore moves the revision, as a word for bash. Whoever has several snapshots may try an
+// older one next. A fixed amount would then take the revision back, so it grows faster than a cluster writes.
+func revisionBump(c *cluster.Cluster) string {
+	if c.Etcd.Backup == nil {
+		return "1000000000"
+	}
+	return `"$((1000000000 + EPOCHSECONDS * 10000))"`
+}
+
 // dataDiskOf returns the mount point of the node's data disk on which a folder lies, if any.
 func dataDiskOf(p *plan.Plan, folder string) (nearest string) {
 	for _, disk := range p.Node.Disks {

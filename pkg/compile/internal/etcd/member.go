@@ -66,7 +66,9 @@ func Add(p *plan.Plan) {
 
 	script("parbake-etcdctl", "For operators: etcdctl with this member's endpoints and certificate.")
 	script("parbake-etcd-wait", "For operators: waits until the next member can be taken down.")
-	script("parbake-etcd-restore", "For operators: starts etcd again from a snapshot.")
+	p.Script("parbake-etcd-restore", sources.Fill(p, "parbake-etcd-restore.sh", "@BUMP@", revisionBump(p.Cluster))).
+		Because("For operators: starts etcd again from a snapshot.", "roles", "etcd.backup").
+		OnChange(plan.Live)
 
 	addBackup(p)
 }

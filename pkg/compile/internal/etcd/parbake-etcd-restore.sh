@@ -33,7 +33,7 @@ work=$(mktemp --directory "$ETCD_DATA_DIR/restore.XXXXXX")
 	--initial-cluster="$ETCD_NAME=$ETCD_INITIAL_ADVERTISE_PEER_URLS" \
 	--initial-cluster-token="${work##*/}" \
 	--initial-advertise-peer-urls="$ETCD_INITIAL_ADVERTISE_PEER_URLS" \
-	--bump-revision=1000000000 --mark-compacted
+	--bump-revision=@BUMP@ --mark-compacted
 
 systemctl stop etcd.service
 rm -f "$ETCD_DATA_DIR"/bootstrap/{answer,id,learner}
