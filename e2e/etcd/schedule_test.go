@@ -21,8 +21,8 @@ func schedules() []string {
 		Mon..Mon Mon.. Mon.Fri Mon..Wed..Fri Mon,,Fri Mon..Wed,Sat Tues`) {
 		all = append(all, days, days+" 03:00")
 	}
-	for number := range strings.FieldsSeq(`* 0 1 007 12 13 23 24 28 29 31 32 59 60 1,2 1, ,1 *,1 */2 0/0 1/1 0/15 1/11 1/12
-		0/23 0/24 7/6 7/7 1/30 1/31 0/59 0/60 1..5 5..1 1..5/2 1..5/4 1..60 1.. 1...5 x`) {
+	for number := range strings.FieldsSeq(`* 0 1 007 12 13 23 24 28 29 31 32 59 60 1,2 1, ,1 *,1 */2 0/0 1/1 0/15
+		1/11 1/12 0/23 0/24 7/6 7/7 1/30 1/31 0/59 0/60 1..5 5..1 1..5/2 1..5/4 1..60 1.. 1...5 x`) {
 		for form := range strings.FieldsSeq("N:00 *:N *:*:N *-N-1 *-*-N *-*~N N-1 02-N *-04,06-N") {
 			all = append(all, strings.Replace(form, "N", number, 1))
 		}

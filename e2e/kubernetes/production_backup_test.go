@@ -19,18 +19,18 @@ func backupFeature() feature {
 		name: "backup",
 		prepare: func(t *testing.T, s *site) {
 			store = s.network.ServeStore(t)
-			s.Merge(t, "etcd: {backup: {keep: 2, command: [curl, -fsS, --upload-file, $SNAPSHOT, '"+store.URL+"']}}")
+			s.Merge(t, "etcd: {backup: {keep: 2, command: [curl, -fsS, -T, $SNAPSHOT, '"+store.URL+"']}}")
 		},
 		check: func(t *testing.T, s *site) {
 			cp1 := s.machines["cp1"]
-			cp1.Expect(t, onPath+`curl -fsS --noproxy '*' --cacert /etc/ssl/etcd/ssl/ca.pem \
-				--cert /etc/ssl/etcd/ssl/member.pem --key /etc/ssl/etcd/ssl/member-key.pem https://127.0.0.1:2379/metrics |
+			cp1.Expect(t, `cd /etc/ssl/etcd/ssl
+				curl -fsS --cacert ca.pem --cert member.pem --key member-key.pem https://127.0.0.1:2379/metrics |
 				awk '$1 == "etcd_server_quota_backend_bytes" { printf "%.0f", $2 }'`, "8589934592")
 			cp1.Expect(t, "systemctl is-active parbake-etcd-backup.timer", "active")
 
 			s.kubectl(t, "create", "secret", "generic", "backed-up", "--from-literal=kept=yes")
 			var snapshot string
-			step(t, "snapshots are verified, pruned and copied away", func() { snapshot = checkSnapshots(t, cp1, store) })
+			step(t, "snapshots are verified, pruned and copied", func() { snapshot = checkSnapshots(t, cp1, store) })
 			s.checkRestore(t, store.URL+snapshot)
 		},
 	}

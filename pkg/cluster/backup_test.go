@@ -33,16 +33,17 @@ func TestRefusesBadBackups(t *testing.T) {
 		"in the data":   {backup("path: ▸/var/lib/etcd/backups"), "would be wiped with it"},
 		"temporary":     {backup("path: ▸/tmp/etcd"), "do not last"},
 		"read-only":     {backup("path: ▸/usr/backups"), "cannot be written on Flatcar"},
-		"top of fcos":   {kubernetes + fcos + "etcd: {backup: {path: ▸/backups}}", "cannot be written on Fedora CoreOS"},
+		"top of fcos":   {kubernetes + fcos + "etcd: {backup: {path: ▸/backups}}", "on Fedora CoreOS"},
 		"one string":    {backup("command: ▸scp $SNAPSHOT backup.test"), "no shell splits this into words"},
 		"local program": {backup("command: [▸./upload.sh]"), "is not a program"},
-		"password":      {backup("command: [curl, ▸'https://u:p@b.test/']"), "give it to the command in etcd.backup.env"},
+		"password":      {backup("command: [curl, ▸'https://u:p@b.test/']"), "in etcd.backup.env"},
 		"variable":      {backup("command: [a], env: {▸MY-KEY: a}"), "is not a variable's name"},
 		"our variable":  {backup("command: [a], env: {▸SNAPSHOT_URL: a}"), "give SNAPSHOT_URL another name"},
 		"two sources":   {backup("command: [a], env: {KEY: ▸{env: A, file: b}}"), "give exactly one source"},
 		"external":      {external + "etcd: {▸backup: {}, " + externalEtcd + "}", "back that etcd up where it runs"},
 		"no member": {
-			head + "kubernetes: {bootstrap: none}\nnodes: [{name: w}]\netcd: {▸backup: {}}", "no node has the role etcd",
+			head + "kubernetes: {bootstrap: none}\nnodes: [{name: w}]\netcd: {▸backup: {}}",
+			"no node has the role etcd",
 		},
 	})
 }

@@ -3,10 +3,8 @@ package components_test
 import (
 	"bufio"
 	"errors"
-	"maps"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +20,8 @@ import (
 
 // etcdPrograms returns the bench's etcd of each minor.
 func etcdPrograms(t *testing.T) map[int]string {
-	paths := append(must(filepath.Glob(cache.Path("releases", "etcd", "*", "etcd")))(t), cache.Path("debian", "etcd", "etcd"))
+	paths := must(filepath.Glob(cache.Path("releases", "etcd", "*", "etcd")))(t)
+	paths = append(paths, cache.Path("debian", "etcd", "etcd"))
 	network := lab.NewNetwork(t)
 	programs := map[int]string{}
 	for _, path := range paths {
@@ -108,7 +107,8 @@ func TestEtcdTablesMatchThePrograms(t *testing.T) {
 			}
 
 			gates := matches(`(\w+)=true\|false()`, help)
-			maps.DeleteFunc(gates, func(name, _ string) bool { return slices.Contains([]string{"AllAlpha", "AllBeta"}, name) })
+			delete(gates, "AllAlpha")
+			delete(gates, "AllBeta")
 			expectSame(t, "the feature gates", component.EtcdGates.In(release.Minor), gates)
 		})
 	}

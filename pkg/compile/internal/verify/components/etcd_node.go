@@ -13,6 +13,8 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/verify/merged"
 )
 
+var etcdFileFlags = []string{"client-cert-file", "client-key-file", "peer-client-cert-file", "peer-client-key-file"}
+
 // CheckEtcd holds etcd's flags and its backup against the rest of a member's config.
 func CheckEtcd(c *merged.Config) {
 	// An installer runs no etcd.
@@ -20,7 +22,7 @@ func CheckEtcd(c *merged.Config) {
 		return
 	}
 	flags := c.Cluster.Etcd.ExtraArgs.Map()
-	for _, name := range []string{"client-cert-file", "client-key-file", "peer-client-cert-file", "peer-client-key-file"} {
+	for _, name := range etcdFileFlags {
 		if path.IsAbs(flags[name]) {
 			checkWritten(c, "etcd", etcdFlagKey(name), path.Clean(flags[name]))
 		}
@@ -43,7 +45,7 @@ func checkPortsAreFree(c *merged.Config, key, urls string) {
 		}
 		if slices.ContainsFunc(c.Ports, takesIt) {
 			c.Report(rule.SettingConflict, merged.Place{Position: c.Cluster.Source(key), Key: key},
-				"the cluster already listens on port %d, so etcd or the other program would exit; use one like 2381", port)
+				"the cluster already listens on port %d, so one of the two would exit; use a port like 2381", port)
 		}
 	}
 }

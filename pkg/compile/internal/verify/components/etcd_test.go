@@ -42,7 +42,7 @@ func TestEtcdFlagsThatWouldFail(t *testing.T) {
 		"no scheme":  etcdWith(etcd37, "listen-metrics-urls: ▸'0.0.0.0:2381'", "like http://0.0.0.0:2381"),
 		"host name":  etcdWith(etcd37, "listen-metrics-urls: ▸'http://a:2381'", "write an IP address"),
 		"one's ip":   etcdWith(etcd37, "listen-metrics-urls: ▸'http://192.0.2.11:2381'", "is not an ip of b"),
-		"taken port": etcdWith(etcd37, "listen-metrics-urls: ▸'http://0.0.0.0:2382'", "already listens on port 2382"),
+		"taken port": etcdWith(etcd37, "listen-metrics-urls: ▸'http://0.0.0.0:2382'", "listens on port 2382"),
 		"no TLS 1.2": etcdWith(etcd37, "tls-min-version: TLS1.3, tls-max-version: ▸TLS1.2", "below tls-min-version"),
 		"TLS 1.3": etcdWith(etcd37, "tls-min-version: TLS1.3, cipher-suites: ▸TLS_AES_128_GCM_SHA256",
 			"cannot be chosen"),

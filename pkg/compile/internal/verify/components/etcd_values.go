@@ -128,7 +128,7 @@ func (e *etcdFlags) checkTLS() {
 	}
 	if e.flags["cipher-suites"] != "" {
 		e.report(rule.SettingConflict, "cipher-suites",
-			"etcd would exit, since tls-min-version is TLS1.3, whose cipher suites cannot be chosen; remove one of the two")
+			"etcd would exit, since cipher suites cannot be chosen with tls-min-version TLS1.3; remove one")
 	}
 	if e.flags["tls-max-version"] == "TLS1.2" {
 		e.report(rule.SettingConflict, "tls-max-version",
