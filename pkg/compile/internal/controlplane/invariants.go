@@ -22,6 +22,7 @@ var invariants = []*plan.Invariant{
 	},
 	endpoint,
 	floatingAddress,
+	serviceProxy,
 	{
 		Fact:   record.ControlPlaneVersion,
 		Topic:  "Kubernetes",
