@@ -123,7 +123,7 @@ func (s *site) checkNeighbourCluster(t *testing.T) {
 	defer m.PowerOff(t)
 
 	m.Await(t, patience, showAddress(theirs)+" | grep secondary")
-	m.Expect(t, "ls -A /etc/kubernetes/manifests", "")
+	m.Expect(t, "pgrep -c kube-apiserver || true", "0")
 	m.Expect(t, showAddress(vip), "")
 	s.checkAnswers(t, theirs)
 	if now := s.holders(t, planes...); !slices.Equal(now, []string{holder}) {
