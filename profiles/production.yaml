@@ -11,7 +11,9 @@ dns:
 host:
   firewall:
     trusted: [192.0.2.0/28]  # where you run ssh and kubectl
-    allow: [80, 443]         # open to everyone
+    allow:
+      - ports: [80, 443]     # open to everyone
+      - {ports: all, link: storage}
 
 etcd:
   extraArgs: {quota-backend-bytes: "8589934592"}
