@@ -111,11 +111,13 @@ var othersLogs = []string{"/var/log/audit/audit.log", "/var/log/journal", "/var/
 func (l *loader) checkAuditPath(written string) {
 	const key = auditKey + ".path"
 	file := path.Clean(written)
+	// A path above another program's logs is a folder.
+	overlaps := func(other string) bool { return platform.InTree(file, other) || platform.InTree(other, file) }
 	switch {
 	case !strings.HasPrefix(file, "/var/log/") || strings.HasSuffix(written, "/"):
 		l.errorf(l.doc, key, "%q is not a file below /var/log; write it like %s, or \"-\" for the API server's output",
 			written, defaultAuditPath)
-	case slices.ContainsFunc(othersLogs, func(tree string) bool { return platform.InTree(file, tree) }):
+	case slices.ContainsFunc(othersLogs, overlaps):
 		l.errorf(l.doc, key, "%s belongs to another program's logs; write it like %s", written, defaultAuditPath)
 	}
 }

@@ -45,7 +45,8 @@ func TestWhatThePodsGet(t *testing.T) {
 		"a proxy":       {viaProxy + withLogin, proxyPatch, "a:b$$c@", "HTTP_PROXY"},
 		"not published": {viaProxy + withLogin, kubeadmFile, "authentication-config", "proxy.example"},
 		"no kube-proxy": {
-			"flannel: {mode: none}\nkubernetes: {proxyMode: none}", kubeadmFile, "disabled: true", "KubeProxyConfiguration",
+			"flannel: {mode: none}\nkubernetes: {proxyMode: none}",
+			kubeadmFile, "disabled: true", "KubeProxyConfiguration",
 		},
 		"kube-proxy's gates add up": {
 			"kubernetes: {featureGates: {A: true}, kubeProxy: {featureGates: {B: false}}}", kubeadmFile,

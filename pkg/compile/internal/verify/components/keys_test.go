@@ -35,6 +35,7 @@ func TestErrorsOfTheKeys(t *testing.T) {
 		{audit("path: ▸/srv/audit.log"), "is not a file below /var/log"},
 		{audit("path: ▸/var/log/kubernetes/"), `"/var/log/kubernetes/" is not a file`},
 		{audit("path: ▸/var/log/audit/audit.log"), "belongs to another program's logs"},
+		{audit("path: ▸/var/log/audit"), "/var/log/audit belongs to"},
 		{audit("maxSize: ▸0"), "0 is out of range"},
 		{audit("maxAge: ▸999999"), "use 0 to 36500"},
 
