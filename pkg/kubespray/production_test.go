@@ -33,7 +33,7 @@ kube_oidc_client_id: k8s
 		name:      "users keep the API server's default names",
 		variables: oidc,
 		read:      names,
-		want:      []string{"sub", "https://login.example#", "", ""},
+		want:      []string{"sub", "https://login.example#", "", "oidc:"},
 	}, {
 		name:      "an email address has no prefix",
 		variables: oidc + "kube_oidc_username_claim: email\nkube_oidc_groups_claim: teams",

@@ -52,9 +52,11 @@ func lineOf(lines []line, p diag.Problem, path string) *line {
 	return &lines[p.Line-1]
 }
 
-// culprit picks among the settings of a line by the problem's key, such as nodes[2].ip.
+var nodeIndex = regexp.MustCompile(`^nodes\[\d+\]\.`)
+
+// culprit picks among the settings of a line by the problem's key, such as nodes[2].ip or kubernetes.maxPods.
 func (l *line) culprit(p diag.Problem) *Setting {
-	_, field, _ := strings.Cut(p.Key, "].")
+	field := nodeIndex.ReplaceAllString(p.Key, "")
 	for _, s := range l.settings {
 		if l.node == nil || strings.HasPrefix(field, s.Key[0]) {
 			return s

@@ -39,7 +39,10 @@ func (m *Mapper) oidc() {
 		prefix = issuer + "#"
 	}
 	oidc.Set("usernamePrefix", prefix)
-	oidc.Set("groupsClaim", read("kube_oidc_groups_claim"))
-	oidc.Set("groupsPrefix", read("kube_oidc_groups_prefix"))
+	claim, prefix = read("kube_oidc_groups_claim"), read("kube_oidc_groups_prefix")
+	oidc.Set("groupsClaim", claim)
+	if claim != "" {
+		oidc.Set("groupsPrefix", prefix)
+	}
 	m.set("kubernetes.oidc", oidc, from...).Optional = true
 }
