@@ -13,11 +13,11 @@ type DataDisk struct {
 	Device string
 }
 
-// NewDataDisk returns an empty disk of 1 GiB, which takes only the room that is written.
+// NewDataDisk returns an empty disk of 4 GiB, which takes only the room that is written.
 func (n *Network) NewDataDisk(tb testing.TB) *DataDisk {
 	tb.Helper()
 	file := filepath.Join(n.newDir(tb, "disk"), "data")
-	n.Run(tb, "truncate", "--size=1G", file)
+	n.Run(tb, "truncate", "--size=4G", file)
 	return &DataDisk{Device: n.newLoop(tb, file)}
 }
 
