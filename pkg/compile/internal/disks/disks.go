@@ -46,7 +46,9 @@ func AreAdded(p *plan.Plan) bool { return len(p.Node.Disks) > 0 && p.Has(p.OS.Bi
 func (d Disk) MountUnit() string { return unit.UnitNamePathEscape(d.Mount) + ".mount" }
 
 // Service is the name of the unit that waits for the disk, and formats it.
-func (d Disk) Service() string { return "parbake-disk-" + unit.UnitNamePathEscape(d.Mount) + ".service" }
+func (d Disk) Service() string {
+	return "parbake-disk-" + unit.UnitNamePathEscape(d.Mount) + ".service"
+}
 
 // DeviceUnit is systemd's name for the device.
 func (d Disk) DeviceUnit() string { return unit.UnitNamePathEscape(d.Device) + ".device" }
@@ -95,7 +97,8 @@ func addSettings(p *plan.Plan, disk Disk, all []Disk) {
 		"ETCD_MEMBER", member,
 		// In /etc, since /var may outlive a re-image.
 		"ADOPTED", settingsDir+disk.Mount+".adopted",
-	)).Because("Which disk belongs at "+disk.Mount+", and whether a re-image erases it.", "disks").OnChange(plan.Reimage)
+	)).Because("Which disk belongs at "+disk.Mount+", and whether a re-image erases it.", "disks").
+		OnChange(plan.Reimage)
 }
 
 func addUnits(p *plan.Plan, disk Disk) {

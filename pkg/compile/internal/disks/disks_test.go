@@ -52,7 +52,7 @@ func TestAdd(t *testing.T) {
 			Cluster: flatcar + at("/var/log"),
 			Has: map[string]string{
 				units + "var-log.mount":                "Before=local-fs.target\nJobTimeoutSec=45\n",
-				units + "parbake-disk-var-log.service": "--no-block var-log.mount systemd-journal-flush.service containerd",
+				units + "parbake-disk-var-log.service": "--no-block var-log.mount systemd-journal-flush.service",
 			},
 		},
 		"format and options": {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Prints what to do with DEVICE: keep, format or erase. If it must be left alone, prints why, and fails.
 set -euo pipefail
+: "${DEVICE:?}"
 
 refuse() {
 	echo "$*"

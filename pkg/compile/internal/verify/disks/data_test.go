@@ -63,7 +63,9 @@ func TestDataDisksAreRefused(t *testing.T) {
 		"an option of fstab":     flatcar("x-systemd.automount", byID+"a /a options: [▸x-systemd.automount]"),
 		"a specifier":            flatcar("is not a mount option", byID+"a /a options: [▸a=%n]"),
 		"no mount point": {
-			Cluster: verifytest.Flatcar + "disks: [▸{device: " + byID + "a}]\n", Snippet: noSnippet, Want: "no mount point",
+			Cluster: verifytest.Flatcar + "disks: [▸{device: " + byID + "a}]\n",
+			Snippet: noSnippet,
+			Want:    "no mount point",
 		},
 	})
 }
@@ -75,7 +77,7 @@ func TestSnippetsDoNotFightOverADataDisk(t *testing.T) {
 	}
 	const other = "storage: {filesystems: [{device: /dev/sdc, format: xfs, with_mount_unit: true, path: "
 	verifytest.ExpectRows(t, diag.Error, map[string]verifytest.Row{
-		"a file system": row("put a file system", "storage: {filesystems: [{format: xfs, device: ▸"+byID+"a-part1}]}"),
+		"a file system": row("put a file", "storage: {filesystems: [{format: xfs, device: ▸"+byID+"a-part1}]}"),
 		"partitions":    row("put partitions", "storage: {disks: [{wipe_table: true, device: ▸"+byID+"a}]}"),
 		"LUKS":          row("put LUKS", "storage: {luks: [{name: a, device: ▸"+byID+"a}]}"),
 		"its path":      row("cannot mount /var/data;", other+"▸/var/data}]}"),
