@@ -21,7 +21,7 @@ const (
 const oneHost = `version: 1
 name: disks
 flannel: {mode: docker}
-link: {gateway: 192.0.2.1}
+link: {interface: eth0, gateway: 192.0.2.1}
 dns: {nameservers: [192.0.2.53]}
 nodes: [{name: a, roles: [etcd, worker], ip: ` + address + `/24}]
 `

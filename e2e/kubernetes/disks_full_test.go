@@ -8,7 +8,7 @@ func TestANodeWithItsStateOnDisksIsReimaged(t *testing.T) {
 	s := newSite(t, `version: 1
 name: disks
 os: fcos
-link: {gateway: 192.0.2.1}
+link: {interface: eth0, gateway: 192.0.2.1}
 dns: {nameservers: [192.0.2.53]}
 kubernetes: {manifests: [web.yaml]}
 disks:
