@@ -87,7 +87,8 @@ func TestEachNodesPodsMustFitItsSubnet(t *testing.T) {
 	expect(t, diag.Error, map[string]problemCase{
 		"a group's": {twoInAGroup("maxPods: ▸254"), "addresses for 253 pods, and kubernetes.maxPods is 254"},
 		"the default, on one node": {
-			worker("maxPods: 60") + "network: {nodePrefix: ▸26}", "addresses for 61 pods, and kubernetes.maxPods is 110",
+			worker("maxPods: 60") + "network: {nodePrefix: ▸26}",
+			"addresses for 61 pods, and kubernetes.maxPods is 110",
 		},
 	})
 	parse(t, head+`network: {nodePrefix: 26}

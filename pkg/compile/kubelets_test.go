@@ -13,6 +13,7 @@ import (
 
 const (
 	kubeletConfigFile = "/etc/kubernetes/kubelet-config.yaml"
+	kubeletDropIn     = "/etc/kubernetes/kubelet.conf.d/10-parbake.conf"
 	kubeletUnit       = "/etc/systemd/system/kubelet.service"
 )
 
@@ -44,7 +45,7 @@ func TestAGroupsKubeletSettingsChangeOnlyItsNodes(t *testing.T) {
 	for name, mode := range map[string]struct{ top, first, file string }{
 		"kubeadm":  {"", "control-plane", kubeletConfigFile},
 		"hardened": {"kubernetes: {hardening: cis}", "control-plane", kubeletConfigFile},
-		"prepared": {"kubernetes: {bootstrap: none}", "control-plane", "/etc/kubernetes/kubelet.conf.d/10-parbake.conf"},
+		"prepared": {"kubernetes: {bootstrap: none}", "control-plane", kubeletDropIn},
 		"docker":   {"flannel: {mode: docker, runAs: static-pod}", "etcd, worker", kubeletConfigFile},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -50,7 +50,8 @@ func TestAGroupsKubeletIsJudgedAsAWhole(t *testing.T) {
 	for _, file := range []string{
 		kubelet("reservedSystemCPUs: '0'") + group("kubelet: {cpuManagerPolicy: static}"),
 		kubelet("cpuManagerPolicy: static") + everyNode("kubelet: {reservedSystemCPUs: '0'}"),
-		controlPlane + `  - {name: w1, kubernetes: {version: "1.34", extraArgs: {kubelet: {pod-infra-container-image: a}}}}
+		controlPlane + `  - name: w1
+    kubernetes: {version: "1.34", extraArgs: {kubelet: {pod-infra-container-image: a}}}
 `,
 	} {
 		if found := problems(t, file); len(found) > 0 {
