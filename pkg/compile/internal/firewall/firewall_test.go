@@ -51,9 +51,11 @@ func TestRules(t *testing.T) {
 `},
 		},
 		"allow": {
-			Cluster: guarded("allow: [80, 50-60/udp, esp, {ports: 9/sctp, from: [10.0.0.0/8, 10.1.1.1, '2001:db8::1']}]"),
+			Cluster: guarded("allow: [80, 50-60/udp, esp, " +
+				"{ports: 9/sctp, from: [10.0.0.0/8, 10.1.1.1, '2001:db8::1']}]"),
 			Has: has("allowed", "tcp dport 80 accept", "udp dport 50-60 accept", "meta l4proto 50 accept",
-				"ip saddr { 10.0.0.0/8 } sctp dport 9 accept", "ip6 saddr { 2001:db8::1/128 } sctp dport 9 accept", "}"),
+				"ip saddr { 10.0.0.0/8 } sctp dport 9 accept",
+				"ip6 saddr { 2001:db8::1/128 } sctp dport 9 accept", "}"),
 		},
 		"allow from nodes": {
 			Cluster: guarded("allow: {ports: 9100, from: nodes}"),
@@ -92,11 +94,12 @@ func TestEtcdAdmitsOnlyItsCallers(t *testing.T) {
 		firewall.Add(p)
 	}
 	const peers = "ip saddr { 192.0.2.5/32 } tcp dport 2380 accept"
+	const clients = "ip saddr { 192.0.2.5/32, 192.0.2.11/32, 203.0.113.11/32 } tcp dport 2379 accept"
 	keys := []string{"/etc/ssl/etcd/ssl/member-key.pem"}
 	plantest.Run(t, add, map[string]plantest.Case{
 		"Kubernetes": {
 			Cluster: guarded(""),
-			Has:     has("nodes", "ip saddr { 192.0.2.5/32, 192.0.2.11/32, 203.0.113.11/32 } tcp dport 2379 accept", peers),
+			Has:     has("nodes", clients, peers),
 			Private: keys,
 		},
 		"Docker": {
