@@ -92,7 +92,7 @@ func (g *guarded) callers(t *testing.T) {
 		lab.Dial{From: outsiderV6, To: firstV6 + ":80"},
 	)
 	closed := []lab.Dial{
-		{From: operator, To: first + ":9100"},
+		{From: operator, To: first + ":8080"},
 		{From: neighbour, To: first + ":22"},
 		{From: neighbour, To: first + ":2380"},
 		{From: neighbour, To: first + ":8443"},
@@ -100,6 +100,7 @@ func (g *guarded) callers(t *testing.T) {
 		{From: outsider, To: first + ":2379"},
 		{From: outsider, To: first + ":7000"},
 		{From: outsider, To: first + ":8080"},
+		{From: outsider, To: first + ":9100"},
 		{From: outsider, To: g.second.ip + ":22"},
 		{From: outsiderV6, To: firstV6 + ":22"},
 		{From: outsiderV6, To: firstV6 + ":8080"},
