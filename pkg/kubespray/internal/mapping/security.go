@@ -61,4 +61,3 @@ func (m *Mapper) auditRules() {
 	}
 	m.set("kubernetes.audit.rules", parsed[0].Value, custom).Optional = true
 }
-
