@@ -21,6 +21,10 @@ pools: [{name: spot, maxNodes: 5, os: fcos}]
 `
 	hardened    = "kubernetes: {hardening: cis}"
 	spotMachine = "spot-525400000031"
+
+	// The static pods start one after the other, and kube-proxy and flannel after them.
+	planeRuns = "pidof kube-apiserver && pidof kube-controller-manager && pidof kube-scheduler && " +
+		"pidof flanneld && ss -Hltn | grep :10249"
 )
 
 // newSiteWithAPool returns a site whose machines include one of the pool.
@@ -73,14 +77,31 @@ nodes:
 	step(t, "etcd starts from a snapshot that root restores, and the controls outlast a reboot", func() {
 		cp1.Run(t, onPath+"parbake-etcdctl snapshot save /var/snapshot.db && parbake-etcd-restore /var/snapshot.db")
 		cp1.Reboot(t)
-		cp1.Await(t, patience, "pidof kube-apiserver && pidof kube-controller-manager && pidof kube-scheduler && "+
-			"pidof flanneld && ss -Hltn | grep :10249")
+		cp1.Await(t, patience, planeRuns)
 		s.checkKubeletAPI(t, spotMachine)
 		checkAllControls()
 		for _, m := range s.machines {
 			checkUnits(t, m)
 		}
 	})
+}
+
+func TestHardenedNodeOfTheOldestMinor(t *testing.T) {
+	s := newSite(t, smallCluster, hardened, `
+os: fcos
+pools: null
+kubernetes: {version: 1.33.4}
+nodes: [{name: cp1, ip: 192.0.2.11/24, mac: "52:54:00:00:00:11", roles: [control-plane, etcd, worker]}]`)
+	s.build(t)
+	s.administer(t)
+
+	s.powerOn(t, "cp1")
+	s.checkTraffic(t, "cp1", "cp1")
+	s.checkKubeletAPI(t, "cp1")
+	checkControls(t, s.machines["cp1"], controlPlaneControls, etcdControls, kubeletControls)
+	s.checkAdmission(t)
+	s.checkAnonymous(t, "cp1")
+	checkUnits(t, s.machines["cp1"])
 }
 
 // requestServingCertificate asks as a node's kubelet would, for names of the test's choice.
@@ -132,6 +153,7 @@ nodes:
 		reimage("cp1")
 		s.checkKubeletAPI(t, "w1")
 		s.expectRefusal(t, "failed to verify certificate", "logs", s.webPod(t, spotMachine, ".metadata.name"))
+		s.machines["cp1"].Await(t, patience, planeRuns)
 		checkControls(t, s.machines["cp1"], controlPlaneControls)
 		checkControls(t, s.machines["w1"], kubeletControls)
 	})
