@@ -17,7 +17,10 @@ host:
 
 etcd:
   extraArgs: {quota-backend-bytes: "8589934592"}
-  backup: {schedule: daily, keep: 7}
+  backup:
+    schedule: daily
+    keep: 7
+    # command: [scp, $SNAPSHOT, "backup.example:"]   # copies each snapshot away
 
 kubernetes:
   vip: 192.0.2.10            # a free address in the control plane's subnet
