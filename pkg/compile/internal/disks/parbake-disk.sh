@@ -77,7 +77,10 @@ prepare() {
 
 	# The working directory stays on the folder beneath.
 	cd "$MOUNT"
-	mount --types "$FORMAT" --options "${OPTIONS:-defaults}" "$DEVICE" "$MOUNT"
+	if ! mount --types "$FORMAT" --options "${OPTIONS:-defaults}" "$DEVICE" "$MOUNT"; then
+		echo "$MOUNT is not mounted, since the kernel refuses $DEVICE or the options. For its reason, run: sudo dmesg"
+		return 1
+	fi
 	if [[ $verdict != keep ]]; then
 		# kubeadm and databases demand an empty folder. e2fsck makes this one again if it needs it.
 		rm --dir --force "$MOUNT/lost+found"
