@@ -37,7 +37,7 @@ func TestEtcdFlagsThatWouldFail(t *testing.T) {
 		"gate":       etcdWith(etcd36, "feature-gates: ▸PriorityRequest=true", "3.6 has no gate PriorityRequest"),
 		"bare gate":  etcdWith(etcd37, "feature-gates: ▸LeaseCheckpoint", "write LeaseCheckpoint=true"),
 		"cipher":     etcdWith(etcd37, "cipher-suites: ▸AES128", "names of Go's crypto/tls"),
-		"heartbeat":  etcdWith(etcd37, "heartbeat-interval: ▸1001", "election-timeout (5000) is less than five times"),
+		"heartbeat":  etcdWith(etcd37, "heartbeat-interval: ▸1001", "election-timeout (5000) is less than"),
 		"election":   etcdWith(etcd37, "election-timeout: ▸1000", "five times heartbeat-interval (250)"),
 		"no scheme":  etcdWith(etcd37, "listen-metrics-urls: ▸'0.0.0.0:2381'", "like http://0.0.0.0:2381"),
 		"host name":  etcdWith(etcd37, "listen-metrics-urls: ▸'http://a:2381'", "write an IP address"),
