@@ -58,7 +58,9 @@ func TestWhatTheAddressChangesElsewhere(t *testing.T) {
 		p := plantest.New(t, head+"nodes:\n"+test.nodes)
 		etcd.Add(p)
 		controlplane.Add(p)
-		hasText := func(item *plan.Item) bool { return item.Path == test.path && strings.Contains(item.Contents, test.want) }
+		hasText := func(item *plan.Item) bool {
+			return item.Path == test.path && strings.Contains(item.Contents, test.want)
+		}
 		if !slices.ContainsFunc(p.Items, hasText) {
 			t.Errorf("%s lacks %q for:\n%s", test.path, test.want, test.nodes)
 		}
