@@ -57,8 +57,10 @@ func checkFirewall(t *testing.T, s *site, api string) {
 			t.Errorf("%s got %q from %s", d.From, page, d.To)
 		}
 	}
+	scraper := s.webPod(t, "b1", ".metadata.name")
 	for _, node := range []string{b1, cp1} {
-		s.fetch(t, "b1", node+":10256/healthz", has("lastUpdated"))
+		url := "http://" + node + ":10256/healthz"
+		s.await(t, has("lastUpdated"), "exec", scraper, "--", "timeout", "3", "wget", "-qO-", url)
 	}
 
 	pod := s.kubectl(t, "get", "pod/door", "--namespace=kube-system", "-o", "jsonpath={.status.podIP}")

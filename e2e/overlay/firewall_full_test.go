@@ -44,7 +44,7 @@ kubernetes: {bootstrap: none, proxyMode: ipvs}
 host:
   firewall:
     trusted: 192.0.2.1
-    openInterfaces: ["vm*"]
+    openInterfaces: ["veth-vm*"]
     allow: [80, {ports: all, link: storage}, {ports: [179, ipip], from: nodes}]
 nodes:
   - name: only
@@ -63,6 +63,7 @@ nodes:
 	network.Run(t, "ip", "route", "add", "203.0.113.11", "via", m.ip)
 	network.ExpectDropped(t, lab.Dial{From: outsider, To: "203.0.113.11:6800"})
 
+	// NetworkManager leaves links alone whose names start with veth.
 	m.Run(t, `
 		plug() {
 			ip netns add $1
@@ -74,7 +75,7 @@ nodes:
 		}
 		plug veth-pod 10.233.64
 		plug veth-other 172.30.0
-		plug vm0 172.31.0`)
+		plug veth-vm0 172.31.0`)
 	network.Run(t, "ip", "route", "add", "10.233.64.0/18", "via", m.ip)
 	network.Run(t, "ip", "route", "add", "172.30.0.0/15", "via", m.ip)
 	const refused, dropped = "7", "28"
@@ -83,8 +84,8 @@ nodes:
 		{"veth-pod", m.ip + ":10250", refused},
 		{"veth-pod", m.ip + ":81", dropped},
 		{"veth-other", lab.Remote + ":81", dropped},
-		{"vm0", lab.Remote + ":81", refused},
-		{"vm0", m.ip + ":81", refused},
+		{"veth-vm0", lab.Remote + ":81", refused},
+		{"veth-vm0", m.ip + ":81", refused},
 	} {
 		m.Expect(t, "ip netns exec "+c.from+" curl --silent --connect-timeout 1 "+c.to+" || echo $?", c.want)
 	}
