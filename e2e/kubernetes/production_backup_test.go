@@ -1,6 +1,7 @@
 package kubernetes_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -106,6 +107,14 @@ func (s *site) checkRestore(t *testing.T, snapshotURL string) {
 		s.machines["b1"].Await(t, patience, reach(s.exposeWeb(t, "later")))
 		s.machines["b1"].Await(t, patience, "! "+reach(lost))
 		s.checkTraffic(t, "b1", "s1")
+	})
+	step(t, "every node is Ready", func() {
+		// The snapshot calls the lost nodes Ready, until their new kubelets report.
+		for _, name := range planes {
+			bootID := s.machines[name].Run(t, "cat /proc/sys/kernel/random/boot_id")
+			s.await(t, is(bootID), "get", "node", name, "-o", "jsonpath={.status.nodeInfo.bootID}")
+		}
+		s.awaitReady(t, slices.Collect(maps.Keys(s.nodes))...)
 	})
 
 	for name, old := range before {
