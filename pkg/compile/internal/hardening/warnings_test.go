@@ -1,7 +1,6 @@
 package hardening_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/parbake/parbake/pkg/compile/internal/verify/verifytest"
@@ -18,8 +17,8 @@ func with(keys, want string) verifytest.Row {
 func apiServer(flags string) string { return "extraArgs: {apiServer: {" + flags + "}}" }
 
 // applying is a hardened cluster with one file of manifests.
-func applying(manifest, want string, keys ...string) verifytest.Row {
-	row := with(strings.Join(append(keys, "manifests: site.bu"), ", "), want)
+func applying(manifest, want string) verifytest.Row {
+	row := with("manifests: site.bu", want)
 	row.Snippet = manifest
 	return row
 }
