@@ -43,6 +43,8 @@ linters:
         offline:
           list-mode: lax
           files: ["**/pkg/**", "**/internal/part/**", "!$test"]
+          allow:
+            - golang.org/x/net/http/httpproxy # it only matches names against NO_PROXY
           deny:
             - {pkg: net/http, desc: only a workflow uses the network}
             - {pkg: golang.org/x/net, desc: only a workflow uses the network}

@@ -76,7 +76,8 @@ func TestTheControlPlaneAppliesCiliumsChart(t *testing.T) {
 	s := newSite(t, parbake.Profile(t, "single-node"))
 	recipe := parbake.ReadRecipe(t, "Another network plugin")
 	// The chart comes from Cilium's source at that tag, in place of its registry.
-	recipe.Commands = helmPull.ReplaceAllString(recipe.Commands, "cp -r "+cache.Path("upstream", "cilium")+"/v$1 cilium")
+	charts := cache.Path("upstream", "cilium")
+	recipe.Commands = helmPull.ReplaceAllString(recipe.Commands, "cp -r "+charts+"/v$1 cilium")
 	s.follow(t, recipe)
 	rendered := readFile(t, filepath.Join(s.Dir, "addons", "cilium.yaml"))
 	if strings.Contains(string(rendered), "kind: Secret\n") {
@@ -91,7 +92,8 @@ func TestTheControlPlaneAppliesCiliumsChart(t *testing.T) {
 		"get", "daemonsets", "--all-namespaces", "-o", "jsonpath={.items[*].metadata.name}")
 	// Its agent gets as far as it can without its image: onto a node that is not Ready.
 	agent := []string{"--namespace=kube-system", "get", "pods", "--selector=k8s-app=cilium", "-o"}
-	s.await(t, has("Pull"), append(agent, "jsonpath={.items[*].status.initContainerStatuses[0].state.waiting.reason}")...)
+	const waitsFor = "jsonpath={.items[*].status.initContainerStatuses[0].state.waiting.reason}"
+	s.await(t, has("Pull"), append(agent, waitsFor)...)
 	server := s.kubectl(t, append(agent,
 		`jsonpath={.items[0].spec.containers[0].env[?(@.name=="KUBERNETES_SERVICE_HOST")].value}`)...)
 	s.await(t, is("ok"), "--server=https://"+server+":6443", "get", "--raw=/readyz")

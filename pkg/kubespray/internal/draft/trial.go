@@ -16,7 +16,8 @@ import (
 func (d *Draft) trySettings(path string) {
 	ids := d.numberSettings()
 	// The floating address has to suit the real nodes, so only their file can judge it.
-	shared := slices.DeleteFunc(slices.Clone(d.Settings), func(s *Setting) bool { return s.is("name") || s.is(vipKey...) })
+	needsRealNodes := func(s *Setting) bool { return s.is("name") || s.is("kubernetes", "vip") }
+	shared := slices.DeleteFunc(slices.Clone(d.Settings), needsRealNodes)
 	shared = append(shared, &Setting{Key: []string{"name"}, Value: "trial"})
 	kinds := d.kindsOfNode(ids)
 	// Each trial needs a control plane, and the first kind is one.
@@ -30,11 +31,6 @@ func (d *Draft) trySettings(path string) {
 	}
 	ids.shareRefusals()
 }
-
-var (
-	vipKey     = []string{"kubernetes", "vip"}
-	versionKey = []string{"kubernetes", "version"}
-)
 
 func (d *Draft) try(path string) (changed bool) {
 	ids := d.numberSettings()
@@ -132,7 +128,7 @@ func standIns(kinds []*Node) (nodes []*Node) {
 		}}
 		for _, s := range kind.Settings {
 			// Whether a release suits the others is for the real file to say.
-			if s.is(versionKey...) {
+			if s.is("kubernetes", "version") {
 				s = &Setting{Key: s.Key, Value: s.Value, Optional: true}
 			}
 			node.Settings = append(node.Settings, s)
