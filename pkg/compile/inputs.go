@@ -1,8 +1,10 @@
 package compile
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/output"
@@ -33,7 +35,13 @@ func Inputs(c *cluster.Cluster) []Input {
 			inputs = append(inputs, Input{path, role})
 		}
 	}
-	add("a certificate, key, password or file that the cluster file names", c.ValueFiles()...)
+	for _, file := range c.ValueFiles() {
+		if isComponentFile(c, file) {
+			add("a file for the control plane", file)
+		} else {
+			add("a certificate, key or password that the cluster file names", file)
+		}
+	}
 	add("the audit policy", audit.Files(c)...)
 	add("a manifest", manifest.Files(c)...)
 	snippets := snippetFiles(c)
@@ -47,6 +55,12 @@ func Inputs(c *cluster.Cluster) []Input {
 		}
 	}
 	return inputs
+}
+
+func isComponentFile(c *cluster.Cluster, file string) bool {
+	return slices.ContainsFunc(c.Kubernetes.Files.All(), func(f cluster.ComponentFile) bool {
+		return c.Resolve(cmp.Or(f.Source.Path, f.Source.File)) == file
+	})
 }
 
 func snippetFiles(c *cluster.Cluster) (files []string) {
