@@ -164,7 +164,8 @@ func (a *apiServers) checkAuditLog(t *testing.T, node, user string) {
 	m.Expect(t, `stat -c %a `+auditLog, "600")
 	for _, unwanted := range []string{
 		password, base64.StdEncoding.EncodeToString([]byte(password)), token[len(token)-40:], `"requestURI":"/readyz`,
-		`kube-node-lease/leases/[^"]*","verb":"update"`,
+		// A scheduler asks for its lease every few seconds, whether it leads or not.
+		`"verb":"\(get\|update\)","user":{"username":"system:\(kube-scheduler\|node:\).*"resource":"leases"`,
 	} {
 		m.Expect(t, `grep -c -e '`+unwanted+`' `+auditLog+` || true`, "0")
 	}
