@@ -154,3 +154,28 @@ func TestVIPCluster(t *testing.T) {
 	vipFeature().check(t, s)
 	s.checkNewPod(t, "w1", "cp3")
 }
+
+func TestVIPIsAddedToARunningCluster(t *testing.T) {
+	s := newHASite(t)
+	s.build(t)
+	s.administer(t)
+	s.logVIPOnFailure(t)
+	step(t, "the cluster forms", func() {
+		s.powerOn(t, "cp1", "cp2", "cp3", "w1")
+		s.awaitReady(t, "cp1", "cp2", "cp3", "w1")
+	})
+	s.Merge(t, "kubernetes: {vip: "+vip+"}")
+	s.build(t)
+	s.Run(t, "kubeconfig", parbake.File, "-o", "kubeconfig")
+	for _, name := range planes {
+		step(t, name+" is re-imaged, and the address works", func() {
+			s.reimagePlane(t, name, s.nodes[name].Ignition)
+			s.kubectl(t, "--context=demo/"+name, "get", "--raw=/readyz")
+			s.kubectl(t, "get", "node", name)
+		})
+	}
+	step(t, "a worker from before still runs new pods", func() { s.checkNewPod(t, "w1", "w1") })
+	for range planes {
+		step(t, "kubectl outlives the holder", func() { s.checkVIPFailover(t) })
+	}
+}
