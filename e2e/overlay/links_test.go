@@ -45,13 +45,16 @@ var greedyDHCP = []string{
 }
 
 // taken lists what a machine has taken from greedyDHCP.
+// The stand-in has no polkit, so systemd-networkd is refused a host name, and its attempt is what counts.
 const taken = `
 	[[ -z $(ip -4 route show default dev eth1) ]] || echo route
 	[[ -z $(ip -6 route show default dev eth1) ]] || echo route6
 	! grep -q 203.0.113.53 /run/systemd/resolve/resolv.conf || echo resolver
 	! grep -q 2001:db8:113::53 /run/systemd/resolve/resolv.conf || echo resolver6
 	! grep -q intruder.example /run/systemd/resolve/resolv.conf || echo domain
-	[[ $(uname -n) != intruder* ]] || echo name`
+	if [[ $(uname -n) == intruder* || $(journalctl --unit systemd-networkd) == *'Could not set hostname'* ]]; then
+		echo name
+	fi`
 
 // seenAs prints the address from which a machine reaches a server of the service host.
 func seenAs(host string) string {
@@ -106,12 +109,19 @@ func testFurtherLinks(t *testing.T, shape standin.Shape) {
 		leased.Run(t, "ping -c 1 -w 5 203.0.113.11")
 	})
 	t.Run("the second network gives nothing but addresses", func(t *testing.T) {
-		plain.Await(t, patience, "test $( ("+taken+") | grep -cxE 'route|resolver|domain|name') = 4")
-		t.Logf("without links, a machine takes: %s", strings.Fields(plain.Run(t, taken)))
 		static.Expect(t, taken, "")
 		leased.Expect(t, taken, "")
 		leased.Expect(t, seenAs(lab.Remote), "192.0.2.21")
 		leased.Expect(t, "getent ahostsv4 outside.example | awk 'NR == 1 { print $1 }'", lab.Services)
+	})
+	t.Run("a machine without links takes it all", func(t *testing.T) {
+		lab.Eventually(t, patience, func() error {
+			got := strings.Join(strings.Fields(plain.Run(t, taken)), " ")
+			if got != "route route6 resolver resolver6 domain name" {
+				return fmt.Errorf("it has taken only: %s", got)
+			}
+			return nil
+		})
 	})
 	t.Run("a link with no address is up", func(t *testing.T) {
 		static.Expect(t, "ip -json address show eth2 | jq -c '.[0] | [.operstate, .addr_info]'", `["UP",[]]`)
