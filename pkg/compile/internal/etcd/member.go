@@ -145,7 +145,7 @@ func environment(p *plan.Plan) []string {
 	return []string{
 		"ETCD_NAME", n.Name,
 		"ETCD_DATA_DIR", cluster.EtcdDataDir,
-		"ETCD_LISTEN_CLIENT_URLS", url(n.Address(), clientPort)+","+url(loopback, clientPort),
+		"ETCD_LISTEN_CLIENT_URLS", url(n.Address(), clientPort) + "," + url(loopback, clientPort),
 		"ETCD_LISTEN_PEER_URLS", url(n.Address(), peerPort),
 		"ETCD_ADVERTISE_CLIENT_URLS", url(n.AccessAddress(), clientPort),
 		"ETCD_INITIAL_ADVERTISE_PEER_URLS", url(n.AccessAddress(), peerPort),
