@@ -48,7 +48,7 @@ func TestOnlyItsOwnTPMUnlocksTheDisk(t *testing.T) {
 	vm.Expect(t, "cat /var/lib/data/file", secret)
 
 	powerOnWith(t.TempDir())
-	vm.Await(t, patience, `journalctl -b -u clevis-luks-askpass -o cat | grep 'Loading jwk to TPM failed'`)
+	vm.Await(t, patience, `journalctl -b -u clevis-luks-askpass -o cat | grep 'Loading jwk to TPM2 failed'`)
 	vm.Expect(t, mounted+" || true", "")
 	raw, err := os.ReadFile(disk)
 	if err != nil {
