@@ -10,7 +10,7 @@ dns:
   nameservers: [192.0.2.53]
 host:
   firewall:
-    trusted: [192.0.2.0/28]  # where you run ssh and kubectl
+    trusted: [192.0.2.0/29]  # where you run ssh and kubectl
     allow:
       - ports: [80, 443]     # open to everyone
       - {ports: all, link: storage}

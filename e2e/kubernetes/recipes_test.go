@@ -86,8 +86,8 @@ func TestTheControlPlaneAppliesCiliumsChart(t *testing.T) {
 	s.build(t)
 	s.administer(t)
 
-	s.powerOn(t, "cp1")
-	s.machines["cp1"].Await(t, patience, addonsDone)
+	s.powerOn(t, "node1")
+	s.machines["node1"].Await(t, patience, addonsDone)
 	s.await(t, is("cilium cilium-envoy"),
 		"get", "daemonsets", "--all-namespaces", "-o", "jsonpath={.items[*].metadata.name}")
 	// Its agent gets as far as it can without its image: onto a node that is not Ready.
