@@ -142,7 +142,8 @@ const laterPod = `spec:
 // exposeWeb gives the web pods a further Service, and returns its address.
 func (s *site) exposeWeb(t *testing.T, name string) string {
 	t.Helper()
-	return s.kubectl(t, "expose", "service", "web", "--name="+name, "-o", "jsonpath={.spec.clusterIP}")
+	s.kubectl(t, "expose", "service", "web", "--name="+name)
+	return s.kubectl(t, "get", "service", name, "-o", "jsonpath={.spec.clusterIP}")
 }
 
 func reach(address string) string {

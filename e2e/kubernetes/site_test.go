@@ -135,8 +135,16 @@ func (s *site) kubectl(t *testing.T, args ...string) string {
 // await repeats a kubectl command until its output is accepted.
 func (s *site) await(t *testing.T, accept func(string) bool, args ...string) (out string) {
 	t.Helper()
+	unanswered := false
 	lab.Eventually(t, patience, func() (err error) {
-		if out, err = s.try(args...); err == nil && !accept(out) {
+		out, err = s.try(args...)
+		switch {
+		case err != nil && !isDoneAlready(args[0], err):
+			unanswered = true
+		case err != nil && unanswered:
+			// The earlier request went through, as it may while etcd elects a leader.
+			return nil
+		case err == nil && !accept(out):
 			err = fmt.Errorf("kubectl %s printed %q", strings.Join(args, " "), out)
 		}
 		if err != nil {
@@ -145,6 +153,17 @@ func (s *site) await(t *testing.T, accept func(string) bool, args ...string) (ou
 		return err
 	})
 	return out
+}
+
+// isDoneAlready reports whether a command that creates or deletes an object failed only for coming second.
+func isDoneAlready(verb string, err error) bool {
+	switch verb {
+	case "create", "run", "expose":
+		return strings.Contains(err.Error(), "already exists")
+	case "delete":
+		return strings.Contains(err.Error(), "(NotFound)")
+	}
+	return false
 }
 
 func is(want string) func(string) bool { return func(out string) bool { return out == want } }
