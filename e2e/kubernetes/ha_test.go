@@ -21,7 +21,7 @@ func TestControlPlaneHeals(t *testing.T) {
 	step(t, "with the first control-plane node killed, a new pod is scheduled and reachable", func() {
 		s.machines["cp1"].PowerOff(t)
 		s.context = "demo/cp2"
-		s.checkNewPod(t, "w1", "cp3")
+		s.checkNewPod(t, "cp3")
 	})
 	step(t, "wiped, it and a worker rejoin from the same configs", func() {
 		for _, name := range []string{"cp1", "w1"} {

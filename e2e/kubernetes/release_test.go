@@ -53,7 +53,7 @@ func TestAClusterOfTheLastReleaseLivesOn(t *testing.T) {
 		lost, other := s.apiServerOf(t, "w1")
 		s.machines[lost].PowerOff(t)
 		s.context = "demo/" + other
-		s.checkNewPod(t, "w1", other)
+		s.checkNewPod(t, other)
 		expectObjects()
 	})
 }
@@ -99,10 +99,10 @@ END`)
 }
 
 // checkNewPod has a pod scheduled to a node, and reaches it from the web pod of another.
-func (s *site) checkNewPod(t *testing.T, node, from string) {
+func (s *site) checkNewPod(t *testing.T, from string) {
 	t.Helper()
 	s.kubectl(t, "run", "late", "--image=docker.io/library/busybox:latest", "--image-pull-policy=IfNotPresent",
-		`--overrides={"spec": {"nodeSelector": {"kubernetes.io/hostname": "`+node+`"}}}`,
+		`--overrides={"spec": {"nodeSelector": {"kubernetes.io/hostname": "w1"}}}`,
 		"--", "sh", "-c", "mkdir /www; echo late >/www/index.html; httpd -f -h /www")
 	address := s.await(t, has("."), "get", "pod", "late", "-o", "jsonpath={.status.podIP}")
 	s.fetch(t, from, address, is("late"))

@@ -152,7 +152,7 @@ func TestVIPCluster(t *testing.T) {
 		s.checkTraffic(t, "w1", "cp2")
 	})
 	vipFeature().check(t, s)
-	s.checkNewPod(t, "w1", "cp3")
+	s.checkNewPod(t, "cp3")
 }
 
 func TestVIPIsAddedToARunningCluster(t *testing.T) {
@@ -174,7 +174,7 @@ func TestVIPIsAddedToARunningCluster(t *testing.T) {
 			s.kubectl(t, "get", "node", name)
 		})
 	}
-	step(t, "a worker from before still runs new pods", func() { s.checkNewPod(t, "w1", "w1") })
+	step(t, "a worker from before still runs new pods", func() { s.checkNewPod(t, "w1") })
 	for range planes {
 		step(t, "kubectl outlives the holder", func() { s.checkVIPFailover(t) })
 	}
