@@ -98,7 +98,7 @@ END`)
 	s.kubectl(t, "--context=demo/"+used, "get", "--raw=/readyz")
 }
 
-// checkNewPod has a pod scheduled to a node, and reaches it from the web pod of another.
+// checkNewPod has a pod scheduled to w1, and reaches it from the web pod of another node.
 func (s *site) checkNewPod(t *testing.T, from string) {
 	t.Helper()
 	s.kubectl(t, "run", "late", "--image=docker.io/library/busybox:latest", "--image-pull-policy=IfNotPresent",
