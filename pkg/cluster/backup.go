@@ -36,9 +36,7 @@ func (l *loader) completeBackup() {
 	}
 	b.Schedule = cmp.Or(strings.Join(strings.Fields(b.Schedule), " "), "daily")
 	b.Path = path.Clean(cmp.Or(b.Path, "/var/backups/etcd"))
-	if !l.doc.Get(backupKey + ".keep").IsSet() {
-		b.Keep = 7
-	}
+	setDefault(l, backupKey+".keep", &b.Keep, 7)
 }
 
 func (l *loader) checkBackup() {

@@ -94,7 +94,7 @@ func (a Address) network() netip.Prefix {
 	if a.IsStatic() {
 		return a.Prefix().Masked()
 	}
-	return netip.PrefixFrom(a.Addr, a.Addr.BitLen())
+	return only(a.Addr)
 }
 
 // checkExtraCard reports whether the link names one card or bond.

@@ -209,25 +209,12 @@ func (n *Node) AccessAddress() netip.Addr {
 }
 
 // StaticAddresses returns the addresses that are not left to DHCP, with their prefix lengths.
-func (n *Node) StaticAddresses() []netip.Prefix {
-	var static []netip.Prefix
-	for _, ip := range n.IP {
-		if ip.IsStatic() {
-			static = append(static, ip.Prefix())
-		}
-	}
-	return static
-}
+func (n *Node) StaticAddresses() []netip.Prefix { return n.FirstConnection().StaticAddresses() }
 
 // Gateways returns the gateways of the address families in which the node has a static address.
-func (n *Node) Gateways() []netip.Addr {
-	unused := func(gateway netip.Addr) bool { return !n.hasStatic(gateway.Is4()) }
-	return slices.DeleteFunc(slices.Clone(n.Link.Gateway), unused)
-}
+func (n *Node) Gateways() []netip.Addr { return n.FirstConnection().Gateways() }
 
-func (n *Node) hasStatic(v4 bool) bool {
-	return slices.ContainsFunc(n.IP, func(ip Address) bool { return ip.IsStatic() && ip.Addr.Is4() == v4 })
-}
+func (n *Node) hasStatic(v4 bool) bool { return n.FirstConnection().hasStatic(v4) }
 
 // Source returns where the value that the node has for a key, such as link.mtu
 // or dns.search, was set. It is the zero Position for a default.

@@ -74,7 +74,7 @@ func (b *Boot) Ignition(opts installer.Options) ([]byte, diag.List) {
 
 // LosesEtcdData reports whether the node is a member of etcd that keeps its data in memory.
 func (b *Boot) LosesEtcdData() bool {
-	keepsEtcd := func(disk cluster.Disk) bool { return disk.Mount == "/var/lib/etcd" && !disk.Wipe }
+	keepsEtcd := func(disk cluster.Disk) bool { return disk.Mount == cluster.EtcdDataDir && !disk.Wipe }
 	return b.medium == Live && b.node.Has(cluster.RoleEtcd) && !slices.ContainsFunc(b.node.Disks, keepsEtcd)
 }
 

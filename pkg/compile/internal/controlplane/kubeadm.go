@@ -53,14 +53,7 @@ func proxyConfig(c *cluster.Cluster) kube.Object {
 		"kind":       "KubeProxyConfiguration",
 		"mode":       c.Kubernetes.ProxyMode,
 	}
-	if len(c.Kubernetes.FeatureGates) > 0 {
-		gates := kube.Object{}
-		for name, isOn := range c.Kubernetes.FeatureGates {
-			gates[name] = isOn
-		}
-		proxy["featureGates"] = gates
-	}
-	return kube.Overlay(proxy, c.Kubernetes.KubeProxy)
+	return kube.Overlay(proxy, kube.FeatureGates(c.Kubernetes.FeatureGates), c.Kubernetes.KubeProxy)
 }
 
 func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {

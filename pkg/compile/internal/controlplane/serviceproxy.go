@@ -20,7 +20,7 @@ var serviceProxy = &plan.Invariant{
 	},
 	Judge: func(before, after record.Facts) string {
 		switch {
-		case before[record.APIEndpoint] == "" || after[record.APIEndpoint] == "":
+		case !bothHaveAPI(before, after):
 			return "" // one side is no control plane of parbake's, and says nothing of kube-proxy
 		case after[proxyReplacement] == "":
 			return "kube-proxy starts beside the replacement, which nothing deletes, and both route Services; " +

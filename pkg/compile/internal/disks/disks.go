@@ -84,7 +84,7 @@ func addSettings(p *plan.Plan, disk Disk, all []Disk) {
 		}
 	}
 	var member string
-	if p.Node.Has(cluster.RoleEtcd) && platform.InTree(etcdDir, disk.Mount) {
+	if p.Node.Has(cluster.RoleEtcd) && platform.InTree(cluster.EtcdDataDir, disk.Mount) {
 		member = p.Node.Name + " of " + p.Cluster.Name
 	}
 	p.File(disk.settingsPath(), plan.Env(

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	etcdDir    = "/var/lib/etcd"
 	journalDir = "/var/log/journal"
 	auditDir   = "/var/log/audit"
 )
@@ -26,7 +25,7 @@ func (d Disk) holdsEarlyLogs() bool {
 func (d Disk) services(p *plan.Plan) []string {
 	n := p.Node
 	if n.Has(cluster.RoleEtcd) {
-		if platform.InTree(d.Mount, etcdDir) {
+		if platform.InTree(d.Mount, cluster.EtcdDataDir) {
 			return []string{"etcd.service"}
 		}
 		if backup := p.Cluster.Etcd.Backup; backup != nil && p.OS.RealDirectory(backup.Path) == d.Mount {

@@ -154,9 +154,7 @@ func (t *table) linkMatch(name string) (match string, exists bool) {
 	return "", name == ""
 }
 
-func (t *table) pods() []netip.Prefix {
-	return valid(t.Cluster.Network.Pods, t.Cluster.Network.PodsV6)
-}
+func (t *table) pods() []netip.Prefix { return flannel.PodNetworks(t.Cluster) }
 
 func (t *table) services() []netip.Prefix {
 	if t.Cluster.Flannel.Mode == cluster.FlannelDocker {

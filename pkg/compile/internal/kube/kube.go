@@ -56,6 +56,18 @@ func Overlay(base Object, layers ...Object) Object {
 	return merged
 }
 
+// FeatureGates is the layer that gives gates to the configuration of the kubelet or of kube-proxy.
+func FeatureGates(gates map[string]bool) Object {
+	if len(gates) == 0 {
+		return nil
+	}
+	fields := Object{}
+	for name, enabled := range gates {
+		fields[name] = enabled
+	}
+	return Object{"featureGates": fields}
+}
+
 // Kubeconfig is a client's file with one server and one user.
 func Kubeconfig(server string, user Object) string {
 	cluster := Object{"server": server, "certificate-authority": CACert}

@@ -25,18 +25,8 @@ func systemConfig() kube.Object {
 
 // layered lays over parbake's defaults the hardening, then the cluster's feature gates, then the user's fields.
 func layered(c *cluster.Cluster, defaults, fields kube.Object) kube.Object {
-	return kube.Overlay(systemConfig(), defaults, hardening.Of(c).Kubelet, featureGates(c), fields)
-}
-
-func featureGates(c *cluster.Cluster) kube.Object {
-	if len(c.Kubernetes.FeatureGates) == 0 {
-		return nil
-	}
-	gates := kube.Object{}
-	for name, enabled := range c.Kubernetes.FeatureGates {
-		gates[name] = enabled
-	}
-	return kube.Object{"featureGates": gates}
+	gates := kube.FeatureGates(c.Kubernetes.FeatureGates)
+	return kube.Overlay(systemConfig(), defaults, hardening.Of(c).Kubelet, gates, fields)
 }
 
 // ClusterConfig is the KubeletConfiguration of a node with no settings of its own, for kubeadm's ConfigMap.

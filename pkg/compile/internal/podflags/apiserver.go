@@ -1,7 +1,6 @@
 package podflags
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -53,14 +52,10 @@ func FromKeys(c *cluster.Cluster) Flags {
 // AnonymousPaths returns all that the API server serves without a login, or nil if there is no such limit.
 // The limit gives way to the user's flags beside which the API server would refuse it.
 func AnonymousPaths(c *cluster.Cluster) []string {
-	users := Flags{}
-	users.lay("", c.Kubernetes.ExtraArgs.APIServer)
-	excludes := func(written string) bool {
-		name := Normal(written)
-		return name == "anonymous-auth" || strings.HasPrefix(name, "oidc-")
-	}
-	if slices.ContainsFunc(users.Names(), excludes) {
-		return nil
+	for written := range c.Kubernetes.ExtraArgs.APIServer {
+		if name := Normal(written); name == "anonymous-auth" || strings.HasPrefix(name, "oidc-") {
+			return nil
+		}
 	}
 	return hardening.Of(c).AnonymousPaths
 }
