@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -56,12 +57,14 @@ func firstBootArgs(platform string) string {
 // but has no udev, loads no modules and sets only network sysctls.
 type Machine struct {
 	Shell
+	owner       testing.TB
 	spec        Spec
 	network     *Network
 	dir         string
 	provisioned bool
 
-	// These belong to the current boot.
+	// power guards what follows, since a machine may reboot by itself. All of it belongs to the current boot.
+	power sync.Mutex
 	init  *Process
 	ports []string
 }
@@ -69,7 +72,7 @@ type Machine struct {
 // NewMachine returns a machine that is off, with an empty disk. A failed test shows its state.
 func (n *Network) NewMachine(tb testing.TB, spec Spec) *Machine {
 	tb.Helper()
-	m := &Machine{spec: spec.withDefaults(), network: n, dir: n.newDir(tb, spec.Name)}
+	m := &Machine{owner: tb, spec: spec.withDefaults(), network: n, dir: n.newDir(tb, spec.Name)}
 	m.Shell = Shell{name: spec.Name, try: m.enter}
 	if spec.Disk != "" {
 		m.plugDisk(tb)
@@ -78,7 +81,7 @@ func (n *Network) NewMachine(tb testing.TB, spec Spec) *Machine {
 		m.Attach(tb, name, disk)
 	}
 	tb.Cleanup(func() {
-		if tb.Failed() && m.init != nil && !m.init.Exited() {
+		if tb.Failed() && m.running() != nil {
 			m.report(tb)
 		}
 		m.PowerOff(tb)
@@ -96,6 +99,13 @@ func (m *Machine) PowerOn(tb testing.TB) {
 
 // TryPowerOn is PowerOn for a boot that may stop before systemd. The error holds the end of its log.
 func (m *Machine) TryPowerOn(tb testing.TB) error {
+	tb.Helper()
+	m.power.Lock()
+	defer m.power.Unlock()
+	return m.boot(tb)
+}
+
+func (m *Machine) boot(tb testing.TB) error {
 	tb.Helper()
 	if m.init != nil {
 		tb.Fatalf("%s is already on", m.name)
@@ -139,12 +149,43 @@ func (m *Machine) TryPowerOn(tb testing.TB) error {
 	if m.init.Exited() {
 		return fmt.Errorf("%s did not boot:\n%s", m.name, lastLines(m.init.Log(), 15))
 	}
+	go m.bootAgainIfAsked(m.init)
 	return nil
+}
+
+// bootAgainIfAsked plays the firmware. The kernel ends the init of a namespace with SIGHUP if it asks for a reboot.
+func (m *Machine) bootAgainIfAsked(init *Process) {
+	<-init.done
+	m.power.Lock()
+	defer m.power.Unlock()
+	if m.init != init || init.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGHUP {
+		return
+	}
+	m.cutPower()
+	if err := m.boot(m.owner); err != nil {
+		m.owner.Error(err)
+	}
+}
+
+// running returns the machine's init, or nil if it is off.
+func (m *Machine) running() *Process {
+	m.power.Lock()
+	defer m.power.Unlock()
+	if m.init == nil || m.init.Exited() {
+		return nil
+	}
+	return m.init
 }
 
 // PowerOff cuts the power: every process is killed at once. The disk stays.
 func (m *Machine) PowerOff(tb testing.TB) {
 	tb.Helper()
+	m.power.Lock()
+	defer m.power.Unlock()
+	m.cutPower()
+}
+
+func (m *Machine) cutPower() {
 	if m.init == nil {
 		return
 	}
@@ -174,10 +215,14 @@ func (m *Machine) kill() {
 // Reboot shuts the machine down in order, and powers it on again.
 func (m *Machine) Reboot(tb testing.TB) {
 	tb.Helper()
+	init := m.running()
+	if init == nil {
+		tb.Fatalf("%s is off", m.name)
+	}
 	// The shutdown may kill the command before it returns.
 	_, err := m.Try("systemctl poweroff --no-block")
 	select {
-	case <-m.init.done:
+	case <-init.done:
 	case <-time.After(commandTimeout):
 		tb.Fatalf("%s did not shut down (%v)", m.name, err)
 	}
@@ -197,12 +242,13 @@ func (m *Machine) Wipe(tb testing.TB, ignition []byte) {
 }
 
 func (m *Machine) enter(script string) (string, error) {
-	if m.init == nil || m.init.Exited() {
+	init := m.running()
+	if init == nil {
 		return "", errors.New("the machine is off")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(m.init.cmd.Process.Pid),
+	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(init.cmd.Process.Pid),
 		"--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--",
 		"setpriv", "--bounding-set", "-sys_time,-sys_module,-sys_rawio", "bash", "-euo", "pipefail", "-c", script)
 	cmd.Env = []string{"HOME=/root", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/bin"}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parbake/parbake/internal/workflow/running/fleet"
+)
+
+// sshFlags are those of every command that reaches running nodes.
+type sshFlags struct {
+	fleet.Options
+	addresses []string
+}
+
+func (f *sshFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.SSH.User, "ssh-user", "core", "log in as this `USER`, who needs sudo with no password")
+	flags.StringVar(&f.SSH.ConfigFile, "ssh-config", "", "give ssh this config `FILE` instead of your own")
+	flags.StringArrayVar(&f.SSH.SSHOptions, "ssh-option", nil, "give ssh this `OPTION`, such as ProxyJump=bastion")
+	flags.StringArrayVar(&f.addresses, "address", nil,
+		"`NODE=ADDRESS` says where a node is now, if neither the file nor the API does")
+	flags.BoolVar(&f.Adopt, "adopt", false,
+		"also accept a node by your known_hosts, or by the host key of an earlier keyGeneration")
+}
+
+func (f *sshFlags) options() (fleet.Options, error) {
+	options := f.Options
+	options.Addresses = map[string]netip.Addr{}
+	for _, pair := range f.addresses {
+		name, text, _ := strings.Cut(pair, "=")
+		address, err := netip.ParseAddr(text)
+		if err != nil {
+			return options, usagef("--address takes NODE=ADDRESS, such as w1=192.0.2.21, and not %q", pair)
+		}
+		options.Addresses[name] = address
+	}
+	return options, nil
+}

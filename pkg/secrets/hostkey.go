@@ -1,0 +1,23 @@
+package secrets
+
+import (
+	"crypto/ed25519"
+	"strconv"
+)
+
+// HostKey returns the SSH host key of a named node. It is nil for a cluster that has no secrets.
+func (b *Bundle) HostKey(node string, generation int) ed25519.PrivateKey {
+	if b.seed == nil {
+		return nil
+	}
+	return ed25519.NewKeyFromSeed(b.derive("host-key/"+node+"/"+strconv.Itoa(generation), ed25519.SeedSize))
+}
+
+// KnownHostKeys returns the keys by which a node is known. During a rotation it has either of two.
+func (b *Bundle) KnownHostKeys(node string, generation int) []ed25519.PublicKey {
+	key := b.HostKey(node, generation)
+	if key == nil {
+		return nil
+	}
+	return []ed25519.PublicKey{key.Public().(ed25519.PublicKey)}
+}
