@@ -50,8 +50,8 @@ func (m *Machine) Detach(tb testing.TB, name string) {
 // deviceFolders returns the folder from which each boot fills /dev, and the /dev of the current boot.
 func (m *Machine) deviceFolders() []string {
 	folders := []string{filepath.Join(m.dir, "devices")}
-	if m.init != nil {
-		folders = append(folders, fmt.Sprintf("/proc/%d/root/dev", m.init.cmd.Process.Pid))
+	if init := m.running(); init != nil {
+		folders = append(folders, fmt.Sprintf("/proc/%d/root/dev", init.cmd.Process.Pid))
 	}
 	return folders
 }

@@ -10,7 +10,7 @@ import (
 // The next boot does not have it.
 func (m *Machine) Plug(tb testing.TB, file, name string) {
 	tb.Helper()
-	m.network.newDevice(tb, fmt.Sprintf("/proc/%d/root%s", m.init.cmd.Process.Pid, name), file)
+	m.network.newDevice(tb, fmt.Sprintf("/proc/%d/root%s", m.running().cmd.Process.Pid, name), file)
 }
 
 // newDevice makes a read-only loop device at path. The arguments are for losetup, and end with the file.
