@@ -32,6 +32,7 @@ var fedoraCoreOS = Facts{
 		"/etc/sudoers", "/etc/sudoers.d/coreos-sudo-group", // config overlay.d/05core
 	},
 	ShippedLinks:    []string{"/etc/resolv.conf", "/etc/os-release"},
+	PristineEtc:     "/usr/etc", // docs: storage
 	FullDirectories: []string{"/etc/pki/ca-trust"},
 	EmptyDirectories: []string{ // config 40ignition-ostree/ignition-ostree-populate-var.sh
 		"/var/home", "/var/lib", "/var/log", "/var/mnt", "/var/opt", "/var/roothome", "/var/srv", "/var/usrlocal",

@@ -43,6 +43,8 @@ var flatcar = Facts{
 		"/etc/inputrc", "/etc/lsb-release", "/etc/motd", "/etc/nsswitch.conf", "/etc/profile",
 		"/etc/profile.d/flatcar-profile.sh", "/etc/shells", "/etc/sudo.conf", "/etc/vim/vimrc",
 	},
+	// scripts build_library/build_image_util.sh, which runs systemd-tmpfiles before it copies /etc there
+	PristineEtc:     "/usr/share/flatcar/etc",
 	FullDirectories: []string{"/etc/ssl/certs"}, // docs: adding-certificate-authorities
 	// baselayout tmpfiles.d/baselayout{,-etc,-home}.conf
 	EmptyDirectories: []string{"/etc/sudoers.d", "/home/core/.ssh", "/media", "/mnt", "/opt/bin", "/root", "/var/log"},

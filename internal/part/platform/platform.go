@@ -59,6 +59,8 @@ type Facts struct {
 	Aliases map[string]string
 	// Shipped lists files that already exist when Ignition runs; ShippedLinks those that are symlinks.
 	Shipped, ShippedLinks []string
+	// PristineEtc is the read-only tree that holds /etc as the running release ships it.
+	PristineEtc string
 	// FullDirectories and EmptyDirectories exist too, besides the parents of those files and links.
 	FullDirectories, EmptyDirectories []string
 	// Mounts are the file systems that are mounted on the root while Ignition writes.

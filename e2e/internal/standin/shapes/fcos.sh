@@ -23,3 +23,6 @@ rm /usr/sbin/{conntrack,ipset} /usr/lib/systemd/ntp-units.d/*timesync*
 
 # The image comes with its presets applied, in /etc.
 systemctl --root=/ --quiet preset-all
+
+# /etc as shipped, against which ostree merges.
+cp -a /etc /usr/etc

@@ -35,3 +35,6 @@ echo 'disable *' >/usr/lib/systemd/system-preset/99-default.preset
 mv "$units"/docker.socket /usr/lib/standin/extensions/
 cp -al "$units" /usr/lib/standin/merged-units
 cp -al /usr/lib/standin/extensions/. /usr/lib/standin/merged-units/
+
+# /etc as shipped. On the real system it is the lower layer of /etc.
+cp -a /etc /usr/share/flatcar/etc
