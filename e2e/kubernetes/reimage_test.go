@@ -2,7 +2,11 @@
 
 package kubernetes_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/parbake/parbake/e2e/internal/parbake"
+)
 
 // reimagePlane returns once the node has its vote in etcd again.
 func (s *site) reimagePlane(t *testing.T, name string, config []byte) {
@@ -10,6 +14,26 @@ func (s *site) reimagePlane(t *testing.T, name string, config []byte) {
 	s.machines[name].Wipe(t, config)
 	s.powerOn(t, name)
 	s.machines[name].Await(t, patience, etcdIsWhole)
+}
+
+func TestAClusterOfTheLastReleaseIsReimaged(t *testing.T) {
+	s := newOperatedSite(t, workingRelease)
+	s.Program = parbake.Released(t)
+	s.build(t)
+	s.form(t)
+	s.kubectl(t, "create", "secret", "generic", "before", "--from-literal=kept=yes")
+	token := s.poolToken(t)
+
+	s.Program = ""
+	s.WriteFile(t, "stage.yaml", stage("second"))
+	s.build(t)
+	for _, name := range s.names() {
+		s.roll(t, name)
+	}
+	s.await(t, is("second"), readStage...)
+	s.await(t, is("yes"), "get", "secret", "before", "-o", "go-template={{base64decode .data.kept}}")
+	s.awaitTokenStatus(t, token, "200")
+	s.checkTraffic(t, "w1", "cp2")
 }
 
 func TestRollingReimage(t *testing.T) {

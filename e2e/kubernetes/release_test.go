@@ -12,8 +12,7 @@ const workingRelease = "flannel: {version: 0.28.4}"
 
 // One cluster goes through what it may meet in its life, since forming one takes as long as each step.
 func TestAClusterOfTheLastReleaseLivesOn(t *testing.T) {
-	s := newHASite(t, workingRelease)
-	all := []string{"cp1", "cp2", "cp3", "w1"}
+	s := newOperatedSite(t, workingRelease)
 	expectObjects := func() {
 		s.await(t, is("yes"), "get", "configmap", "before", "-o", "jsonpath={.data.kept}")
 		s.await(t, is("yes"), "get", "secret", "before", "-o", "go-template={{base64decode .data.kept}}")
@@ -22,23 +21,21 @@ func TestAClusterOfTheLastReleaseLivesOn(t *testing.T) {
 	step(t, "the last release forms a cluster, which stores objects", func() {
 		s.Program = parbake.Released(t)
 		s.build(t)
-		s.administer(t)
-		s.powerOn(t, all...)
-		s.awaitReady(t, all...)
-		s.await(t, is("first"), readStage...)
+		s.form(t)
 		s.kubectl(t, "create", "configmap", "before", "--from-literal=kept=yes")
 		s.kubectl(t, "create", "secret", "generic", "before", "--from-literal=kept=yes")
 	})
 	token := s.poolToken(t)
+	load := s.startLoad(t)
 
-	step(t, "rolled to today's configs, it keeps its versions, objects and credentials", func() {
+	step(t, "apply brings it to today's configs, and it keeps its versions, objects and credentials", func() {
 		s.Program = ""
 		s.WriteFile(t, "stage.yaml", stage("second"))
 		s.Run(t, "validate", "--strict", parbake.File)
-		s.build(t)
-		for _, name := range all {
-			s.roll(t, name)
+		for _, name := range s.names() {
+			s.learnHostKey(t, s.nodes[name].IP)
 		}
+		s.apply(t, "--adopt")
 		s.await(t, is("second"), readStage...)
 		s.await(t, is("v1.34.3"), "get", "node", "w1", "-o", "jsonpath={.status.nodeInfo.kubeletVersion}")
 		expectObjects()
@@ -46,6 +43,18 @@ func TestAClusterOfTheLastReleaseLivesOn(t *testing.T) {
 		s.checkTraffic(t, "w1", "cp2")
 		s.checkKubeletAPI(t, "w1")
 	})
+	step(t, "one more apply changes a key, a sysctl, the resolver, the kubelet, labels and a manifest", func() {
+		edits := s.everydayEdits(t)
+		for _, e := range edits {
+			e.make()
+		}
+		s.apply(t)
+		for _, e := range edits {
+			e.check()
+		}
+		load.finish(t)
+	})
+	step(t, "a node whose kubelet does not start goes back", func() { s.checkKubeletThatDoesNotStart(t) })
 	step(t, "a worker leaves an API server that is cut off from etcd, and stays Ready", func() {
 		s.checkCutOffAPIServer(t)
 	})
