@@ -28,10 +28,11 @@ func newDiffCommand(a *app) *cobra.Command {
 	var f diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff {OLD NEW | --git REV FILE}",
-		Short: "Show what a change does, and which nodes to re-image",
+		Short: "Show what a change does to which nodes, and what it takes",
 		Long: "Compares decoded files and units, groups the nodes that change alike, " +
-			"and ends with the order in which to re-image them\n" +
-			"and with whatever a running cluster would not survive. " +
+			"and gives each change its effect: api, live, restart, reboot or reimage.\n" +
+			"It ends with the order in which to re-image the nodes, if you do not use apply, " +
+			"and with whatever a running cluster would not survive.\n" +
 			"Each side is a cluster file, a build folder, an Ignition config or an image.\n" +
 			"It needs no secrets, and writes nothing. --format markdown suits a pull request.\n\n" +
 			"It exits with 0 if the sides are the same, 1 if they differ, and 2 if there is trouble.",

@@ -16,7 +16,7 @@ func newUpgradeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upgrade FILE",
 		Short: "Move the versions in the lock on to this release's defaults",
-		Long: "Changes only the lock: build and re-image to bring the versions to the nodes.\n" +
+		Long: "Changes only the lock: apply, or a build and a re-image, brings the versions to the nodes.\n" +
 			"Versions that FILE names stay as they are, nothing moves back, " +
 			"and Kubernetes and etcd move one minor at a time.\n" +
 			"It refuses a step to a Kubernetes that has removed a flag or an API which the cluster uses.",

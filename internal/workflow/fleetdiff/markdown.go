@@ -32,15 +32,15 @@ func (r *Report) Markdown() string {
 		}
 		out.WriteString("\n")
 	}
+	if r.hasEffects() {
+		out.WriteString(r.wayForward() + "\n\n")
+	}
 	out.WriteString("**" + r.summary() + "**\n\n")
 	for i, step := range r.Steps {
 		fmt.Fprintf(&out, "%d. %s: %s\n", i+1, step.Advice, markdownEscaper.Replace(allNames(step.Nodes)))
 		if step.DeleteNode != nil {
 			out.WriteString("    - " + deleteNodeAdvice + markdownEscaper.Replace(allNames(step.DeleteNode)) + "\n")
 		}
-	}
-	if r.hasEffects() {
-		out.WriteString("\n" + effectsNote + "\n")
 	}
 	for heading, diff := range r.sections() {
 		fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n", htmlEscaper.Replace(heading))

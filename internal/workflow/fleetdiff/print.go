@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/parbake/parbake/internal/part/record"
 )
 
 // namesInHeading is how many names or runs stand over a change. The roll-out lists them all.
@@ -73,9 +75,17 @@ func (r *Report) summary() string {
 const (
 	hazardsHeading   = "A running cluster does not survive this change"
 	deleteNodeAdvice = "Their labels or taints change, so run kubectl delete node while each of these is off: "
-	effectsNote      = "An effect is the least that a change takes on a running node. " +
-		"parbake rolls out every change by re-imaging."
+	effectsNote      = "An effect is the least that a change takes on a running node."
 )
+
+// wayForward introduces the steps, which are those of re-imaging every node that changes.
+func (r *Report) wayForward() string {
+	if slices.ContainsFunc(r.Changes, func(g *Group) bool { return g.Effect == record.Reimage }) {
+		return effectsNote + " parbake apply makes the changes in place, but for a reimage.\n" +
+			"To re-image every node that changes instead:"
+	}
+	return effectsNote + " parbake apply makes these changes in place.\nTo re-image the nodes instead:"
+}
 
 // The terminal's styles.
 const (
@@ -109,7 +119,7 @@ func (r *Report) Text(color bool) string {
 		write(plain, "")
 	}
 	if r.hasEffects() {
-		write(plain, effectsNote)
+		write(plain, r.wayForward())
 		write(plain, "")
 	}
 	write(bold, r.summary())
