@@ -17,6 +17,7 @@ type Shell interface {
 
 // A Command is a bash script that runs with errexit, nounset and pipefail, and with the node's programs on its PATH.
 // All of it travels inside the connection, so none of it is on the command line of ssh or sudo.
+// It runs in a subshell, so $$ is not its own. What it leaves running must let go of its stdout and stderr.
 type Command struct {
 	Script string
 	// Args are $1, $2 and so on. A user's text goes here, and never into Script.
@@ -47,3 +48,6 @@ var (
 	ErrLogin       = errors.New("it refuses the login")
 	ErrLost        = errors.New("the connection was lost")
 )
+
+// ErrSSH is a fault of this computer's ssh or its options, which no other machine will get past either.
+var ErrSSH = errors.New("cannot use ssh, of which parbake needs OpenSSH 8.7 or later")
