@@ -3,6 +3,8 @@ package fleetdiff
 import (
 	"fmt"
 	"strings"
+
+	"github.com/parbake/parbake/internal/workflow/namelist"
 )
 
 var (
@@ -37,9 +39,9 @@ func (r *Report) Markdown() string {
 	}
 	out.WriteString("**" + r.summary() + "**\n\n")
 	for i, step := range r.Steps {
-		fmt.Fprintf(&out, "%d. %s: %s\n", i+1, step.Advice, markdownEscaper.Replace(allNames(step.Nodes)))
+		fmt.Fprintf(&out, "%d. %s: %s\n", i+1, step.Advice, markdownEscaper.Replace(namelist.All(step.Nodes)))
 		if step.DeleteNode != nil {
-			out.WriteString("    - " + deleteNodeAdvice + markdownEscaper.Replace(allNames(step.DeleteNode)) + "\n")
+			out.WriteString("    - " + deleteNodeAdvice + markdownEscaper.Replace(namelist.All(step.DeleteNode)) + "\n")
 		}
 	}
 	for heading, diff := range r.sections() {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/parbake/parbake/internal/workflow/namelist"
 )
 
 // match is one node on both sides. It is nil on the side that lacks it.
@@ -36,7 +38,7 @@ func matchUp(before, after Side) ([]match, error) {
 		return matchSingle(after.machines[0], byName)
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b match) int {
-		return compareNatural(a.name(), b.name())
+		return namelist.Compare(a.name(), b.name())
 	}), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/internal/workflow/namelist"
 )
 
 // namesInHeading is how many names or runs stand over a change. The roll-out lists them all.
@@ -31,7 +32,7 @@ func (r *Report) sections() iter.Seq2[string, string] {
 }
 
 func headingOf(nodes []string) string {
-	names := listNames(nodes, namesInHeading)
+	names := namelist.Some(nodes, namesInHeading)
 	if len(nodes) == 1 {
 		return names
 	}
@@ -41,7 +42,7 @@ func headingOf(nodes []string) string {
 func (g *Group) diff() string {
 	text := g.String()
 	if g.Varies {
-		text += fmt.Sprintf("\\ As on %s; each node has its own name and addresses here\n", allNames(g.Nodes[:1]))
+		text += fmt.Sprintf("\\ As on %s; each node has its own name and addresses here\n", namelist.All(g.Nodes[:1]))
 	}
 	if g.Effect != "" {
 		text += fmt.Sprintf("\\ Effect: %s\n", g.Effect)
@@ -124,9 +125,9 @@ func (r *Report) Text(color bool) string {
 	}
 	write(bold, r.summary())
 	for i, step := range r.Steps {
-		write(plain, fmt.Sprintf("  %d. %s: %s", i+1, step.Advice, allNames(step.Nodes)))
+		write(plain, fmt.Sprintf("  %d. %s: %s", i+1, step.Advice, namelist.All(step.Nodes)))
 		if step.DeleteNode != nil {
-			write(plain, "     "+deleteNodeAdvice+allNames(step.DeleteNode))
+			write(plain, "     "+deleteNodeAdvice+namelist.All(step.DeleteNode))
 		}
 	}
 	if len(r.Hazards) > 0 {

@@ -1,8 +1,10 @@
-package fleetdiff
+// Package namelist writes the names of many nodes in little room.
+package namelist
 
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +25,8 @@ func splitNumber(name string) numbered {
 	return numbered{prefix: name[:start], digits: name[start:end], suffix: name[end:]}
 }
 
-// compareNatural puts w2 before w10.
-func compareNatural(a, b string) int {
+// Compare puts w2 before w10.
+func Compare(a, b string) int {
 	x, y := splitNumber(a), splitNumber(b)
 	return cmp.Or(
 		cmp.Compare(x.prefix, y.prefix),
@@ -34,20 +36,23 @@ func compareNatural(a, b string) int {
 	)
 }
 
+// Sorted returns a copy of the names, in natural order.
+func Sorted(names []string) []string { return slices.SortedFunc(slices.Values(names), Compare) }
+
 func (n numbered) next() numbered {
 	number, _ := strconv.Atoi(n.digits)
 	n.digits = fmt.Sprintf("%0*d", len(n.digits), number+1)
 	return n
 }
 
-// allNames is listNames without a limit.
-func allNames(names []string) string {
-	return listNames(names, len(names))
+// All is Some without a limit.
+func All(names []string) string {
+	return Some(names, len(names))
 }
 
-// listNames lists names that are in natural order, with long runs written as w[1-5000].
+// Some lists names that are in natural order, with long runs written as w[1-5000].
 // After limit items it only counts the rest.
-func listNames(names []string, limit int) string {
+func Some(names []string, limit int) string {
 	var items []string
 	for len(names) > 0 && len(items) < limit {
 		item, count := firstItem(names)

@@ -1,12 +1,11 @@
-package fleetdiff
+package namelist
 
 import (
-	"slices"
 	"strings"
 	"testing"
 )
 
-func TestListNames(t *testing.T) {
+func TestSome(t *testing.T) {
 	for _, test := range []struct {
 		names string
 		limit int
@@ -19,15 +18,9 @@ func TestListNames(t *testing.T) {
 		{"a b c1 c2 c3 c4 d e", 3, "a, b, c[1-4] and 2 more"},
 		{"n99999999999999999999 n1", 8, "n1, n99999999999999999999"},
 	} {
-		names := slices.SortedFunc(strings.FieldsSeq(test.names), compareNatural)
-		if got := listNames(names, test.limit); got != test.want {
+		names := Sorted(strings.Fields(test.names))
+		if got := Some(names, test.limit); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.names, got, test.want)
 		}
-	}
-}
-
-func TestReplaceWord(t *testing.T) {
-	if got, want := replaceWord("w1 w10 aw1 etcd:w1.local w1", "w1", "N"), "N w10 aw1 etcd:N.local N"; got != want {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
