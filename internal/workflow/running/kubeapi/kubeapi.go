@@ -3,8 +3,6 @@ package kubeapi
 
 import (
 	"context"
-	"net/netip"
-	"time"
 
 	"github.com/parbake/parbake/internal/workflow/running/remote"
 )
@@ -15,29 +13,11 @@ type API struct {
 	Shell remote.Shell
 }
 
-// Kubectl runs kubectl as an administrator.
+// asAdministrator is kubectl as the node's own units run it: it needs no load balancer, and writes only to /run.
+const asAdministrator = `KUBECONFIG=/etc/kubernetes/super-admin.conf KUBECACHEDIR=/run/parbake/kubectl kubectl`
+
+// Kubectl runs kubectl as an administrator. A request may take 30 s, unless args has a --request-timeout.
 func (a API) Kubectl(ctx context.Context, input []byte, args ...string) ([]byte, error) {
-	panic("unwritten")
+	const script = asAdministrator + ` --request-timeout=30s "$@"`
+	return a.Shell.Run(ctx, remote.Command{Script: script, Args: args, Input: input})
 }
-
-// A Node is what parbake reads of a Node object.
-type Node struct {
-	Name string
-	// Pool is the pool that the machine joined from, if any.
-	Pool           string
-	Address        netip.Addr
-	Ready          bool
-	BootID         string
-	KubeletVersion string
-	Unschedulable  bool
-	// CordonedByApply is set if apply has cordoned it, and so is to uncordon it.
-	CordonedByApply bool
-	// Renewed is when the kubelet last renewed its lease.
-	Renewed time.Time
-}
-
-// CordonAnnotation marks a Node that apply has cordoned.
-const CordonAnnotation = "parbake.github.io/cordoned"
-
-// Nodes returns the named Nodes that exist, or all.
-func (a API) Nodes(ctx context.Context, names ...string) ([]Node, error) { panic("unwritten") }
