@@ -4,17 +4,17 @@ package fleet
 import (
 	"context"
 	"net/netip"
+	"sync"
 
-	"github.com/parbake/parbake/internal/part/record"
-	"github.com/parbake/parbake/internal/workflow/running/drift"
-	"github.com/parbake/parbake/internal/workflow/running/etcdapi"
-	"github.com/parbake/parbake/internal/workflow/running/health"
-	"github.com/parbake/parbake/internal/workflow/running/kubeapi"
 	"github.com/parbake/parbake/internal/workflow/running/remote"
-	"github.com/parbake/parbake/internal/workflow/running/transaction"
 	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/project"
+	"github.com/parbake/parbake/pkg/secrets"
 )
+
+// DefaultConnections is how many workers a survey is logged in to at once.
+const DefaultConnections = 64
 
 // Options say how machines are reached.
 type Options struct {
@@ -22,66 +22,67 @@ type Options struct {
 	// Adopt also accepts a named node by the user's known_hosts, or by the host key of an earlier keyGeneration.
 	Adopt bool
 	// Addresses says where machines are now, by name, if neither the file nor the API does.
+	// The name POOL/MACHINE adds a machine to a pool.
 	Addresses map[string]netip.Addr
 	// Only limits a survey to these nodes, pools or machines of pools. Empty means all.
 	Only []string
+	// Connections replaces DefaultConnections.
+	Connections int
+	// Compiler replaces the project's own, to show what other secrets would change.
+	Compiler *compile.Compiler
+	// Progress, if set, is called as a survey begins, with the number of named nodes. The survey
+	// calls step, concurrently, for each of them that it is done with, and calls end when it is over.
+	Progress func(nodes int) (step, end func())
 }
 
 // A Fleet is a cluster file and the way to its machines. It is safe for concurrent use.
 type Fleet struct {
 	Cluster *cluster.Cluster
+	Secrets *secrets.Bundle
+
+	options  Options
+	compiler *compile.Compiler
+	reporter reporter
+
+	mu    sync.Mutex
+	links map[string]*link
 }
 
 // Open needs the cluster's secrets to exist. It writes nothing.
-func Open(ctx context.Context, p *project.Project, options Options) (*Fleet, error) {
-	panic("unwritten")
+func Open(_ context.Context, p *project.Project, options Options) (*Fleet, error) {
+	bundle, err := p.ExistingSecrets()
+	if err != nil {
+		return nil, err
+	}
+	compiler := options.Compiler
+	if compiler == nil {
+		if compiler, err = p.Reveal(); err != nil {
+			return nil, err
+		}
+	}
+	f := &Fleet{
+		Cluster:  p.Cluster(),
+		Secrets:  bundle,
+		options:  options,
+		compiler: compiler,
+		reporter: reporter{project: p},
+		links:    map[string]*link{},
+	}
+	if err := f.checkOptions(); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 // Close ends all connections, and so gives up their locks.
-func (f *Fleet) Close() { panic("unwritten") }
-
-// A Machine is what a survey found of one machine. It holds no config, and so is small.
-type Machine struct {
-	Name string
-	// Node is its node or pool in the file. It is nil for a machine that only the API or etcd knows.
-	Node *cluster.Node
-	// Address is where it answered, or else where it was looked for.
-	Address netip.Addr
-	// Kube is its Node object, and Member its place in etcd. Either may be nil.
-	Kube   *kubeapi.Node
-	Member *etcdapi.Member
-	// Chosen is false for a node outside Options.Only, which is surveyed since it runs etcd or the control plane.
-	Chosen bool
-
-	// Err says why it could not be inspected. All below is then zero.
-	Err error
-	// Digest and Facts are those of its own record. WantedDigest and WantedFacts are those of the file's config.
-	Digest, WantedDigest string
-	Facts, WantedFacts   record.Facts
-	Differences          drift.Differences
-	Health               *health.Report
-	Transaction          *transaction.State
-}
-
-// A Survey is the state of a cluster at one time.
-type Survey struct {
-	// Machines are in the order of the file, then those of pools by name, then those that the file lacks.
-	Machines []*Machine
-	// APIErr and EtcdErr say why no node could list the Nodes or the members, in a cluster that has them.
-	APIErr, EtcdErr error
-}
-
-// Survey inspects all machines in parallel, with one connection to each, and writes nothing.
-// The connections to etcd members and the control plane stay open, and so do all in a small cluster.
-func (f *Fleet) Survey(ctx context.Context) (*Survey, error) { panic("unwritten") }
-
-// Shell returns the machine's open connection, or makes one. It tries the file's address, and then those that it had.
-func (f *Fleet) Shell(ctx context.Context, m *Machine) (*remote.Session, error) { panic("unwritten") }
-
-// Drop ends the machine's connection, so that the next Shell logs in anew.
-func (f *Fleet) Drop(m *Machine) { panic("unwritten") }
-
-// Inspect compiles the machine's config, and looks at the machine afresh.
-func (f *Fleet) Inspect(ctx context.Context, m *Machine) (*drift.Wanted, *drift.Found, error) {
-	panic("unwritten")
+func (f *Fleet) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, l := range f.links {
+		if l.isOpen() {
+			closing.Go(l.drop)
+		}
+	}
+	closing.Wait()
 }
