@@ -11,9 +11,10 @@ import (
 
 	"github.com/parbake/parbake/internal/workflow/fleetdiff"
 	"github.com/parbake/parbake/internal/workflow/review"
+	"github.com/parbake/parbake/pkg/project"
 )
 
-// The exit codes of diff, which are those of diff(1).
+// The exit codes of diff and status, which are those of diff(1).
 const (
 	exitDifferent = 1
 	exitTrouble   = 2
@@ -90,7 +91,8 @@ func (a *app) diffExit(same bool, err error) error {
 		return err
 	}
 	if err != nil {
-		if _, explained := errors.AsType[exitError](err); !explained {
+		_, explained := errors.AsType[exitError](err)
+		if _, reported := errors.AsType[*project.Error](err); !explained && !reported {
 			a.fail(err)
 		}
 		return exitError(exitTrouble)

@@ -60,7 +60,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 
 // troubleCode is the exit code of a command that could not do its work.
 func troubleCode(cmd *cobra.Command) exitError {
-	if cmd.Name() == "diff" {
+	if cmd.Name() == "diff" || cmd.Name() == "status" {
 		return exitTrouble
 	}
 	return exitRefused

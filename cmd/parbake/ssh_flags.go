@@ -21,13 +21,18 @@ func (f *sshFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.SSH.ConfigFile, "ssh-config", "", "give ssh this config `FILE` instead of your own")
 	flags.StringArrayVar(&f.SSH.SSHOptions, "ssh-option", nil, "give ssh this `OPTION`, such as ProxyJump=bastion")
 	flags.StringArrayVar(&f.addresses, "address", nil,
-		"`NODE=ADDRESS` says where a node is now, if neither the file nor the API does")
+		"`NODE=ADDRESS` says where a node is now, if neither the file nor the API does; NODE may be POOL/MACHINE")
+	flags.IntVar(&f.Connections, "ssh-connections", fleet.DefaultConnections,
+		"inspect at most `N` workers at once; a jump host may allow only 10")
 	flags.BoolVar(&f.Adopt, "adopt", false,
 		"also accept a node by your known_hosts, or by the host key of an earlier keyGeneration")
 }
 
 func (f *sshFlags) options() (fleet.Options, error) {
 	options := f.Options
+	if f.Connections < 1 {
+		return options, usagef("--ssh-connections is at least 1, and not %d", f.Connections)
+	}
 	options.Addresses = map[string]netip.Addr{}
 	for _, pair := range f.addresses {
 		name, text, _ := strings.Cut(pair, "=")
