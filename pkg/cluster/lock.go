@@ -25,6 +25,10 @@ type Lock struct {
 	Version int `yaml:"version"`
 	// Authorities holds the fingerprint of each certificate authority's public key.
 	Authorities map[string]string `yaml:"authorities,omitempty"`
+	// AlsoTrusted holds the same for the authorities that nodes trust during a rotation, and that do not issue.
+	AlsoTrusted map[string]string `yaml:"alsoTrusted,omitempty"`
+	// Secrets says how far the secrets file has moved on since it was made.
+	Secrets SecretsState `yaml:"secrets,omitempty"`
 	// Versions holds the version of each component that the cluster file does not name.
 	Versions map[string]Version `yaml:"versions,omitempty"`
 	// OSVersions holds the release that fetch found for each system and channel with no osVersion.
@@ -50,6 +54,7 @@ func readLock(path string) (*Lock, diag.List) {
 		Version:     FormatVersion,
 		Path:        path,
 		Authorities: map[string]string{},
+		AlsoTrusted: map[string]string{},
 		Versions:    map[string]Version{},
 		OSVersions:  map[string]string{},
 		Digests:     map[string]string{},
@@ -105,6 +110,9 @@ func (l *Lock) checkEntries() (problems diag.List) {
 			key := "osVersions." + name
 			problems.Errorf(l.Source(key), key, "%q is not a release; %s", version, remedy)
 		}
+	}
+	if !l.Secrets.isPossible() {
+		problems.Errorf(l.Source("secrets"), "secrets", "no secrets file has this state; restore the lock from git")
 	}
 	return problems
 }
@@ -173,6 +181,8 @@ func (l *Lock) Save() error {
 func (l *Lock) entries() *Lock {
 	return &Lock{
 		Authorities: maps.Clone(l.Authorities),
+		AlsoTrusted: maps.Clone(l.AlsoTrusted),
+		Secrets:     l.Secrets,
 		Versions:    maps.Clone(l.Versions),
 		OSVersions:  maps.Clone(l.OSVersions),
 		Digests:     maps.Clone(l.Digests),
@@ -191,6 +201,8 @@ func (l *Lock) mergedWithDisk() (*Lock, error) {
 	}
 	clashes := slices.Concat(
 		applyChanges("authorities", &disk.Authorities, l.base.Authorities, l.Authorities),
+		applyChanges("alsoTrusted", &disk.AlsoTrusted, l.base.AlsoTrusted, l.AlsoTrusted),
+		disk.Secrets.applyChange(l.base.Secrets, l.Secrets),
 		applyChanges("versions", &disk.Versions, l.base.Versions, l.Versions),
 		applyChanges("osVersions", &disk.OSVersions, l.base.OSVersions, l.OSVersions),
 		applyChanges("digests", &disk.Digests, l.base.Digests, l.Digests),

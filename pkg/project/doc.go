@@ -11,8 +11,8 @@
 //
 // [Open], [Validate], [Project.Preview] and [Project.Reveal] only read. The methods that give
 // real configs or keys create both files on a cluster's first use, once every node has passed
-// its checks, and bring the lock up to date later on. Nothing replaces a secrets file, and a
-// cluster whose lock names keys never gets new ones.
+// its checks, and bring the lock up to date later on. A cluster whose lock names keys gets
+// others only by a rotation, and only [Project.ReplaceSecrets] and [Renewal.Save] write over a secrets file.
 //
 // # Problems
 //

@@ -110,7 +110,7 @@ func (p *Project) useSecrets() error {
 	if p.options.Secrets.reader != nil {
 		return nil
 	}
-	path := cmp.Or(p.options.Secrets.name, p.cluster.SecretsPath())
+	path := p.secretsName()
 	added, err := output.KeepExistingOutOfGit(path)
 	if added && err == nil {
 		p.wrotef("Added %s to .gitignore: it holds the cluster's keys.", path)
@@ -123,10 +123,20 @@ func (p *Project) readSecrets() error {
 	if p.bundle != nil {
 		return nil
 	}
-	var bundle *secrets.Bundle
-	var problems diag.List
-	source := p.options.Secrets
-	switch {
+	bundle, problems, err := p.loadSecrets()
+	if err != nil {
+		return err
+	}
+	if err := p.report(problems); err != nil {
+		return err
+	}
+	p.bundle = bundle
+	return nil
+}
+
+// loadSecrets reads the source, which a pipe allows only once. If it returns a bundle, the problems are of expiry.
+func (p *Project) loadSecrets() (bundle *secrets.Bundle, problems diag.List, err error) {
+	switch source := p.options.Secrets; {
 	case source.isDefault():
 		bundle, problems = secrets.Open(p.cluster)
 	case source.reader != nil:
@@ -134,14 +144,15 @@ func (p *Project) readSecrets() error {
 	default:
 		file, err := os.Open(source.name)
 		if err != nil {
-			return fmt.Errorf("--secrets: %w", err)
+			return nil, nil, fmt.Errorf("--secrets: %w", err)
 		}
 		defer file.Close()
 		bundle, problems = secrets.Read(p.cluster, source.name, file)
 	}
-	if err := p.report(problems); err != nil {
-		return err
-	}
-	p.bundle = bundle
-	return nil
+	return bundle, problems, nil
+}
+
+// secretsName is the path of the secrets, or the name of their reader.
+func (p *Project) secretsName() string {
+	return cmp.Or(p.options.Secrets.name, p.cluster.SecretsPath())
 }

@@ -19,27 +19,54 @@ import (
 
 const formatVersion = 1
 
-// stored is the secrets file as it is written.
+// stored is the secrets file as it is written. One that has never changed has none of the last four fields.
 type stored struct {
-	Version           int                `yaml:"version"`
+	Version        int `yaml:"version"`
+	storedKeys     `yaml:",inline"`
+	EncryptionKeys []EncryptionKey `yaml:"encryptionKeys,omitempty"`
+	Revision       int             `yaml:"revision,omitempty"`
+	Epoch          int             `yaml:"epoch,omitempty"`
+	Next           *storedKeys     `yaml:"next,omitempty"`
+	Previous       *storedKeys     `yaml:"previous,omitempty"`
+}
+
+type storedKeys struct {
 	Issued            string             `yaml:"issued"`
 	Seed              string             `yaml:"seed"`
 	Authorities       map[Authority]Pair `yaml:"authorities"`
 	ServiceAccountKey string             `yaml:"serviceAccountKey,omitempty" lines:"many"`
-	EncryptionKeys    []EncryptionKey    `yaml:"encryptionKeys,omitempty"`
 }
 
-func (b *Bundle) marshal() []byte {
-	file := stored{
-		Version:           formatVersion,
-		Issued:            b.issued.Format(time.DateOnly),
-		Seed:              base64Text(b.seed),
+func (k *keySet) stored() *storedKeys {
+	keys := &storedKeys{
+		Issued:            k.issued.Format(time.DateOnly),
+		Seed:              base64Text(k.seed),
 		Authorities:       map[Authority]Pair{},
-		ServiceAccountKey: b.serviceAccountKey.Key,
-		EncryptionKeys:    b.encryptionKeys,
+		ServiceAccountKey: k.serviceAccountKey.Key,
 	}
-	for name, a := range b.authorities {
-		file.Authorities[name] = a.Pair
+	for name, a := range k.authorities {
+		keys.Authorities[name] = a.Pair
+	}
+	return keys
+}
+
+// Marshal returns the text of the secrets file.
+func (b *Bundle) Marshal() []byte {
+	file := stored{
+		Version:        formatVersion,
+		storedKeys:     *b.stored(),
+		EncryptionKeys: b.encryptionKeys,
+		Revision:       b.revision,
+	}
+	if b.rotations > 0 {
+		file.Epoch = b.epoch()
+	}
+	switch b.Step() {
+	case TrustsNext:
+		file.Next = b.other.stored()
+	case IssuesFromNext:
+		file.Previous = b.other.stored()
+	case AtRest:
 	}
 	out := bytes.NewBufferString("# Written by parbake. " +
 		"Whoever has this file controls the cluster: back it up, and keep it out of git.\n")
@@ -76,36 +103,22 @@ func parse(name string, data []byte) (*Bundle, diag.List) {
 		problems.Errorf(doc.Nearest(key).Pos(), key, "%s; restore the file from a backup", what)
 	}
 
-	b := &Bundle{authorities: map[Authority]*authority{}, encryptionKeys: file.EncryptionKeys}
-	var err error
-	// SOPS and other YAML tools may write the date back as a timestamp.
-	date := file.Issued[:min(len(file.Issued), len(time.DateOnly))]
-	b.issued, err = time.Parse(time.DateOnly, date)
-	if err != nil {
-		damaged("issued", "this is not a date like 2026-12-25")
+	rotations := max(file.Epoch-1, 0)
+	b := &Bundle{
+		keySet:         *file.parse(rotations, "", damaged),
+		encryptionKeys: file.EncryptionKeys,
+		revision:       file.Revision,
+		text:           data,
 	}
-	b.seed, err = base64.StdEncoding.DecodeString(file.Seed)
-	if err != nil || len(b.seed) != seedSize {
-		damaged("seed", "this is not 32 bytes in base64")
-	}
-	for name, pair := range file.Authorities {
-		key := "authorities." + string(name)
-		if !slices.Contains([]Authority{Etcd, FlannelEtcd, Kubernetes, FrontProxy}, name) {
-			damaged(key, "parbake has no authority of this name")
-			continue
-		}
-		b.authorities[name], err = parseAuthority(Pair{Cert: pair.Cert + "\n", Key: pair.Key + "\n"})
-		if err != nil {
-			damaged(key, err.Error())
-		}
-	}
-	if file.ServiceAccountKey != "" {
-		key, err := ssh.ParseRawPrivateKey([]byte(file.ServiceAccountKey))
-		if signer, ok := key.(crypto.Signer); ok && err == nil {
-			b.serviceAccountKey = Pair{Cert: encodePublicKey(signer.Public()), Key: file.ServiceAccountKey + "\n"}
-		} else {
-			damaged("serviceAccountKey", "this is not a PEM private key")
-		}
+	switch {
+	case file.Epoch < 0 || file.Revision < 0:
+		damaged("epoch", "the epoch and the revision cannot be negative")
+	case file.Previous != nil && (file.Next != nil || rotations == 0):
+		damaged("previous", "only a file in step 2 of a rotation has previous keys")
+	case file.Previous != nil:
+		b.other = file.Previous.parse(rotations-1, "previous.", damaged)
+	case file.Next != nil:
+		b.other = file.Next.parse(rotations+1, "next.", damaged)
 	}
 	for _, key := range file.EncryptionKeys {
 		secret, err := base64.StdEncoding.DecodeString(key.Secret)
@@ -117,6 +130,42 @@ func parse(name string, data []byte) (*Bundle, diag.List) {
 		return nil, problems
 	}
 	return b, nil
+}
+
+// parse reports each fault under its key, which begins with prefix.
+func (s *storedKeys) parse(rotations int, prefix string, damaged func(key, what string)) *keySet {
+	k := &keySet{rotations: rotations, authorities: map[Authority]*authority{}}
+	var err error
+	// SOPS and other YAML tools may write the date back as a timestamp.
+	date := s.Issued[:min(len(s.Issued), len(time.DateOnly))]
+	k.issued, err = time.Parse(time.DateOnly, date)
+	if err != nil {
+		damaged(prefix+"issued", "this is not a date like 2026-12-25")
+	}
+	k.seed, err = base64.StdEncoding.DecodeString(s.Seed)
+	if err != nil || len(k.seed) != seedSize {
+		damaged(prefix+"seed", "this is not 32 bytes in base64")
+	}
+	for name, pair := range s.Authorities {
+		key := prefix + "authorities." + string(name)
+		if !slices.Contains(allAuthorities, name) {
+			damaged(key, "parbake has no authority of this name")
+			continue
+		}
+		k.authorities[name], err = parseAuthority(Pair{Cert: pair.Cert + "\n", Key: pair.Key + "\n"})
+		if err != nil {
+			damaged(key, err.Error())
+		}
+	}
+	if s.ServiceAccountKey != "" {
+		key, err := ssh.ParseRawPrivateKey([]byte(s.ServiceAccountKey))
+		if signer, ok := key.(crypto.Signer); ok && err == nil {
+			k.serviceAccountKey = Pair{Cert: encodePublicKey(signer.Public()), Key: s.ServiceAccountKey + "\n"}
+		} else {
+			damaged(prefix+"serviceAccountKey", "this is not a PEM private key")
+		}
+	}
+	return k
 }
 
 func parseAuthority(pair Pair) (*authority, error) {

@@ -15,9 +15,12 @@ func (b *Bundle) HostKey(node string, generation int) ed25519.PrivateKey {
 
 // KnownHostKeys returns the keys by which a node is known. During a rotation it has either of two.
 func (b *Bundle) KnownHostKeys(node string, generation int) []ed25519.PublicKey {
-	key := b.HostKey(node, generation)
-	if key == nil {
+	if b.seed == nil {
 		return nil
 	}
-	return []ed25519.PublicKey{key.Public().(ed25519.PublicKey)}
+	keys := []ed25519.PublicKey{b.HostKey(node, generation).Public().(ed25519.PublicKey)}
+	if other := b.AlsoTrusted(); other != nil {
+		keys = append(keys, other.KnownHostKeys(node, generation)...)
+	}
+	return keys
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/big"
 	"net/netip"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -86,10 +87,30 @@ func (b *Bundle) leaf(r Request) *x509.Certificate {
 	return template
 }
 
-func (b *Bundle) deriveAuthority(name Authority) *authority {
-	label := "authority/" + string(name)
-	key := b.deriveKey(label)
-	template := b.template(label, string(name)+"-ca")
+func (name Authority) label() string { return "authority/" + string(name) }
+
+// authority returns the one in the file, or else derives it.
+func (k *keySet) authority(name Authority) *authority {
+	if a := k.authorities[name]; a != nil {
+		return a
+	}
+	return k.deriveAuthority(name)
+}
+
+// isUsers reports whether the user has supplied an authority, whose certificate parbake then cannot make.
+func (k *keySet) isUsers(name Authority) bool {
+	a := k.authorities[name]
+	return a != nil && !k.deriveKey(name.label()).PublicKey.Equal(a.cert.PublicKey)
+}
+
+func (k *keySet) deriveAuthority(name Authority) *authority {
+	subject := string(name) + "-ca"
+	if k.rotations > 0 {
+		// Two authorities stand side by side during a rotation, and TLS names each by its subject alone.
+		subject += "-" + strconv.Itoa(k.epoch())
+	}
+	key := k.deriveKey(name.label())
+	template := k.template(name.label(), subject)
 	template.IsCA = true
 	template.KeyUsage = x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign
 	// Set here because the library's own choice has changed between Go releases.
@@ -104,18 +125,18 @@ func (b *Bundle) deriveAuthority(name Authority) *authority {
 }
 
 // template is backdated a day, for machines whose clock is wrong until they reach a time server.
-func (b *Bundle) template(identity, commonName string) *x509.Certificate {
-	serial := b.derive("serial/"+b.issued.Format(time.DateOnly)+"/"+identity, 16)
+func (k *keySet) template(identity, commonName string) *x509.Certificate {
+	serial := k.derive("serial/"+k.issued.Format(time.DateOnly)+"/"+identity, 16)
 	return &x509.Certificate{
 		SerialNumber:          new(big.Int).SetBytes(serial),
 		Subject:               pkix.Name{CommonName: commonName},
-		NotBefore:             b.issued.AddDate(0, 0, -1),
-		NotAfter:              b.notAfter(),
+		NotBefore:             k.issued.AddDate(0, 0, -1),
+		NotAfter:              k.notAfter(),
 		BasicConstraintsValid: true,
 	}
 }
 
-func (b *Bundle) notAfter() time.Time { return b.issued.AddDate(10, 0, 0) }
+func (k *keySet) notAfter() time.Time { return k.issued.AddDate(10, 0, 0) }
 
 // deterministic signs with no randomness, which for ECDSA means RFC 6979.
 type deterministic struct{ crypto.Signer }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/parbake/parbake/internal/part/output"
-	"github.com/parbake/parbake/internal/part/rule"
 	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
@@ -45,8 +44,8 @@ func Open(c *cluster.Cluster) (*Bundle, diag.List) {
 }
 
 // Read reads secrets from anywhere; name is for messages. It refuses secrets that
-// are not the ones that the cluster's lock names, and adds to the lock, in memory,
-// any authority that it does not yet name.
+// are not the ones that the cluster's lock names, or a later revision of them, and then
+// calls [Bundle.UpdateLock]. Secrets that have expired are returned along with the error.
 func Read(c *cluster.Cluster, name string, r io.Reader) (*Bundle, diag.List) {
 	data, err := yamldoc.ReadAll(r)
 	if err != nil {
@@ -57,55 +56,33 @@ func Read(c *cluster.Cluster, name string, r io.Reader) (*Bundle, diag.List) {
 		return nil, problems
 	}
 	b.complete(c)
-	for locked, fingerprint := range c.Lock.Authorities {
-		a := b.authorities[Authority(locked)]
-		if a == nil {
-			a = b.deriveAuthority(Authority(locked))
-		}
-		if a.fingerprint() != fingerprint {
-			key := "authorities." + locked
-			problems.Errorf(c.Lock.Source(key), key, "%s holds another cluster's %s authority; "+
-				"use this cluster's secrets, or delete the lock to start a new cluster", name, locked)
-		}
-	}
-	if problems.HasErrors() {
+	if problems := b.checkLock(name, c.Lock); problems.HasErrors() {
 		return nil, problems.Sorted()
 	}
-	for _, needed := range neededAuthorities(c) {
-		c.Lock.Authorities[string(needed)] = b.authorities[needed].fingerprint()
-	}
-	return b, b.checkExpiry(name, neededAuthorities(c), time.Now())
-}
-
-func (b *Bundle) checkExpiry(file string, used []Authority, now time.Time) (problems diag.List) {
-	if len(used) == 0 {
-		return nil
-	}
-	end := b.notAfter()
-	for _, name := range used {
-		if notAfter := b.authorities[name].cert.NotAfter; notAfter.Before(end) {
-			end = notAfter
-		}
-	}
-	const remedy = "set issued to today's date and remove the authorities, " +
-		"which are then derived again with the same keys; then re-image every node"
-	at := diag.Position{File: file}
-	date := end.Format(time.DateOnly)
-	switch {
-	case now.After(end):
-		problems.Errorf(at, "issued", "the certificates expired on %s; %s", date, remedy)
-	case now.AddDate(0, 6, 0).After(end):
-		problems.Add(rule.CertificatesExpire.Problem(at, "issued", "the certificates expire on %s; %s", date, remedy))
-	}
-	return problems
+	b.UpdateLock(c)
+	return b, b.CheckExpiry(c, name, time.Now())
 }
 
 // Create writes new secrets beside the cluster file, and has git ignore them. It never
 // replaces a file: if another run was first, it reports false and that run's secrets stand.
 func Create(c *cluster.Cluster) (created bool, err error) {
-	err = output.Create(c.SecretsPath(), Generate(c, time.Now()).marshal(), 0o600)
+	err = output.Create(c.SecretsPath(), Generate(c, time.Now()).Marshal(), 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// ErrChanged says that a secrets file is no longer as it was read.
+var ErrChanged = output.ErrChanged
+
+// Replace writes secrets that a rotation or a renewal has made over the file that they were made from, in one step.
+// Of two runs that have read the same file, the second gets ErrChanged.
+func (b *Bundle) Replace(path string) error {
+	text := b.Marshal()
+	if err := output.Swap(path, b.text, text, 0o600); err != nil {
+		return err
+	}
+	b.text = text
+	return nil
 }

@@ -28,6 +28,8 @@ const (
 	FrontProxy  Authority = "front-proxy"
 )
 
+var allAuthorities = []Authority{Etcd, FlannelEtcd, Kubernetes, FrontProxy}
+
 // Pair is a certificate chain and its private key, in PEM.
 type Pair struct {
 	Cert string `yaml:"cert" lines:"many"`
@@ -54,11 +56,25 @@ type EncryptionKey struct {
 
 // Bundle is the contents of a secrets file. It is safe for concurrent use.
 type Bundle struct {
+	keySet
+	// other is what nodes also trust during a rotation: the next keys, and then the previous ones.
+	other *keySet
+	// encryptionKeys outlast every rotation, since etcd and its backups hold what they have encrypted.
+	encryptionKeys []EncryptionKey
+	// revision counts the changes that parbake has made to the file, so that the lock can tell an older copy.
+	revision int
+	// text is the file as it was read.
+	text []byte
+}
+
+// A keySet is one seed, and the keys that go with it.
+type keySet struct {
+	// rotations counts the seeds before this one.
+	rotations         int
 	issued            time.Time
 	seed              []byte
 	authorities       map[Authority]*authority
 	serviceAccountKey Pair
-	encryptionKeys    []EncryptionKey
 }
 
 const seedSize = 32
@@ -87,34 +103,57 @@ func neededAuthorities(c *cluster.Cluster) []Authority {
 
 // Generate makes new secrets for a cluster, in memory.
 func Generate(c *cluster.Cluster, issued time.Time) *Bundle {
-	b := &Bundle{
-		issued:      issued.UTC().Truncate(24 * time.Hour),
-		seed:        make([]byte, seedSize),
-		authorities: map[Authority]*authority{},
-	}
-	rand.Read(b.seed)
+	b := &Bundle{keySet: *newKeySet(0, issued)}
 	b.complete(c)
 	return b
 }
 
+func newKeySet(rotations int, issued time.Time) *keySet {
+	k := &keySet{
+		rotations:   rotations,
+		issued:      dayOf(issued),
+		seed:        make([]byte, seedSize),
+		authorities: map[Authority]*authority{},
+	}
+	rand.Read(k.seed)
+	return k
+}
+
+func dayOf(t time.Time) time.Time { return t.UTC().Truncate(24 * time.Hour) }
+
 // complete derives whatever the cluster needs and the file lacks. So a file that is
 // never rewritten still serves a cluster that grows, say, from Docker to Kubernetes.
 func (b *Bundle) complete(c *cluster.Cluster) {
+	for _, k := range b.keySets() {
+		k.deriveMissing(c)
+	}
+	if c.RunsKubeadm() {
+		b.needEncryptionKey()
+	}
+}
+
+func (k *keySet) deriveMissing(c *cluster.Cluster) {
 	for _, name := range neededAuthorities(c) {
-		if b.authorities[name] == nil {
-			b.authorities[name] = b.deriveAuthority(name)
-		}
+		k.authorities[name] = k.authority(name)
 	}
-	if !c.RunsKubeadm() {
-		return
+	if c.RunsKubeadm() && k.serviceAccountKey.Key == "" {
+		key := k.deriveKey("service-account")
+		k.serviceAccountKey = Pair{Cert: encodePublicKey(key.Public()), Key: encodeKey(key)}
 	}
-	if b.serviceAccountKey.Key == "" {
-		key := b.deriveKey("service-account")
-		b.serviceAccountKey = Pair{Cert: encodePublicKey(key.Public()), Key: encodeKey(key)}
-	}
+}
+
+func (b *Bundle) needEncryptionKey() {
 	if len(b.encryptionKeys) == 0 {
 		b.encryptionKeys = []EncryptionKey{{Name: "key1", Secret: base64Text(b.derive("encryption/key1", 32))}}
 	}
+}
+
+// keySets returns the keys that issue, and then those that are only trusted.
+func (b *Bundle) keySets() []*keySet {
+	if b.other == nil {
+		return []*keySet{&b.keySet}
+	}
+	return []*keySet{&b.keySet, b.other}
 }
 
 // Authority returns an authority's chain and key.
@@ -145,14 +184,14 @@ func (b *Bundle) BuildKey() *ecdsa.PrivateKey {
 }
 
 // derive is the root of every key. Its labels are a stored format: changing one changes running clusters' keys.
-func (b *Bundle) derive(label string, size int) []byte {
-	return must(hkdf.Key(sha256.New, b.seed, []byte("parbake v1"), label, size))
+func (k *keySet) derive(label string, size int) []byte {
+	return must(hkdf.Key(sha256.New, k.seed, []byte("parbake v1"), label, size))
 }
 
-func (b *Bundle) deriveKey(label string) *ecdsa.PrivateKey {
+func (k *keySet) deriveKey(label string) *ecdsa.PrivateKey {
 	// About one number in four billion is too large to be a P-256 key.
 	for attempt := 0; ; attempt++ {
-		raw := b.derive("key/"+label+"/"+strconv.Itoa(attempt), 32)
+		raw := k.derive("key/"+label+"/"+strconv.Itoa(attempt), 32)
 		if key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), raw); err == nil {
 			return key
 		}

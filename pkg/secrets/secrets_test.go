@@ -118,7 +118,7 @@ func TestCertificates(t *testing.T) {
 		issued.AddDate(9, 7, 0):  "warning: issued: the certificates expire on 2040-01-15",
 		issued.AddDate(11, 0, 0): "error",
 	} {
-		got := b.checkExpiry("file", []Authority{Etcd}, at).String()
+		got := b.CheckExpiry(newCluster(t, kubernetesFile), "file", at).String()
 		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("on %s: got %q, want %q", at, got, want)
 		}
@@ -127,7 +127,7 @@ func TestCertificates(t *testing.T) {
 
 func TestRenewalKeepsTheKeys(t *testing.T) {
 	c := newCluster(t, kubernetesFile)
-	old, _ := Read(c, "old", bytes.NewReader(Generate(c, time.Now().AddDate(-5, 0, 0)).marshal()))
+	old, _ := Read(c, "old", bytes.NewReader(Generate(c, time.Now().AddDate(-5, 0, 0)).Marshal()))
 	today := time.Now().Format(time.DateOnly)
 	onlySeed := fmt.Sprintf("{version: 1, issued: %s, seed: %q}", today, base64Text(old.seed))
 	renewed, problems := Read(c, "new", strings.NewReader(onlySeed))
@@ -145,7 +145,7 @@ func TestDockerModesCertificatesAreWorthlessUnderKubernetes(t *testing.T) {
 	if len(stored.authorities) != 1 || stored.ServiceAccountKey().Key != "" {
 		t.Errorf("docker mode got more than its etcd's authority: %v", stored.authorities)
 	}
-	grown, problems := Read(newCluster(t, kubernetesFile), "file", bytes.NewReader(stored.marshal()))
+	grown, problems := Read(newCluster(t, kubernetesFile), "file", bytes.NewReader(stored.Marshal()))
 	if len(problems) > 0 || grown.Authority(Etcd).Key == stored.Authority(FlannelEtcd).Key {
 		t.Errorf("the etcd authority was carried over: %s", problems)
 	}
@@ -176,7 +176,7 @@ func TestRacingRunsAgreeOnOneFile(t *testing.T) {
 
 func TestDamageIsReportedWithoutTheSecret(t *testing.T) {
 	b := Generate(newCluster(t, kubernetesFile), time.Now())
-	text := string(b.marshal())
+	text := string(b.Marshal())
 	seed := base64Text(b.seed)
 	for want, damaged := range map[string]string{
 		"seed: this is not 32 bytes":         strings.Replace(text, seed, seed[4:], 1),
@@ -194,7 +194,7 @@ func TestDamageIsReportedWithoutTheSecret(t *testing.T) {
 	}
 	savedOnWindows := "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
 	again, problems := parse("file", []byte(savedOnWindows))
-	if again == nil || !bytes.Equal(again.marshal(), b.marshal()) {
+	if again == nil || !bytes.Equal(again.Marshal(), b.Marshal()) {
 		t.Errorf("saved on Windows, the file reads differently: %s", problems)
 	}
 }
