@@ -26,6 +26,8 @@ type Target struct {
 	Address netip.Addr
 	// HostKeys are the only keys that it may show. If there are none, the user's known_hosts decides.
 	HostKeys []ssh.PublicKey
+	// KnownHosts also accepts what the user's known_hosts does. That is tried first, in a connection of its own.
+	KnownHosts bool
 }
 
 // The names below are those of OpenSSH's readconf.c, and the newest came with 8.7. ssh keeps the first value that it
@@ -121,7 +123,7 @@ const noKerberosKeyExchange = "GSSAPIKeyExchange=no"
 
 var hasKerberosKeyExchange = sync.OnceValue(func() bool {
 	// -G prints the settings, and connects to nothing.
-	probe := exec.Command("ssh", "-G", "-F", os.DevNull, hostAlias)
+	probe := exec.Command("ssh", "-GT", "-F", os.DevNull, hostAlias)
 	settings, _ := probe.Output() // Dial says what is wrong with ssh
 	return strings.Contains(string(settings), "\ngssapikeyexchange ")
 })

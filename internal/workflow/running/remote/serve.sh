@@ -29,15 +29,43 @@ lock() {
 	umask 022
 	if flock --timeout $((grace + 1)) --conflict-exit-code 75 9; then
 		printf %s "$1" >"$lock_file"
-		deadline=(-t "$silence")
+		exec 8> >(watch 9>&- &>/dev/null)
 		answer 0 ''
 	else
 		answer $? "$(<"$lock_file")"
 	fi
 }
 
-deadline=() args=() input=()
-while read -r "${deadline[@]}" verb length && IFS= read -r "${deadline[@]}" -N "$length" data; do
+# watch gets a line for each request, and ends the session when they stop.
+# A timeout on the loop's own read would cost a system call for each byte.
+watch() {
+	local code=0
+	until ((code)); do
+		read -rt "$silence"
+		code=$?
+	done
+	if ((code > 128)); then
+		kill $$
+	fi
+}
+
+# No command goes on without the lock that it was started under.
+end() {
+	if [[ $(jobs -pr) ]]; then
+		sleep "$grace" 8>&- 9>&- &
+		wait -n
+		for job in $(jobs -pr); do
+			kill -- "-$job"
+		done
+	fi
+	exit
+}
+trap end TERM
+
+exec 8>/dev/null
+args=() input=()
+while read -r verb length && IFS= read -rN "$length" data; do
+	echo >&8
 	case $verb in
 	mark) mark=$data && answer 0 '' ;;
 	lock) lock "$data" ;;
@@ -45,17 +73,17 @@ while read -r "${deadline[@]}" verb length && IFS= read -r "${deadline[@]}" -N "
 	arg) args+=("$data") ;;
 	input) input+=("$data") ;;
 	run)
-		wait
+		disown -a # the last command has answered
 		# In the background, so that the loop still sees heartbeats and the end of the connection.
 		# It is no function, in which a script's declare and return would mean something else.
 		{
-			exec 9>&- 3>&1
+			exec 8>&- 9>&- 3>&1
 			errors=$(
 				printf %b "${input[@]}" 2>/dev/null | (
 					exec 2>&1 >&3 3>&-
 					set -- "${args[@]}"
-					unset -f answer lock
-					unset lock_file grace silence deadline args input verb length mark
+					unset -f answer lock watch end
+					unset lock_file grace silence args input verb length mark
 					set -euo pipefail
 					eval "unset data; $data"
 				)
@@ -66,12 +94,4 @@ while read -r "${deadline[@]}" verb length && IFS= read -r "${deadline[@]}" -N "
 		;;
 	esac
 done
-
-# No command goes on without the lock that it was started under.
-if [[ $(jobs -pr) ]]; then
-	sleep "$grace" 9>&- &
-	wait -n
-	for job in $(jobs -pr); do
-		kill -- "-$job"
-	done
-fi
+end
