@@ -49,7 +49,7 @@ func newCompiler(c *cluster.Cluster, bundle *secrets.Bundle, lenient bool) (*Com
 	compiler := &Compiler{
 		lenient:   lenient,
 		cluster:   c,
-		keys:      plan.Placeholders{},
+		keys:      plan.Placeholders{State: c.Lock.Secrets},
 		fleet:     &plan.Fleet{},
 		assembler: assemble.New(),
 		survey:    newSurvey(c),

@@ -2,9 +2,7 @@ package compile
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -31,16 +29,14 @@ func FactsOf(c *cluster.Cluster) Facts {
 			facts[invariant.Fact] = value
 		}
 	}
-	for name, fingerprint := range c.Lock.Authorities {
-		facts[record.Authority(name)] = fingerprint
-	}
+	addTrust(facts, c.Lock)
 	return facts
 }
 
 // Hazards compares the facts of two clusters, or of one node before and after.
 // A fact that one side lacks is no hazard, unless its concern judges the change itself.
 func Hazards(before, after Facts) (hazards []Hazard) {
-	for _, invariant := range slices.Concat(invariants(), authoritiesIn(before)) {
+	for _, invariant := range slices.Concat(invariants(), trustInvariants(before)) {
 		message := judge(invariant, before, after)
 		if message == "" {
 			continue
@@ -78,20 +74,3 @@ func invariants() (all []*plan.Invariant) {
 	}
 	return all
 }
-
-func authoritiesIn(facts Facts) (all []*plan.Invariant) {
-	for _, fact := range slices.Sorted(maps.Keys(facts)) {
-		if fact.IsAuthority() {
-			all = append(all, &plan.Invariant{
-				Fact:   fact,
-				Topic:  "a certificate authority",
-				Breaks: "old and new nodes do not trust each other; restore the secrets file and the lock",
-				Allows: sameFingerprint,
-			})
-		}
-	}
-	return all
-}
-
-// sameFingerprint allows for a record, which holds only the start of what the lock holds.
-func sameFingerprint(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }

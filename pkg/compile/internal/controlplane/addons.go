@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +41,7 @@ func addAddons(p *plan.Plan, client etcd.Files) {
 			Because("One of your manifests.", "kubernetes.manifests").
 			OnChange(plan.API)
 	}
-	applied := []string{sharedConfig(p, sharedSettings{version, client})}
+	applied := []string{sharedConfig(p, sharedSettings{version, client, p.IsRotating()})}
 	for _, item := range p.Items[first:] {
 		applied = append(applied, item.Path, item.Contents)
 	}
@@ -152,12 +153,18 @@ func addFlannel(p *plan.Plan) {
 		OnChange(plan.API)
 }
 
-// addTokens writes one bootstrap token for each pool, and returns their ids.
+// addTokens writes one bootstrap token for each pool, and returns their ids. During a rotation a pool has two,
+// in the same order in both steps, so that the second step leaves the add-ons alone.
 func addTokens(p *plan.Plan) (ids []string) {
+	trusted := plan.Trusted(p.Keys)
+	slices.SortFunc(trusted, func(a, b plan.Keys) int { return a.Epoch() - b.Epoch() })
 	var tokens []kube.Object
 	for _, pool := range p.Cluster.Nodes {
-		if pool.Pool {
-			id, secret := p.Keys.BootstrapToken(pool.Name, pool.KeyGeneration)
+		if !pool.Pool {
+			continue
+		}
+		for _, keys := range trusted {
+			id, secret := keys.BootstrapToken(pool.Name, pool.KeyGeneration)
 			ids = append(ids, id)
 			tokens = append(tokens, tokenSecret(pool.Name, id, secret))
 		}

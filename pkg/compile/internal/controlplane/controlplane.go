@@ -116,7 +116,7 @@ func addStaticPods(p *plan.Plan, client etcd.Files) {
 		p.Image(catalog.KubernetesImage(pod, version)).
 			Because("A static pod of the control plane.", "kubernetes.version")
 	}
-	shared := sharedConfig(p, sharedSettings{version, client})
+	shared := sharedConfig(p, sharedSettings{version, client, p.IsRotating()})
 	p.File(kubeadmPath, kube.YAML(initConfig(p.Node))+"---\n"+shared).
 		Because("All that kubeadm is told.", kubeadmSettings...).
 		OnChange(plan.Restart)

@@ -34,8 +34,9 @@ func initConfig(n *cluster.Node) kube.Object {
 }
 
 type sharedSettings struct {
-	version cluster.Version
-	client  etcd.Files
+	version  cluster.Version
+	client   etcd.Files
+	rotating bool
 }
 
 // sharedConfig is the part of kubeadm's file that is the same on all control-plane nodes of one version.
@@ -84,6 +85,9 @@ func clusterConfig(c *cluster.Cluster, s sharedSettings) kube.Object {
 		config["proxy"] = kube.Object{"disabled": true}
 	}
 	for _, pod := range Pods(c) {
+		if s.rotating && pod.Key == "controllerManager" && !pod.Flags.Get(signingCertFlag).IsUsers() {
+			pod.Flags[signingCertFlag] = podflags.Flag{Value: signingCertPath}
+		}
 		section := kube.Object{"extraArgs": arguments(pod.Flags)}
 		if volumes := pod.extraVolumes(); volumes != nil {
 			section["extraVolumes"] = volumes

@@ -41,7 +41,7 @@ type kubeconfig struct {
 func (k *kubeconfig) addServer(name, url string) {
 	k.clusters = append(k.clusters, kube.Object{"name": name, "cluster": kube.Object{
 		"server":                     url,
-		"certificate-authority-data": []byte(k.keys.Authority(secrets.Kubernetes).Cert),
+		"certificate-authority-data": []byte(plan.Chains(k.keys, secrets.Kubernetes)),
 	}})
 	context := kube.Object{"cluster": name, "user": k.user}
 	k.contexts = append(k.contexts, kube.Object{"name": name, "context": context})

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/secrets"
 )
 
 // Keys is the source of a node's keys: a secrets.Bundle, or Placeholders.
 type Keys interface {
+	Epoch() int
 	Authority(secrets.Authority) secrets.Pair
 	Issue(secrets.Request) secrets.Pair
 	ServiceAccountKey() secrets.Pair
@@ -25,35 +25,33 @@ func (p *Plan) Issue(r secrets.Request) secrets.Pair {
 	return p.Keys.Issue(r)
 }
 
-// Trust returns the certificate by which the node trusts an authority, and notes its key in the node's record.
-func (p *Plan) Trust(name secrets.Authority) string {
-	anchor := anchorOf(p, p.Keys.Authority(name).Cert)
-	if anchor.fingerprint != "" {
-		p.Facts[record.Authority(string(name))] = anchor.fingerprint
-	}
-	return anchor.cert
-}
-
-type anchor struct{ cert, fingerprint string }
-
-var anchorOf = Shared(func(_ *cluster.Cluster, chain string) anchor {
-	cert := secrets.Pair{Cert: chain}.FirstCert()
-	return anchor{cert: cert, fingerprint: record.Fingerprint(cert)}
-})
-
 // Placeholders describes each key where it would stand. Two configs made with it
 // differ wherever they would differ with one set of real secrets.
-type Placeholders struct{}
+type Placeholders struct {
+	// State is that in the lock, which tells how far the real secrets have been rotated.
+	State cluster.SecretsState
+}
+
+// Epoch numbers the seed that issues.
+func (p Placeholders) Epoch() int { return p.State.Epochs()[0] }
+
+// inEpoch adds the epoch to a description, unless it is the first.
+func (p Placeholders) inEpoch(what string) string {
+	if p.Epoch() == 1 {
+		return what
+	}
+	return fmt.Sprintf("%s, epoch %d", what, p.Epoch())
+}
 
 // Authority describes an authority.
-func (Placeholders) Authority(name secrets.Authority) secrets.Pair {
-	return placeholderPair("the " + string(name) + " authority")
+func (p Placeholders) Authority(name secrets.Authority) secrets.Pair {
+	return p.pair("the " + string(name) + " authority")
 }
 
 // Issue describes a certificate.
-func (Placeholders) Issue(r secrets.Request) secrets.Pair {
+func (p Placeholders) Issue(r secrets.Request) secrets.Pair {
 	subject := strings.TrimPrefix(r.Organization+"/"+r.CommonName, "/")
-	pair := placeholderPair(fmt.Sprintf("%s from the %s authority, generation %d", subject, r.Authority, r.Generation))
+	pair := p.pair(fmt.Sprintf("%s from the %s authority, generation %d", subject, r.Authority, r.Generation))
 	if served := strings.TrimSpace(strings.Join(r.Names, " ") + " " + Join(r.Addresses, " ")); served != "" {
 		pair.Cert += "<valid for " + served + ">\n"
 	}
@@ -61,8 +59,9 @@ func (Placeholders) Issue(r secrets.Request) secrets.Pair {
 }
 
 // ServiceAccountKey describes the key that signs service account tokens.
-func (Placeholders) ServiceAccountKey() secrets.Pair {
-	return secrets.Pair{Cert: "<public key of service accounts>\n", Key: "<key of service accounts>\n"}
+func (p Placeholders) ServiceAccountKey() secrets.Pair {
+	of := p.inEpoch("service accounts")
+	return secrets.Pair{Cert: "<public key of " + of + ">\n", Key: "<key of " + of + ">\n"}
 }
 
 // EncryptionKeys describes the keys of Kubernetes secrets.
@@ -71,10 +70,14 @@ func (Placeholders) EncryptionKeys() []secrets.EncryptionKey {
 }
 
 // BootstrapToken describes a pool's token.
-func (Placeholders) BootstrapToken(pool string, generation int) (id, secret string) {
+func (p Placeholders) BootstrapToken(pool string, generation int) (id, secret string) {
+	if p.Epoch() > 1 {
+		pool = fmt.Sprintf("%s-epoch-%d", pool, p.Epoch())
+	}
 	return pool, fmt.Sprintf("<token, generation %d>", generation)
 }
 
-func placeholderPair(of string) secrets.Pair {
+func (p Placeholders) pair(of string) secrets.Pair {
+	of = p.inEpoch(of)
 	return secrets.Pair{Cert: "<certificate of " + of + ">\n", Key: "<key of " + of + ">\n"}
 }

@@ -66,7 +66,7 @@ func New(c *cluster.Cluster, n *cluster.Node, keys Keys, values *cluster.Values,
 	return &Plan{
 		Inputs: Inputs{Cluster: c, Node: n, OS: platform.Of(n.OS), Keys: keys, Values: values, Fleet: fleet},
 		Items:  make([]*Item, 0, usualItems),
-		Facts:  record.Facts{},
+		Facts:  epochFacts(keys),
 	}
 }
 
