@@ -23,17 +23,6 @@ func (p *Project) SecretsArePiped() bool {
 	return err == nil && !info.Mode().IsRegular()
 }
 
-// ExistingSecrets is [Project.Secrets] for work on a cluster that runs: it creates nothing.
-func (p *Project) ExistingSecrets() (*secrets.Bundle, error) {
-	if err := p.refuseFirstUse(); err != nil {
-		return nil, err
-	}
-	if err := p.readSecrets(); err != nil {
-		return nil, err
-	}
-	return p.bundle, nil
-}
-
 func (p *Project) refuseFirstUse() error {
 	if p.isFirstUse() {
 		return fmt.Errorf("%s has no secrets yet, so no node runs it; restore %s, or pass --secrets",
