@@ -31,6 +31,7 @@ type trust struct {
 func (f *Fleet) dial(ctx context.Context, m *Machine, address netip.Addr, by trust) (*remote.Session, error) {
 	target := remote.Target{Address: address, HostKeys: f.hostKeys(m, by)}
 	byKnownHosts := len(target.HostKeys) == 0 || by.ownKey || by.adopt
+	target.KnownHosts = byKnownHosts
 
 	session, err := remote.Dial(ctx, target, f.options.SSH)
 	if errors.Is(err, remote.ErrHostKey) {

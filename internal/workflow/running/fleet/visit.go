@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func (s *surveyor) visit(ctx context.Context, m *Machine) {
 
 	_, refused := errors.AsType[*project.Error](err)
 	switch {
-	case refused || errors.Is(err, exec.ErrNotFound):
+	case refused || errors.Is(err, remote.ErrSSH):
 		s.abort(err)
 	case errors.Is(err, remote.ErrLost) || errors.Is(err, ErrWrongMachine):
 		s.Drop(m)
