@@ -9,6 +9,7 @@ import (
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/assemble"
 	"github.com/parbake/parbake/pkg/compile/internal/audit"
+	"github.com/parbake/parbake/pkg/compile/internal/hostkey"
 	"github.com/parbake/parbake/pkg/compile/internal/manifest"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
@@ -94,13 +95,14 @@ func (c *Compiler) Installer(n *cluster.Node) (*Config, diag.List) {
 	return c.compile(p, c.snippets.of(n.OS, n.Install.Butane))
 }
 
-// planWithPods first declares the images of the node's static pods, since a concern acts on them.
+// planWithPods first notes the snippets' static pods and host key, since concerns act on them.
 func (c *Compiler) planWithPods(
 	n *cluster.Node, keys plan.Keys, fill func(*plan.Plan),
 ) (*plan.Plan, []*snippet.Snippet) {
 	snippets := c.snippets.of(n.OS, n.Butane)
 	p := plan.New(c.cluster, n, keys, c.values, c.fleet)
 	staticpod.Declare(p, snippets)
+	p.BringsHostKey = hostkey.IsIn(snippets)
 	fill(p)
 	return p, snippets
 }

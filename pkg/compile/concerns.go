@@ -14,6 +14,7 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/flannel"
 	"github.com/parbake/parbake/pkg/compile/internal/hardening"
 	"github.com/parbake/parbake/pkg/compile/internal/host"
+	"github.com/parbake/parbake/pkg/compile/internal/hostkey"
 	"github.com/parbake/parbake/pkg/compile/internal/images"
 	"github.com/parbake/parbake/pkg/compile/internal/kubelet"
 	"github.com/parbake/parbake/pkg/compile/internal/network"
@@ -26,6 +27,7 @@ import (
 // concerns are the parts of a node. A new one needs its package and a line here, and nothing else.
 var concerns = []plan.Concern{
 	{Add: host.Add},
+	{Add: hostkey.Add},
 	{Add: network.Add},
 	{Add: disks.Add},
 	dns.Concern,

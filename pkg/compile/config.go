@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/pkg/compile/internal/butane"
+	"github.com/parbake/parbake/pkg/compile/internal/hostkey"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 	"github.com/parbake/parbake/pkg/compile/internal/snippet"
 )
@@ -23,6 +24,10 @@ type Config struct {
 
 // Butane returns the config as one Butane file, which translates to the same Ignition.
 func (c *Config) Butane() ([]byte, error) { return butane.Source(c.Ignition, c.plan.OS) }
+
+// HasDerivedHostKey reports whether the node shows the SSH host key that is derived from the cluster's seed.
+// A pool does not, nor a node that skips users or whose snippets bring a key, nor any in a cluster without secrets.
+func (c *Config) HasDerivedHostKey() bool { return c.plan.Has(hostkey.Path) }
 
 // NoProxy returns the node's no_proxy variable, which is empty if it has no proxy.
 func (c *Config) NoProxy() string { return strings.Join(c.plan.NoProxy, ",") }

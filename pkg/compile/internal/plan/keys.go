@@ -16,6 +16,7 @@ type Keys interface {
 	ServiceAccountKey() secrets.Pair
 	EncryptionKeys() []secrets.EncryptionKey
 	BootstrapToken(pool string, generation int) (id, secret string)
+	HostKeyFiles(node string, generation int) secrets.Pair
 }
 
 // Issue returns a certificate and key for the node to hold, in its own generation.
@@ -75,6 +76,12 @@ func (p Placeholders) BootstrapToken(pool string, generation int) (id, secret st
 		pool = fmt.Sprintf("%s-epoch-%d", pool, p.Epoch())
 	}
 	return pool, fmt.Sprintf("<token, generation %d>", generation)
+}
+
+// HostKeyFiles describes a node's SSH host key.
+func (p Placeholders) HostKeyFiles(node string, generation int) secrets.Pair {
+	of := p.inEpoch(fmt.Sprintf("the host %s, generation %d", node, generation))
+	return secrets.Pair{Cert: "<public key of " + of + ">\n", Key: "<key of " + of + ">\n"}
 }
 
 func (p Placeholders) pair(of string) secrets.Pair {

@@ -41,6 +41,8 @@ type Plan struct {
 
 	// StaticPods has the images of the pods that snippets write, with what is wrong with each.
 	StaticPods []pods.Image
+	// BringsHostKey is set if the snippets give sshd a host key in place of the derived one.
+	BringsHostKey bool
 	// BootLine is set for a system that runs from memory, where Ignition stops at any change of kernel arguments.
 	BootLine *BootLine
 	// NoProxy is what the node reaches without its proxy, if it has one.
