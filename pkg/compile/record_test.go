@@ -114,3 +114,21 @@ func TestADefaultWorkerFitsTheUserDataOfAWS(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRecordTracesWhatIsNoPath(t *testing.T) {
+	const settings = "host: {kernelArguments: [quiet]}\nbutane: [site.bu]\n"
+	const accounts = "passwd: {users: [{name: bob}]}\n"
+	for snippet, wantMode := range map[string]string{
+		accounts: "0644",
+		accounts + "ignition: {config: {merge: [{source: 'https://me:secret@a.example'}]}}\n": "0600",
+	} {
+		c := load(t, folder(t, map[string]string{"cluster.yaml": fleet + settings, "site.bu": snippet}))
+		r, file := recordOf(t, compileAll(t, c, nil)["w1"])
+		if !slices.Equal(r.KernelArguments, []string{"quiet"}) || !slices.Equal(r.Users, []string{"bob"}) {
+			t.Errorf("%s: got %+v", snippet, r.Setup)
+		}
+		if file.Mode != wantMode {
+			t.Errorf("%s: the record has the mode %s, want %s", snippet, file.Mode, wantMode)
+		}
+	}
+}

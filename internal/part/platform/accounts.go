@@ -26,6 +26,8 @@ type Accounts struct {
 	AdminGroups []string
 	// AdminFromIgnition tells that Admin is not in the image, but the first user of Ignition's base config.
 	AdminFromIgnition bool
+	// AdminGecos is the full name that the base config gives it.
+	AdminGecos string
 }
 
 // withReadOnly lists the accounts that are not in /etc.
@@ -96,4 +98,5 @@ var fedoraCoreOSAccounts = Accounts{
 	WritableGroups:    []string{"adm", "docker", "root", "sudo", "systemd-journal", "wheel"},
 	AdminGroups:       []string{"adm", "sudo", "systemd-journal", "wheel"},
 	AdminFromIgnition: true,
+	AdminGecos:        "CoreOS Admin",
 }.withReadOnly()

@@ -32,7 +32,7 @@ var fedoraCoreOS = Facts{
 		"/etc/sudoers", "/etc/sudoers.d/coreos-sudo-group", // config overlay.d/05core
 	},
 	ShippedLinks:    []string{"/etc/resolv.conf", "/etc/os-release"},
-	PristineEtc:     "/usr/etc", // docs: storage
+	PristineEtc:     "/usr/etc", // docs: selinux
 	FullDirectories: []string{"/etc/pki/ca-trust"},
 	EmptyDirectories: []string{ // config 40ignition-ostree/ignition-ostree-populate-var.sh
 		"/var/home", "/var/lib", "/var/log", "/var/mnt", "/var/opt", "/var/roothome", "/var/srv", "/var/usrlocal",
@@ -55,6 +55,10 @@ var fedoraCoreOS = Facts{
 	UpdateCA: "/usr/bin/update-ca-trust",
 	// docs: auto-updates
 	NoUpdates: File{Path: "/etc/zincati/config.d/90-parbake.toml", Contents: "[updates]\nenabled = false\n"},
+	// config 35coreos-live/live-generator
+	LiveMark: "/run/ostree-live",
+	// config image-base.yaml
+	KernelArguments: []string{"mitigations=auto,nosmt"},
 	// docs: proxy
 	Updaters: []string{"zincati.service", "rpm-ostreed.service", "rpm-ostree-countme.service"},
 

@@ -79,6 +79,7 @@ var flatcar = Facts{
 	// docs: update-strategies
 	NoUpdates: File{Path: "/etc/flatcar/update.conf", Contents: "SERVER=disabled\nREBOOT_STRATEGY=off\n"},
 	Updaters:  []string{"update-engine.service"},
+	LiveMark:  "/usr/.noupdate", // scripts build_library/vm_image_util.sh
 
 	Dockerd: []string{ // overlay coreos/sysext/docker
 		"/usr/bin/dockerd", "--host=fd://", "--containerd=/var/run/docker/libcontainerd/docker-containerd.sock",

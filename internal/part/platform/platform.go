@@ -85,6 +85,10 @@ type Facts struct {
 	CADir, UpdateCA string
 	// NoUpdates stops the system from updating and rebooting by itself.
 	NoUpdates File
+	// LiveMark exists only on a system that runs from memory.
+	LiveMark string
+	// KernelArguments are those that every image has, and that a config can remove.
+	KernelArguments []string
 	// Updaters are the units that reach the vendor's servers.
 	Updaters []string
 

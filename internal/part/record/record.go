@@ -23,6 +23,7 @@ type Record struct {
 	Roles []string `json:"roles"`
 	// Digest is the SHA-256 of the config without this record, as sha256:HEX.
 	Digest string `json:"digest"`
+	Setup
 	// Paths holds each file, directory, link, unit and drop-in of the config, and each program
 	// that the node downloads, with the least that a change to it takes.
 	Paths map[string]Effect `json:"paths"`

@@ -13,6 +13,7 @@ import (
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/pkg/compile"
 )
 
@@ -207,5 +208,8 @@ func (w *worker) readBoth(m match) (before, after node, same bool, err error) {
 	after, newErr := w.reader.read(m.after, newData)
 	before.image = cmp.Or(oldImage, before.image)
 	after.image = cmp.Or(newImage, after.image)
+	if m.after.node != nil {
+		after.target = new(osrelease.TargetOf(w.after.cluster, m.after.node))
+	}
 	return before, after, false, cmp.Or(oldErr, newErr)
 }

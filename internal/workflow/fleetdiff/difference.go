@@ -29,7 +29,7 @@ func (w *worker) differences(before, after node) []difference {
 	}
 	if before.image.known() && after.image.known() && before.image != after.image {
 		pair := inspect.Pair{Old: before.image.entry(), New: after.image.entry()}
-		found = append(found, difference{Pair: pair, effect: imageEffect(before.image, after.image)})
+		found = append(found, difference{Pair: pair, effect: imageEffect(before, after)})
 	}
 	if !before.hasRecord && !after.hasRecord {
 		for i := range found {

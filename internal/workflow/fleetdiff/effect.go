@@ -13,11 +13,11 @@ import (
 // effectOf returns the least that a change to a config takes on a running node.
 func (w *worker) effectOf(p inspect.Pair, before, after node) record.Effect {
 	switch p.Kind() {
-	case inspect.User:
-		return w.sectionEffects.get(p, userEffect)
+	case inspect.User, inspect.Group:
+		return record.Live
 	case inspect.Ignition:
 		return w.sectionEffects.get(p, ignitionEffect)
-	case inspect.Group, inspect.Kernel:
+	case inspect.Kernel:
 		return record.Reboot
 	case inspect.Storage:
 		return record.Reimage
@@ -38,22 +38,6 @@ func (n node) effectAt(path string) record.Effect {
 		return ""
 	}
 	return cmp.Or(n.record.Paths[path], record.Reboot)
-}
-
-// userEffect is live if only a user's SSH keys change.
-func userEffect(p inspect.Pair) record.Effect {
-	before, after := sectionFields(p.Old), sectionFields(p.New)
-	// Both systems ship the user core, so a config that begins or ceases to name it changes no account.
-	if p.Name() == "user:core" {
-		delete(before, "name")
-		delete(after, "name")
-	}
-	delete(before, "sshAuthorizedKeys")
-	delete(after, "sshAuthorizedKeys")
-	if reflect.DeepEqual(before, after) {
-		return record.Live
-	}
-	return record.Reboot
 }
 
 // ignitionEffect is a re-image for a remote config, which only a first boot fetches.

@@ -83,11 +83,16 @@ func settingLine(key, value string) string {
 }
 
 // imageEffect is a reboot for another release of the same system. Nothing else of an image can change in place.
-func imageEffect(before, after imageSettings) record.Effect {
-	before.channel = after.channel
-	before.version = after.version
-	if before == after {
-		return record.Reboot
+// A release to which apply would not move the node takes nothing: only new images have it.
+func imageEffect(before, after node) record.Effect {
+	rest := before.image
+	rest.channel = after.image.channel
+	rest.version = after.image.version
+	switch {
+	case rest != after.image:
+		return record.Reimage
+	case after.target != nil && !after.target.Replaces(before.image.version):
+		return record.Live
 	}
-	return record.Reimage
+	return record.Reboot
 }

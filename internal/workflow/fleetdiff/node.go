@@ -8,6 +8,7 @@ import (
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
+	"github.com/parbake/parbake/internal/workflow/osrelease"
 	"github.com/parbake/parbake/internal/workflow/userdata"
 	"github.com/parbake/parbake/pkg/cluster"
 )
@@ -29,6 +30,8 @@ type node struct {
 	record    *record.Record
 	hasRecord bool
 	image     imageSettings
+	// target is known only of a node in a cluster file.
+	target *osrelease.Target
 }
 
 func (n node) has(role cluster.Role) bool {

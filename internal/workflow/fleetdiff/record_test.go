@@ -124,10 +124,10 @@ func TestEffects(t *testing.T) {
 		{"a path, with no record", config{files: one}, config{files: two}, ""},
 		{"a first SSH key", empty, with(core), record.Live},
 		{"another SSH key", with(core), with(coreKey), record.Live},
-		{"a key and a password", with(core), with(coreHash), record.Reboot},
-		{"a new user", empty, with(bob), record.Reboot},
+		{"a key and a password", with(core), with(coreHash), record.Live},
+		{"a new user", empty, with(bob), record.Live},
 		{"that user's key", with(bob), with(bobKey), record.Live},
-		{"a group", empty, with(group), record.Reboot},
+		{"a group", empty, with(group), record.Live},
 		{"a kernel argument", empty, with(kernel), record.Reboot},
 		{"a kernel argument, with no record", config{}, config{rest: kernel}, ""},
 		{"a disk", empty, config{record: plain, storage: `"disks": [{"device": "/dev/sdb"}]`}, record.Reimage},
@@ -160,8 +160,9 @@ func TestEffects(t *testing.T) {
 func TestEffectsOfImageSettings(t *testing.T) {
 	withWorker := func(settings string) Side { return fleet(t, nodes+"  - {name: w2, "+settings+"}\n") }
 	for settings, want := range map[string]record.Effect{
-		"osVersion: 4459.2.1":                    record.Reboot,
-		"osChannel: beta":                        record.Reboot,
+		"osVersion: 4459.2.1":                          record.Reboot,
+		"osChannel: beta":                              record.Live,
+		"osVersion: 4459.2.1, host: {updates: reboot}": record.Live,
 		"os: fcos":                               record.Reimage,
 		"arch: arm64":                            record.Reimage,
 		"osChannel: beta, installDisk: /dev/sdb": record.Reimage,

@@ -32,11 +32,14 @@ func (a *Assembler) FillRecord(entries entry.List, p *plan.Plan, snippets []*sni
 	if !p.Has(record.Path) {
 		return
 	}
-	identity, _ := halves(identityOf(entries, p))
+	r := identityOf(entries, p)
+	var private bool
+	r.Setup, private = setupOf(entries)
+	identity, _ := halves(r)
 	body := a.recordBody(bodyKey{declared: declarations(p), paths: pathsAndEffects(entries, p)})
 
 	piece := plan.Piece{Kind: plan.File, Path: record.Path, Mode: 0o644}
-	if digestCouldRevealPassword(p, snippets) {
+	if private || digestCouldRevealPassword(p, snippets) {
 		piece.Mode = 0o600
 	}
 	place := slices.IndexFunc(entries, func(e *entry.Entry) bool { return e.Name == record.Path })
@@ -65,6 +68,17 @@ func identityOf(entries entry.List, p *plan.Plan) record.Record {
 	}
 	slices.Sort(r.Roles)
 	return r
+}
+
+func setupOf(entries entry.List) (setup record.Setup, private bool) {
+	var pathless entry.List
+	for _, e := range entries {
+		if len(e.Paths) == 0 {
+			pathless = append(pathless, e)
+		}
+	}
+	config := pathless.Config()
+	return record.SetupOf(&config)
 }
 
 // bodyKey is the body of a record, in a form that is quick to make and to compare.
