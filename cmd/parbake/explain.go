@@ -65,5 +65,11 @@ func (a *app) printExplanation(e review.Explanation) error {
 	for _, at := range e.Snippets {
 		fmt.Fprintf(out, "  %s\n", line(at))
 	}
+	if len(e.Handlers) > 0 {
+		fmt.Fprint(out, "\nAfter a change, apply has the node:\n")
+	}
+	for _, name := range e.Handlers {
+		fmt.Fprintf(out, "  %s\n", name)
+	}
 	return out.Flush()
 }

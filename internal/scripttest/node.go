@@ -25,13 +25,21 @@ import (
 type node struct {
 	build Build
 	// configs saves compiling a node again for each case.
-	configs map[string][]byte
+	configs map[string]compiled
+	current compiled
 	// root stands for /, and state is where the fakes leave word of a run.
 	root, state string
 
 	units   []types.Unit
 	answers []answer
 	calls   []string
+}
+
+// compiled is a config, and what it was made from.
+type compiled struct {
+	ignition []byte
+	compiler *compile.Compiler
+	node     *cluster.Node
 }
 
 // absolutePath matches the first name of an absolute path, and the character before it.
@@ -60,7 +68,8 @@ func (n *node) unpack(ts *testscript.TestScript, args []string) {
 	}
 
 	var config types.Config
-	ts.Check(json.Unmarshal(n.compile(ts, args[0], args[1:]), &config))
+	n.current = n.compile(ts, args[0], args[1:])
+	ts.Check(json.Unmarshal(n.current.ignition, &config))
 	n.units = config.Systemd.Units
 	for _, file := range config.Storage.Files {
 		contents, err := decode(file.Contents)
@@ -73,7 +82,7 @@ func (n *node) unpack(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func (n *node) compile(ts *testscript.TestScript, name string, settings []string) []byte {
+func (n *node) compile(ts *testscript.TestScript, name string, settings []string) compiled {
 	text := "version: 1\nname: demo\n" + ts.ReadFile("cluster.yaml") + strings.Join(settings, "\n")
 	if config, ok := n.configs[name+text]; ok {
 		return config
@@ -92,12 +101,12 @@ func (n *node) compile(ts *testscript.TestScript, name string, settings []string
 			if problems.HasErrors() {
 				ts.Fatalf("%v", problems)
 			}
-			n.configs[name+text] = config
-			return config
+			n.configs[name+text] = compiled{config, compiler, declared}
+			return n.configs[name+text]
 		}
 	}
 	ts.Fatalf("cluster.yaml has no node %s", name)
-	return nil
+	return compiled{}
 }
 
 func decode(contents types.Resource) ([]byte, error) {

@@ -6,6 +6,7 @@
 //	write PATH [TEXT]        Give the node a file. In the text, \n is a new line.
 //	fake [-after N] CALL SH  Answer a call by running some bash; with -after, once the script has slept N times.
 //	[!] run COMMAND          Run a script to its end. It succeeds, or with ! it fails.
+//	[!] handle PATH...       Run the handlers of these changed paths, as apply does. Each prints "* NAME" first.
 //	waits N COMMAND          Run a script until it sleeps for the Nth time, and stop it there. It must get that far.
 //	[!] called CALL...       The script made these calls in this order, or with ! none of them.
 //	[!] has PATH [TEXT]      The node has a file, with that text.
@@ -72,7 +73,7 @@ func RunOn(t *testing.T, build Build) {
 		Setup: func(env *testscript.Env) error {
 			env.Values[nodeKey{}] = &node{
 				build:   build,
-				configs: map[string][]byte{},
+				configs: map[string]compiled{},
 				root:    filepath.Join(env.WorkDir, "node"),
 				state:   filepath.Join(env.WorkDir, "state"),
 			}
@@ -84,6 +85,7 @@ func RunOn(t *testing.T, build Build) {
 			"fake":   action((*node).fake),
 			"waits":  action((*node).waits),
 			"run":    check((*node).run),
+			"handle": check((*node).handle),
 			"called": check((*node).called),
 			"has":    check((*node).has),
 		},

@@ -26,19 +26,19 @@ import (
 
 // concerns are the parts of a node. A new one needs its package and a line here, and nothing else.
 var concerns = []plan.Concern{
-	{Add: host.Add},
-	{Add: hostkey.Add},
+	{Add: host.Add, Handle: host.Handle},
+	{Add: hostkey.Add, Handle: hostkey.Handle},
 	{Add: network.Add},
 	{Add: disks.Add},
 	dns.Concern,
-	{Add: proxy.Add},
+	{Add: proxy.Add, Handle: proxy.Handle},
 	etcd.Concern,
 	flannel.Concern,
-	{Add: docker.Add},
-	{Add: containerd.Add},
-	{Add: kubelet.Add},
+	{Add: docker.Add, Handle: docker.Handle},
+	{Add: containerd.Add, Handle: containerd.Handle},
+	{Add: kubelet.Add, Handle: kubelet.Handle},
 	controlplane.Concern,
-	{Add: vip.Add},
+	{Add: vip.Add, Handle: vip.Handle},
 	hardening.Concern,
 }
 
@@ -52,6 +52,17 @@ func planNode(p *plan.Plan) {
 	images.Add(p)
 	download.Add(p)
 	assemble.ReserveRecord(p)
+}
+
+// handleNode declares the handlers of all that planNode adds.
+func handleNode(p *plan.Plan, h *plan.Handlers) {
+	for _, concern := range concerns {
+		if concern.Handle != nil {
+			concern.Handle(p, h)
+		}
+	}
+	firewall.Handle(h)
+	images.Handle(h)
 }
 
 // rewritesOf returns the files that can be written only once the snippets are merged.

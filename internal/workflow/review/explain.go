@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/pkg/compile"
 	"github.com/parbake/parbake/pkg/diag"
@@ -17,6 +18,8 @@ type Explanation struct {
 	Snippets []diag.Position `json:"snippets,omitempty"`
 	// Effect is the least that a change to it takes on a running node.
 	Effect compile.Effect `json:"effect,omitempty"`
+	// Handlers are what apply runs after a change that takes no reboot, in order.
+	Handlers []string `json:"handlers,omitempty"`
 	// Attributes are the entry's kind, mode and owner, without its secrets.
 	Attributes string `json:"-"`
 }
@@ -58,6 +61,11 @@ func (n *Node) explanation(name, attributes string, found compile.Explanation) E
 		Settings:   []Setting{},
 		Snippets:   found.Snippets,
 		Attributes: attributes,
+	}
+	if found.Effect != "" && record.Harsher(found.Effect, record.Restart) == record.Restart {
+		for _, handler := range n.compiled.Handlers([]string{name}) {
+			e.Handlers = append(e.Handlers, handler.Name)
+		}
 	}
 	for _, key := range found.Settings {
 		if s := n.locate(n.cluster.Origin(key)); !slices.Contains(e.Settings, s) {

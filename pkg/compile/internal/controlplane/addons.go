@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	addonsDir  = "/etc/kubernetes/addons"
-	ownDir     = addonsDir + "/parbake"
-	userDir    = addonsDir + "/user"
-	tokenLabel = "parbake.github.io/token"
+	addonsDir    = "/etc/kubernetes/addons"
+	ownDir       = addonsDir + "/parbake"
+	userDir      = addonsDir + "/user"
+	revisionPath = "/etc/parbake/addons.env"
+	tokenLabel   = "parbake.github.io/token"
 )
 
 // addAddons writes what belongs to the cluster and to no node, and the unit that applies it.
@@ -91,7 +92,7 @@ func addRevision(p *plan.Plan, revision string, tokens []string) {
 		"KUBERNETES_MINOR", strconv.Itoa(version.Minor),
 		"TOKENS", strings.Join(tokens, ","),
 	)
-	p.File("/etc/parbake/addons.env", env).
+	p.File(revisionPath, env).
 		Because("Names this image's add-ons by their digest, so that an older image does not revert newer ones.",
 			"kubernetes", "flannel", "network", "dns.domain", "nodes", "pools").
 		OnChange(plan.API)

@@ -37,10 +37,11 @@ func addCertificates(p *plan.Plan) {
 	local := localAPIServer(p.Node)
 	addKubeconfig(p, "/etc/kubernetes/admin.conf", "https://"+p.Cluster.APIEndpoint().String(),
 		secrets.Request{CommonName: "kubernetes-admin", Organization: adminGroup},
-		"For operators: an administrator of the cluster.")
+		"For operators: an administrator of the cluster.").OnChange(plan.Live)
 	addKubeconfig(p, superAdminKubeconfig, local,
 		secrets.Request{CommonName: "kubernetes-super-admin", Organization: "system:masters"},
-		"How this node's units reach its own API server, which needs no load balancer and no role binding.")
+		"How this node's units reach its own API server, which needs no load balancer and no role binding.").
+		OnChange(plan.Live)
 	addKubeconfig(p, "/etc/kubernetes/controller-manager.conf", local,
 		secrets.Request{CommonName: "system:kube-controller-manager"},
 		"How the controller manager reaches this node's API server.")
@@ -60,11 +61,11 @@ func addPair(p *plan.Plan, name string, request secrets.Request, why string, set
 }
 
 // addKubeconfig embeds the certificates, since a static pod mounts nothing but the file.
-func addKubeconfig(p *plan.Plan, path, server string, user secrets.Request, why string) {
+func addKubeconfig(p *plan.Plan, path, server string, user secrets.Request, why string) *plan.Item {
 	user.Authority = secrets.Kubernetes
 	config := kubeconfig{user: user.CommonName, credentials: p.Issue(user), keys: p.Keys}
 	config.addServer(p.Cluster.Name, server)
-	p.Private(path, config.yaml()).
+	return p.Private(path, config.yaml()).
 		Because(why, "name", "ip", "kubernetes.endpoint", "keyGeneration").
 		OnChange(plan.Restart)
 }

@@ -28,7 +28,7 @@ const (
 var staticPods = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 
 // Concern is the control plane.
-var Concern = plan.Concern{Add: Add, Invariants: invariants}
+var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: invariants}
 
 // Add sets up a node with the role control-plane.
 func Add(p *plan.Plan) {
@@ -69,12 +69,15 @@ func Add(p *plan.Plan) {
 		"ETCD_KEY", client.Key,
 		"UNPINNED_IMAGES", strings.Join(unpinnedImages(p), " "),
 	)
-	p.File("/etc/parbake/control-plane.env", env).
+	p.File(kube.ControlPlaneEnv, env).
 		Because("Where this node's units find the API servers, etcd and the static pods' images.",
 			"name", "ip", "etcd.external", "kubernetes.version", "kubernetes.vip").
 		OnChange(plan.Restart)
 
-	addService(p, "parbake-control-plane", "Has kubeadm write this node's static pods, on first boot.")
+	// A restart would take along the units that require it, and write nothing.
+	const why = "Has kubeadm write this node's static pods, on first boot and on the boot after a change to them."
+	sources.Unit(p, "parbake-control-plane.service").Enable().Because(why, "roles").OnChange(plan.Live)
+	sources.Script(p, "parbake-control-plane").Because(why, "roles").OnChange(plan.Live)
 	if len(others) > 0 {
 		addService(p, "parbake-api-gate",
 			"Sends clients to another control-plane node while this one's API server is not ready.")

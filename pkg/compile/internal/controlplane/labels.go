@@ -8,6 +8,8 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
+const labelsPath = "/etc/parbake/node-labels.json"
+
 type labelsByName map[string]map[string]string
 
 // restrictedLabels lists only the nodes that have any, so that a plain worker changes nothing here.
@@ -33,7 +35,7 @@ var restrictedLabels = plan.PerCluster(func(c *cluster.Cluster) string {
 
 func addLabels(p *plan.Plan) {
 	const why = "Sets the labels that a kubelet may not give itself, such as node-role.kubernetes.io/*."
-	p.File("/etc/parbake/node-labels.json", restrictedLabels(p)).
+	p.File(labelsPath, restrictedLabels(p)).
 		Because(why, "labels", "roles").
 		OnChange(plan.API)
 	addService(p, "parbake-node-labels", why)

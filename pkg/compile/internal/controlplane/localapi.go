@@ -8,6 +8,8 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
+const localAPIPath = "/etc/parbake/local-api.nft"
+
 // localAPIRules yield to kube-proxy. Its rules translate at priority -100, and only the first
 // translation of a connection counts. In its ipvs mode, it makes the Service's address a local one.
 const localAPIRules = `table ip parbake-local-api
@@ -31,7 +33,7 @@ func addLocalAPI(p *plan.Plan) {
 	const why = "Lets this node's pods reach the API server before kube-proxy can, " +
 		"so that one of them may raise the endpoint's address."
 	local := netip.AddrPortFrom(p.Node.Address(), cluster.APIServerPort)
-	p.File("/etc/parbake/local-api.nft", fmt.Sprintf(localAPIRules, apiService(p.Cluster), local)).
+	p.File(localAPIPath, fmt.Sprintf(localAPIRules, apiService(p.Cluster), local)).
 		Because(why, "kubernetes.endpoint", "network.services", "ip").
 		OnChange(plan.Restart)
 	sources.Unit(p, "parbake-local-api.service").Enable().Because(why, "kubernetes.endpoint").OnChange(plan.Restart)

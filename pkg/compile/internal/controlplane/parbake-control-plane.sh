@@ -51,6 +51,9 @@ write_pod() {
 	kubeadm init phase control-plane "$1" --config=/etc/kubernetes/kubeadm-config.yaml
 }
 
+# Those of an earlier config must not start under a newer kubelet.
+rm -f $manifests/kube-{apiserver,controller-manager,scheduler}.yaml
+
 # Without etcd the API server would crash, and the kubelet would then hold it back for minutes.
 pull_ahead kube-apiserver
 await etcd_has_quorum "etcd at $ETCD_ENDPOINTS"

@@ -14,13 +14,17 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-//go:embed *.conf *.service
+//go:embed *.conf *.service *.sh
 var files embed.FS
 
 var sources = plan.Embedded(files)
 
 const (
-	resolvConf = "/etc/resolv.conf"
+	resolvConf      = "/etc/resolv.conf"
+	resolvedPath    = "/etc/systemd/resolved.conf.d/parbake.conf"
+	linkSettings    = "parbake-dns.conf"
+	clusterLinkUnit = "parbake-cluster-dns.service"
+
 	// systemd-resolved writes these two: the first lists the real servers, the second only its own stub.
 	upstreamResolvConf = "/run/systemd/resolve/resolv.conf"
 	stubResolvConf     = "/run/systemd/resolve/stub-resolv.conf"
@@ -40,7 +44,7 @@ var Domain = &plan.Invariant{
 }
 
 // Concern is the resolver.
-var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{Domain}}
+var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: []*plan.Invariant{Domain}}
 
 // Add sets a node's resolver.
 func Add(p *plan.Plan) { add(p, resolvesCluster(p)) }
@@ -74,12 +78,11 @@ func add(p *plan.Plan, withCluster bool) {
 }
 
 func addClusterLink(p *plan.Plan) {
-	const unit = "parbake-cluster-dns.service"
-	text := sources.Fill(p, unit,
+	text := sources.Fill(p, clusterLinkUnit,
 		"@SERVER@", p.Cluster.Network.ClusterDNS().String(),
 		"@DOMAIN@", p.Cluster.DNS.Domain,
 	)
-	p.Unit(unit, text).Enable().
+	p.Unit(clusterLinkUnit, text).Enable().
 		Because("Sends only the cluster's domain to the cluster's DNS, so that other names never wait for it.",
 			"dns.clusterOnHost", "dns.domain", "network.services").
 		OnChange(plan.Restart)
@@ -130,7 +133,7 @@ func addResolved(p *plan.Plan, withCluster bool) {
 	if withCluster {
 		text += "DNSStubListener=yes\n"
 	}
-	p.File("/etc/systemd/resolved.conf.d/parbake.conf", text).
+	p.File(resolvedPath, text).
 		Because("Makes systemd-resolved agree with the cluster file, and never fall back on a public resolver.",
 			"dns.nameservers", "dns.search", "dns.clusterOnHost", "ip").
 		OnChange(plan.Restart)
@@ -154,7 +157,7 @@ func addLinkSettings(p *plan.Plan) {
 	if p.OS.Network == platform.NM {
 		// The search domains are part of each connection, which package network writes.
 		if len(d.Nameservers) > 0 {
-			p.File(network.NetworkManagerDir+"parbake-dns.conf", "[main]\ndns=none\nsystemd-resolved=false\n").
+			p.File(network.NetworkManagerDir+linkSettings, "[main]\ndns=none\nsystemd-resolved=false\n").
 				Because(whyIgnore, "dns.nameservers").
 				OnChange(plan.Restart)
 		}
@@ -177,7 +180,7 @@ func addLinkSettings(p *plan.Plan) {
 		networks = append(slices.Clip(networks), network.NetworkdFile)
 	}
 	for _, name := range networks {
-		p.File(network.NetworkdDir+name+".d/parbake-dns.conf", text).
+		p.File(network.NetworkdDir+name+".d/"+linkSettings, text).
 			Because(why, "dns.nameservers", "dns.search").
 			OnChange(plan.Restart)
 	}

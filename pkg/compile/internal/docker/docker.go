@@ -15,6 +15,8 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
+const bridgePath = "/etc/flannel/bridge.env"
+
 // Add sets up Docker.
 func Add(p *plan.Plan) {
 	switch {
@@ -51,7 +53,7 @@ func addOverlay(p *plan.Plan) {
 		OnChange(plan.Live)
 
 	bridge := plan.Env("POD_NETWORK", p.Cluster.Network.Pods.String(), "TUNNEL", flannel.Tunnel(p.Cluster))
-	p.File("/etc/flannel/bridge.env", bridge).
+	p.File(bridgePath, bridge).
 		Because("Which packets are the overlay's.",
 			"network.pods", "flannel.backend", "flannel.vni", "flannel.directRouting").
 		OnChange(plan.Restart)

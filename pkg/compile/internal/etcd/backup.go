@@ -34,7 +34,7 @@ func addBackup(p *plan.Plan) {
 		OnChange(plan.Restart)
 	p.Unit(service, sources.Fill(p, service, "@MOUNTS@", mounts, "@COMMAND@", command.String())).
 		Because("One backup of etcd. It stays failed until one succeeds.", key+".path", key+".command").
-		OnChange(plan.Restart)
+		OnChange(plan.Live)
 	sources.Script(p, "parbake-etcd-backup").
 		Because("Saves and verifies a snapshot, prunes the old ones, and has the new one copied away.", key).
 		OnChange(plan.Live)

@@ -19,12 +19,15 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
-const certDir = "/etc/ssl/etcd/ssl"
+const (
+	certDir = "/etc/ssl/etcd/ssl"
+	envPath = "/etc/etcd/etcd.env"
+)
 
 var memberFiles = Files{CA: certDir + "/ca.pem", Cert: certDir + "/member.pem", Key: certDir + "/member-key.pem"}
 
 // Concern is a member of etcd.
-var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{members, version}}
+var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: []*plan.Invariant{members, version}}
 
 // Add makes the node a member of etcd, if it has that role.
 func Add(p *plan.Plan) {
@@ -44,7 +47,7 @@ func Add(p *plan.Plan) {
 	p.Facts[record.EtcdAddress] = p.Node.AccessAddress().String()
 
 	addCertificate(p)
-	p.File("/etc/etcd/etcd.env", plan.Env(withExtraArgs(p.Cluster, environment(p))...)).
+	p.File(envPath, plan.Env(withExtraArgs(p.Cluster, environment(p))...)).
 		Because("This member's settings, and the list of all members.",
 			"name", "roles", "ip", "accessIP", "etcd.awaitRestore", "etcd.extraArgs", "kubernetes.vip").
 		OnChange(plan.Restart)

@@ -12,7 +12,10 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
-const setting = "host.firewall"
+const (
+	setting   = "host.firewall"
+	rulesPath = "/etc/parbake/firewall.nft"
+)
 
 var ruleSettings = []string{
 	"host.firewall.trusted", "host.firewall.allow", "host.firewall.ssh", "host.firewall.nodeNetworks",
@@ -25,7 +28,7 @@ func Add(p *plan.Plan) {
 	if p.Node.Host.Firewall == nil {
 		return
 	}
-	p.File("/etc/parbake/firewall.nft", rules(p)).
+	p.File(rulesPath, rules(p)).
 		Because("Who may connect to this node, and through it to containers.", ruleSettings...).
 		OnChange(plan.Live)
 	sources.Unit(p, "parbake-firewall.service").Enable().

@@ -11,7 +11,10 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-const certDir = "/etc/flannel/certs"
+const (
+	certDir = "/etc/flannel/certs"
+	podPath = "/etc/kubernetes/manifests/flannel-pod.manifest"
+)
 
 var daemonSettings = []string{
 	"flannel.runAs", "flannel.etcdPrefix", "flannel.interface", "flannel.interfaceRegex",
@@ -106,8 +109,7 @@ func addPod(p *plan.Plan, flags []string, tls etcd.Files) {
 	image := Image(p.Cluster)
 	p.Image(image).Because("flanneld, as a static pod.", "flannel.version", "flannel.runAs")
 
-	const manifest = "flannel-pod.manifest"
-	text := sources.Fill(p, manifest,
+	text := sources.Fill(p, "flannel-pod.manifest",
 		"@IMAGE@", image,
 		"@FLAGS@", toJSON(flags),
 		"@MOUNTS@\n", mounts.String(),
@@ -115,7 +117,7 @@ func addPod(p *plan.Plan, flags []string, tls etcd.Files) {
 	)
 	const why = "flanneld as a static pod. " +
 		"The kubelet runs it on containerd, so it does not need the Docker that waits for it."
-	p.File("/etc/kubernetes/manifests/"+manifest, text).
+	p.File(podPath, text).
 		Because(why, append(slices.Clip(daemonSettings), "flannel.version")...).
 		OnChange(plan.Restart)
 }

@@ -16,7 +16,7 @@ var files embed.FS
 var sources = plan.Embedded(files)
 
 // Concern is the overlay.
-var Concern = plan.Concern{Add: Add, Invariants: Invariants}
+var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: Invariants}
 
 // Add puts a node on the overlay. In cni mode flanneld itself comes from the control plane's DaemonSet.
 func Add(p *plan.Plan) {

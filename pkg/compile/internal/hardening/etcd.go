@@ -9,17 +9,17 @@ import (
 const (
 	// etcdAccount is a user and a group that both systems ship. Source: the accounts in part/platform.
 	etcdAccount = "etcd"
+	etcdDropIn  = "parbake-hardening.conf"
 	etcdKey     = "/etc/ssl/etcd/ssl/member-key.pem"
 )
 
 // confineEtcd takes root away from the member.
 func confineEtcd(p *plan.Plan) {
-	const dropIn = "parbake-hardening.conf"
 	account := sources.Text(p, "etcd-account.conf")
-	p.DropIn("etcd.service", dropIn, account+sources.Text(p, "etcd-files.conf")).
+	p.DropIn("etcd.service", etcdDropIn, account+sources.Text(p, "etcd-files.conf")).
 		Because("Runs etcd as the user etcd, who owns its data.", key).
 		OnChange(plan.Restart)
-	p.DropIn("parbake-etcd-answer.service", dropIn, account).
+	p.DropIn("parbake-etcd-answer.service", etcdDropIn, account).
 		Because("The answer is in etcd's data, which only the user etcd reads.", key).
 		OnChange(plan.Restart)
 	for _, item := range p.Items {

@@ -16,7 +16,7 @@ var sources = plan.Embedded(files)
 const key = "kubernetes.hardening"
 
 // Concern is the hardening. It tightens what the other concerns have planned, so it comes after them.
-var Concern = plan.Concern{Add: Add, Invariants: []*plan.Invariant{level}}
+var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: []*plan.Invariant{level}}
 
 // Add hardens a node of a cluster that asks for it.
 func Add(p *plan.Plan) {

@@ -11,10 +11,12 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
-//go:embed *.conf *.service
+//go:embed *.conf *.service *.sh
 var files embed.FS
 
 var sources = plan.Embedded(files)
+
+const trustUnit = "parbake-trust.service"
 
 // Add sets up a node.
 func Add(p *plan.Plan) {
@@ -55,8 +57,7 @@ func addTrustedCAs(p *plan.Plan) {
 			OnChange(plan.Restart)
 	}
 	if len(certificates) > 0 {
-		const unit = "parbake-trust.service"
-		p.Unit(unit, sources.Fill(p, unit, "@UPDATE@", p.OS.UpdateCA)).Enable().
+		p.Unit(trustUnit, sources.Fill(p, trustUnit, "@UPDATE@", p.OS.UpdateCA)).Enable().
 			Because("Adds the site's CAs to the trust store before anything is downloaded.", key).
 			OnChange(plan.Restart)
 	}

@@ -9,18 +9,23 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
+const (
+	sysctlsPath = "/etc/sysctl.d/90-parbake.conf"
+	modulesPath = "/etc/modules-load.d/parbake.conf"
+)
+
 func addKernel(p *plan.Plan) {
 	if arguments := p.Node.Host.KernelArguments; len(arguments) > 0 {
 		p.KernelArguments(arguments).
 			Because("Ignition adds these to the boot loader, and reboots once.", "host.kernelArguments")
 	}
-	p.File("/etc/sysctl.d/90-parbake.conf", sysctls(p)).
+	p.File(sysctlsPath, sysctls(p)).
 		Because("Forwarding and bridge filtering for containers, the values that the kubelet insists on, "+
 			"and on Docker hosts the TCP timeouts by which flanneld leaves a dead etcd member.",
 			"host.sysctls", "roles", "flannel.mode", "network.podsV6", "kubernetes.nodePortRange").
 		OnChange(plan.Live)
 	if list := modules(p); len(list) > 0 {
-		p.File("/etc/modules-load.d/parbake.conf", strings.Join(list, "\n")+"\n").
+		p.File(modulesPath, strings.Join(list, "\n")+"\n").
 			Because("Modules to load at boot. The bridge sysctls exist only once br_netfilter is loaded.",
 				"host.modules", "roles", "flannel.backend", "kubernetes.proxyMode").
 			OnChange(plan.Live)

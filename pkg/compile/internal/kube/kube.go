@@ -16,6 +16,9 @@ const (
 	RuntimeEndpoint = "unix:///run/containerd/containerd.sock"
 )
 
+// ControlPlaneEnv tells the units of a control-plane node where the API servers and etcd are.
+const ControlPlaneEnv = "/etc/parbake/control-plane.env"
+
 // PoolLabel names the pool that a node came from.
 const PoolLabel = "parbake.github.io/pool"
 

@@ -13,6 +13,11 @@ import (
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
+const (
+	envPath      = "/etc/parbake/kubelet.env"
+	identityUnit = "parbake-identity.service"
+)
+
 // addIdentity gives the kubelet its name, addresses and labels. What the file does not declare is found at boot.
 func addIdentity(p *plan.Plan, s *service) {
 	n := p.Node
@@ -40,7 +45,7 @@ func addIdentity(p *plan.Plan, s *service) {
 		)
 		addIdentityService(p, s)
 	}
-	p.File("/etc/parbake/kubelet.env", plan.Env(env...)).
+	p.File(envPath, plan.Env(env...)).
 		Because("What this node's kubelet registers as.",
 			"name", "ip", "labels", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface").
 		OnChange(plan.Restart)
@@ -50,13 +55,12 @@ func addIdentity(p *plan.Plan, s *service) {
 }
 
 func addIdentityService(p *plan.Plan, s *service) {
-	const unit = "parbake-identity.service"
-	s.unitLines = append(s.unitLines, "Requires="+unit, "After="+unit)
+	s.unitLines = append(s.unitLines, "Requires="+identityUnit, "After="+identityUnit)
 	s.serviceLines = append(s.serviceLines, "EnvironmentFile=/run/parbake/identity.env")
 
 	const why = "Finds at boot the name and address that the cluster file does not give."
 	settings := []string{"ip", "link.interface", "flannel.interface"}
-	sources.Unit(p, unit).Because(why, settings...).OnChange(plan.Restart)
+	sources.Unit(p, identityUnit).Because(why, settings...).OnChange(plan.Restart)
 	sources.Script(p, "parbake-identity").Because(why, settings...).OnChange(plan.Restart)
 }
 

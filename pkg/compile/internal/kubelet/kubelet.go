@@ -46,7 +46,7 @@ func Add(p *plan.Plan) {
 	}
 	if p.Cluster.Flannel.Mode == cluster.FlannelCNI {
 		s.unitLines = append(s.unitLines, "Wants=flannel-wait.service")
-		p.File("/etc/flannel/flanneld.args", lines(flannel.LinkFlags(p))).
+		p.File(flannel.ArgumentsPath, lines(flannel.LinkFlags(p))).
 			Because("Tells flannel's pod, which is the same on every node, this node's link and address.",
 				"ip", "accessIP", "flannel.interface", "flannel.interfaceRegex", "link.interface").
 			OnChange(plan.Restart)

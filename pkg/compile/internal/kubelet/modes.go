@@ -70,7 +70,7 @@ func addBootstrapToken(p *plan.Plan, server string) {
 	p.Private(bootstrapPath, kube.Kubeconfig(server, kube.Object{"token": id + "." + secret})).
 		Because("The pool's token, with which each machine asks for its own certificate.",
 			"name", "keyGeneration", "kubernetes.endpoint").
-		OnChange(plan.Live)
+		OnChange(plan.Restart)
 }
 
 var kubeconfigFor = plan.Shared(func(_ *cluster.Cluster, server string) string {

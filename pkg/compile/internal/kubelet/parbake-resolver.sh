@@ -9,10 +9,10 @@ settings() {
 	grep -E '^(nameserver|search|domain|options)' "$RESOLV_CONF" | grep -vxF "nameserver ${NODE_IP%,*}" || true
 }
 
-# With no nameserver, a link is only down.
+# With no nameserver, a link is only down. With no record, parbake apply is about to restart the kubelet.
 has_changed() {
 	now=$(settings)
-	[[ $now == *nameserver* && $now != "$(<"$recorded")" ]]
+	[[ -e $recorded && $now == *nameserver* && $now != "$(<"$recorded")" ]]
 }
 
 if [[ $1 == record ]]; then

@@ -15,6 +15,9 @@ import (
 type Concern struct {
 	// Add reads nothing but the plan's inputs, and does nothing on a node that the concern is not for.
 	Add func(*Plan)
+	// Handle declares what a running node does when the paths of the concern change. It is also called for a node that
+	// has just lost them. A concern needs none if its units restart by the rules of dispatch.HandleUnits.
+	Handle func(*Plan, *Handlers)
 	// Invariants are the values of the concern that a running cluster cannot simply change.
 	Invariants []*Invariant
 }

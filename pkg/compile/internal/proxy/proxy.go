@@ -11,7 +11,10 @@ import (
 // EnvFile holds the proxy's variables. It exists only on a node that has a proxy.
 const EnvFile = "/etc/parbake/proxy.env"
 
-const key = "host.proxy"
+const (
+	key    = "host.proxy"
+	dropIn = "parbake-proxy.conf"
+)
 
 // Add sets a node's proxy.
 func Add(p *plan.Plan) {
@@ -43,25 +46,31 @@ func Add(p *plan.Plan) {
 		Because("The proxy for login shells.", key).
 		OnChange(plan.Live)
 
+	for _, r := range readers(p) {
+		p.DropIn(r.unit, dropIn, "[Service]\nEnvironmentFile="+EnvFile+"\n").
+			Because(r.why, key).
+			OnChange(plan.Restart)
+	}
+}
+
+// A reader is a unit that gets the proxy, if there is one.
+type reader struct{ unit, why string }
+
+func readers(p *plan.Plan) (all []reader) {
 	const whyPull = "The proxy for pulling images."
 	if p.Node.RunsContainers() {
-		addToUnit(p, "containerd.service", whyPull)
+		all = append(all, reader{"containerd.service", whyPull})
 	}
 	if p.Node.RunsDocker() {
-		addToUnit(p, "docker.service", whyPull)
+		all = append(all, reader{"docker.service", whyPull})
 	}
 	// Also with host.updates off, for an update or a layered package that someone asks for by hand.
 	if !p.Node.Skips(cluster.ConcernUpdates) {
 		for _, unit := range p.OS.Updaters {
-			addToUnit(p, unit, "The proxy for updates of the system.")
+			all = append(all, reader{unit, "The proxy for updates of the system."})
 		}
 	}
-}
-
-func addToUnit(p *plan.Plan, unit, why string) {
-	p.DropIn(unit, "parbake-proxy.conf", "[Service]\nEnvironmentFile="+EnvFile+"\n").
-		Because(why, key).
-		OnChange(plan.Restart)
+	return all
 }
 
 func isSecret(proxyURL cluster.Secret) bool {

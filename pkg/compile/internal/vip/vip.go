@@ -16,7 +16,10 @@ var files embed.FS
 
 var sources = plan.Embedded(files)
 
-const setting = "kubernetes.vip"
+const (
+	setting = "kubernetes.vip"
+	envPath = "/etc/parbake/vip.env"
+)
 
 // Add lets a control-plane node hold kubernetes.vip.
 func Add(p *plan.Plan) {
@@ -35,7 +38,7 @@ func Add(p *plan.Plan) {
 		// Clusters may share an external etcd. While the address is changed, old and new nodes each hold theirs.
 		"CLAIM_KEY", "/parbake/"+c.Name+"/vip/"+c.Kubernetes.VIP.String(),
 	)
-	p.File("/etc/parbake/vip.env", env).
+	p.File(envPath, env).
 		Because("The floating address, and where its holder is elected.", setting, "name", "ip").
 		OnChange(plan.Restart)
 }
