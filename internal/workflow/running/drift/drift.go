@@ -1,37 +1,16 @@
 // Package drift holds a running node against its config.
+//
+// Its law is that after Mend's change, each path that parbake owns or used to own is as on a node that has just been
+// booted from the config. So it works out a goal for each such path, from what Ignition's files stage and the first
+// boot's presets would do, and compares the goal with what the node has. Source: internal/exec in Ignition 2.24.0.
 package drift
 
 import (
-	"context"
+	"slices"
+	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
-	"github.com/parbake/parbake/internal/workflow/running/remote"
-	"github.com/parbake/parbake/internal/workflow/running/transaction"
-	"github.com/parbake/parbake/pkg/cluster"
-	"github.com/parbake/parbake/pkg/compile"
 )
-
-// Wanted is what a first boot makes of a config. It holds the node's keys, so it is kept for one node at a time.
-type Wanted struct {
-	Node   *cluster.Node
-	Record *record.Record
-}
-
-// Want decodes a node's config.
-func Want(c *cluster.Cluster, n *cluster.Node, config *compile.Config) (*Wanted, error) {
-	panic("unwritten")
-}
-
-// Found is what a node has. It holds no contents of files.
-type Found struct {
-	// Record is that of the node's config. For a node of the first release it is made up, and has no digest.
-	Record *record.Record
-}
-
-// Inspect looks at each path that the config owns, and each that the node's own config does. It writes nothing.
-func Inspect(ctx context.Context, node remote.Shell, wanted *Wanted) (*Found, error) {
-	panic("unwritten")
-}
 
 // A Difference is one thing in which a node differs from its config. It holds no secret.
 type Difference struct {
@@ -65,17 +44,19 @@ func (all Differences) Effect() (effect record.Effect) {
 	return effect
 }
 
-// Compare returns what differs.
-func Compare(wanted *Wanted, found *Found) Differences { panic("unwritten") }
-
-// Mend returns the change that makes the node as wanted, with its handlers, and with Reboot set if it needs one.
-// It fails if that takes a re-image. The caller sets the timeout and the note.
-func Mend(wanted *Wanted, found *Found, options MendOptions) (*transaction.Change, error) {
-	panic("unwritten")
+// Compare returns what differs. Found must be what Inspect returned for the same config.
+func Compare(wanted *Wanted, found *Found) Differences {
+	return differences(compare(wanted, found).steps)
 }
 
-// MendOptions are what only the whole cluster tells.
-type MendOptions struct {
-	// EtcdStays keeps etcd's new programs through a revert. Once the last member has a new minor, so has the cluster.
-	EtcdStays bool
+// differences leaves out the bookkeeping that follows from other changes, unless nothing else differs.
+func differences(steps []step) (all Differences) {
+	onlyBookkeeping := !slices.ContainsFunc(steps, func(s step) bool { return !s.bookkeeping })
+	for _, s := range steps {
+		if onlyBookkeeping || !s.bookkeeping {
+			all = append(all, s.Difference)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Difference) int { return strings.Compare(a.Name, b.Name) })
+	return all
 }

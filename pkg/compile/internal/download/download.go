@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/catalog"
-	"github.com/parbake/parbake/internal/part/record"
+	"github.com/parbake/parbake/internal/part/downloads"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -25,20 +25,19 @@ func Add(p *plan.Plan) {
 	}
 	var list strings.Builder
 	settings := []string{"artifacts.mirror", "arch", "roles"}
-	effect := plan.Live
 	for _, d := range p.Downloads {
-		list.WriteString(line(p, d.Download) + "\n")
-		effect = record.Harsher(effect, d.Effect)
+		list.WriteString(line(p, d.Download).String())
 		for _, setting := range d.Settings {
 			if !slices.Contains(settings, setting) {
 				settings = append(settings, setting)
 			}
 		}
 	}
-	p.File("/etc/parbake/downloads", list.String()).
+	// The list itself stops nothing. Each program that it changes has an effect of its own.
+	p.File(downloads.ListPath, list.String()).
 		Because("What the node downloads: each line has a URL, its SHA-256 from the lock, "+
 			"where it goes, and what to take from an archive.", settings...).
-		OnChange(effect)
+		OnChange(plan.Live)
 
 	const why = "Downloads and verifies the node's programs, and retries until it has them all."
 	sources.Script(p, "parbake-download").Because(why).OnChange(plan.Live)
@@ -59,21 +58,19 @@ func pinsAny(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Downloads, func(d *plan.Download) bool { return p.Cluster.Lock.Digests[d.Path] != "" })
 }
 
-// origin returns what stands before a download's path in its URL.
-func origin(p *plan.Plan) string {
-	if mirror := p.Cluster.Artifacts.Mirror; mirror != "" {
-		return strings.TrimRight(mirror, "/") + "/"
-	}
-	return "https://"
-}
+func origin(p *plan.Plan) string { return downloads.Origin(p.Cluster.Artifacts.Mirror) }
 
-func line(p *plan.Plan, d catalog.Download) string {
-	target := p.OS.BinDir + "/" + d.Name
+func line(p *plan.Plan, d catalog.Download) downloads.Line {
+	l := downloads.Line{
+		URL:    origin(p) + d.Path,
+		SHA256: cmp.Or(p.Cluster.Lock.Digests[d.Path], downloads.Unpinned),
+		Target: p.OS.BinDir + "/" + d.Name,
+	}
 	switch {
 	case d.CNI:
-		target = plan.CNIDir + "/"
+		l.Target = plan.CNIDir + "/"
 	case len(d.Members) > 0:
-		target = p.OS.BinDir + "/ " + strings.Join(d.Members, " ")
+		l.Target, l.Members = p.OS.BinDir+"/", d.Members
 	}
-	return origin(p) + d.Path + " " + cmp.Or(p.Cluster.Lock.Digests[d.Path], "unpinned") + " " + target
+	return l
 }

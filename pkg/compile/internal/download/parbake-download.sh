@@ -8,7 +8,7 @@ origin=${3-}
 
 if [[ $origin ]]; then
 	# shellcheck source=pkg/compile/internal/download/parbake-payload.sh
-	. @BIN@/parbake-payload parbake-download
+	. "${0%/*}/parbake-payload" parbake-download
 else
 	take() { false; }
 	await_news() { sleep "$1"; }
