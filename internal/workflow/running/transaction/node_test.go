@@ -3,9 +3,12 @@ package transaction
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,6 +21,35 @@ import (
 
 //go:embed testdata/machine.bash
 var machine string
+
+// tools are the only real programs that the scripts can reach. They act on nothing but their arguments.
+var tools = strings.Fields(`
+	bash cat chmod chown cp find flock ln mkdir mkfifo mv readlink rm rmdir seq sleep stat tail tee timeout`)
+
+const systemctl = `#!/usr/bin/env bash
+log systemctl "${@/%parbake-apply-*/WORKER}"
+[[ ! -e $ROOT/test/systemctl-fails ]]
+`
+
+// bin is the scripts' whole PATH.
+var bin string
+
+func TestMain(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "bin"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(bin)
+	err = os.WriteFile(bin+"/systemctl", []byte(systemctl), 0o755)
+	for _, name := range tools {
+		path, missing := exec.LookPath(name)
+		err = errors.Join(err, missing, os.Symlink(path, bin+"/"+name))
+	}
+	if err != nil {
+		log.Panic(err)
+	}
+	m.Run()
+}
 
 // absolutePath matches the first name of each absolute path that the scripts use, and the character before it.
 var absolutePath = regexp.MustCompile(`([^\w./}*]|^)(/(?:etc|proc|run|sys|var)\b)`)
@@ -61,7 +93,7 @@ func (n *node) Run(ctx context.Context, c remote.Command) ([]byte, error) {
 	if len(c.Args) > 1 && c.Args[0] == "stage" {
 		c.Args = []string{"stage", inside(c.Args[1]), c.Args[2]}
 	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "ROOT=" + n.root, "BASH_ENV=" + n.root + "/test/machine.bash"}
+	env := []string{"PATH=" + bin, "ROOT=" + n.root, "BASH_ENV=" + n.root + "/test/machine.bash"}
 	return remotetest.Local{Env: env}.Run(ctx, c)
 }
 

@@ -3,6 +3,7 @@ package transaction
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -56,7 +57,23 @@ func Stage(ctx context.Context, node remote.Shell, change *Change) error {
 		return err
 	}
 	_, err = node.Run(ctx, command)
+	if exit, ok := errors.AsType[*remote.ExitError](err); ok {
+		return &remote.ExitError{Code: exit.Code, Stderr: plainCause(exit.Stderr)}
+	}
 	return err
+}
+
+// plainCause leaves out what each program has made of a full disk.
+func plainCause(stderr string) string {
+	const full = "the disk is full"
+	if at := strings.LastIndex(stderr, full); at >= 0 {
+		cause, _, _ := strings.Cut(stderr[at:], "\n")
+		return cause
+	}
+	if strings.Contains(stderr, "No space left on device") {
+		stderr = full + ": " + stderr
+	}
+	return redact.Message(stderr)
 }
 
 // Switch has the node carry out what is staged. The node does so by itself, whatever becomes of the connection.

@@ -16,7 +16,7 @@ find_public_phase() {
 report() {
 	local about=() superseded=() reason=
 	find_public_phase
-	if [[ $phase != none && $phase != incomplete ]]; then mapfile -td '' about <about; fi
+	if [[ $phase != none && $phase != incomplete ]]; then mapfile -td '' about <about || true; fi
 	if [[ $phase == reverting || $phase == reverted ]]; then read_reason; fi
 	if [[ -e $home/superseded ]]; then mapfile -t superseded <"$home/superseded"; fi
 	printf '%s\0' "$phase" "${about[0]-}" "${about[1]-}" "${about[2]-}" "$reason" "${superseded[@]}"

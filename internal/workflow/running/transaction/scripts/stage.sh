@@ -55,6 +55,9 @@ plan_path() {
 		parent+=/${rest%%/*} rest=${rest#*/}
 		if ((${#missing[@]} == 0)) && [[ -d $parent && ! ${replaced[$parent]-} ]]; then
 			settled=$parent
+			if [[ -L $parent && $(stat --format=%u -- "$parent") != "$EUID" ]]; then
+				fail "$2 is behind the link $parent, which a user could point anywhere; remove it, or give it to root"
+			fi
 		else
 			missing+=("$parent")
 		fi
@@ -106,7 +109,6 @@ plan_edits() {
 
 # make_holds first notes where, so that a later run finds them whenever this one ends.
 make_holds() {
-	local -A needed=()
 	local n
 	if [[ ! -d ${boot_link%/*} ]]; then : >made-wants; fi
 	if ((${#bases[@]})); then printf '%s\0' "${bases[@]}"; fi >bases
@@ -115,10 +117,10 @@ make_holds() {
 	for n in "${!holds[@]}"; do
 		if exists "${holds[n]}"; then rm -rf --one-file-system -- "${holds[n]}"; fi
 		# A removal makes its own, since an action may first move the directory away, as it does with a home.
-		if [[ ${kinds[n]} != absent ]]; then needed[${holds[n]}]=1; fi
+		if [[ ${kinds[n]} != absent ]]; then needed[${holds[n]}]=${holds[n]%"$hold_name"}; fi
 	done
 	if ((${#needed[@]})); then mkdir -- "${!needed[@]}"; fi
-	written+=("${!needed[@]}" "${!bases[@]}")
+	written+=("${!needed[@]}" "${needed[@]}")
 }
 
 write_new_files() {
@@ -187,7 +189,7 @@ check_room() {
 
 # abandon takes back a stage that has failed. A full disk is the likeliest cause, and programs seldom say so plainly.
 abandon() {
-	if [[ ! ${room_checked-} ]]; then check_room "$home" "${!bases[@]}" || true; fi
+	if [[ ! ${room_checked-} ]]; then check_room "$home" "${needed[@]}" || true; fi
 	enter
 	if [[ $phase != none ]]; then clear_state; fi
 }
@@ -197,7 +199,8 @@ stage() {
 	declare -ga edit_{kinds,paths,modes,owners,sources,stays,contents}'=()' {prune,written}'=()'
 	declare -ga {kinds,paths,holds,edits,sources,modes,owners,stays}'=()'
 	declare -ga {roles,names,need_services,scripts,inputs,arguments,first_arguments,argument_counts}'=()'
-	declare -gA bases=()
+	# bases are the directories that may get a hold. needed maps each hold that the stage makes to its directory.
+	declare -gA bases=() needed=()
 	local n
 
 	forget
@@ -217,7 +220,7 @@ stage() {
 	# Not every file system can do this. One that is too full fails the check.
 	fallocate --length $reserve_bytes reserve 2>/dev/null || true
 	room_checked=yes
-	check_room "$home" "${!bases[@]}"
+	check_room "$home" "${needed[@]}"
 	sync -- "${written[@]}"
 	advance incomplete staged
 	trap - EXIT

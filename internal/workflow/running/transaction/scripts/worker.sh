@@ -244,7 +244,7 @@ boot() {
 	enter
 	if [[ -e plan && $phase != incomplete ]]; then source ./plan; fi
 	# The holds may be on any disk. A trial must not wait for one, since its change may be what keeps the disk away.
-	if [[ $phase != rebooting ]]; then wait_for local-fs.target; fi
+	if [[ $phase != rebooting && $phase != staged ]]; then wait_for local-fs.target; fi
 
 	case $phase in
 	rebooting)

@@ -2,11 +2,6 @@
 
 log() { echo "$*" >>"$ROOT/test/calls"; }
 
-systemctl() {
-	log systemctl "${@/%parbake-apply-*/WORKER}"
-	[[ ! -e $ROOT/test/systemctl-fails ]]
-}
-
 # The worker runs at once, and not beside its caller, so that each test has one order of events.
 systemd-run() {
 	while [[ $1 != -- ]]; do shift; done
@@ -15,7 +10,9 @@ systemd-run() {
 }
 
 run_worker() {
-	if [[ -e $ROOT/test/worker ]]; then eval "IS_WORKER=yes $(<"$ROOT/test/worker")" >>"$ROOT/test/journal"; fi
+	if [[ -e $ROOT/test/worker && -e $ROOT/var/lib/parbake/apply/transaction.sh ]]; then
+		eval "IS_WORKER=yes $(<"$ROOT/test/worker")" >>"$ROOT/test/journal"
+	fi
 }
 
 # A worker that would wait ends, and the test runs it again when there is more to do.
@@ -56,5 +53,11 @@ sync() {
 fallocate() { : >"${*: -1}"; }
 
 stat() {
-	if [[ $1 == --file-system && -e $ROOT/test/full ]]; then echo 256 1000000 4096; else command stat "$@"; fi
+	if [[ $1 != --file-system ]]; then
+		command stat "$@"
+	elif [[ -e $ROOT/test/full ]]; then
+		echo 256 1000000 4096
+	else
+		echo 500000 1000000 4096
+	fi
 }
