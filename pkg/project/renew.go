@@ -57,8 +57,9 @@ func (p *Project) Renew(now time.Time) (*Renewal, error) {
 		return nil, fmt.Errorf("%s has no certificates to renew: its nodes run neither etcd nor a control plane",
 			p.cluster.Path)
 	}
-	if err := p.refuseFirstUse(); err != nil {
-		return nil, err
+	if p.isFirstUse() {
+		return nil, fmt.Errorf("%s does not exist, so there is nothing to renew; restore it or pass --secrets",
+			p.cluster.SecretsPath())
 	}
 	bundle, err := p.secretsOfAnyAge()
 	if err != nil {

@@ -23,14 +23,6 @@ func (p *Project) SecretsArePiped() bool {
 	return err == nil && !info.Mode().IsRegular()
 }
 
-func (p *Project) refuseFirstUse() error {
-	if p.isFirstUse() {
-		return fmt.Errorf("%s has no secrets yet, so no node runs it; restore %s, or pass --secrets",
-			p.cluster.Path, p.cluster.SecretsPath())
-	}
-	return nil
-}
-
 // ReplaceSecrets writes the next revision of the project's secrets over their file, and has later compilers use it.
 // If it drops the old keys of a rotation, they first go to [Project.RetiredSecretsPath].
 //

@@ -12,6 +12,7 @@ import (
 	"github.com/parbake/parbake/internal/workflow/namelist"
 	"github.com/parbake/parbake/internal/workflow/running/fleet"
 	"github.com/parbake/parbake/internal/workflow/running/kubeapi"
+	"github.com/parbake/parbake/internal/workflow/running/remote"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/diag"
 	"github.com/parbake/parbake/pkg/project"
@@ -24,8 +25,10 @@ type check struct {
 	present, next *secrets.Bundle
 	options       Options
 
-	fleet    *fleet.Fleet
-	survey   *fleet.Survey
+	survey *fleet.Survey
+	// login returns a machine's connection, and logout ends it.
+	login    func(context.Context, *fleet.Machine) (remote.Shell, error)
+	logout   func(*fleet.Machine)
 	warnings diag.List
 }
 
@@ -34,20 +37,26 @@ func (c *check) run(ctx context.Context) (behind []Laggard, err error) {
 	if c.options.Undo && c.present.Step() == secrets.AtRest {
 		return nil, nil // to trust the old keys again cuts nothing off
 	}
-	if c.fleet, err = fleet.Open(ctx, c.project, c.options.Fleet); err != nil {
+	machines, err := fleet.Open(ctx, c.project, c.options.Fleet)
+	if err != nil {
 		return nil, err
 	}
-	defer c.fleet.Close()
-	if c.survey, err = c.fleet.Survey(ctx); err != nil {
+	defer machines.Close()
+	if c.survey, err = machines.Survey(ctx); err != nil {
 		return nil, err
 	}
+	c.login = func(ctx context.Context, m *fleet.Machine) (remote.Shell, error) { return machines.Shell(ctx, m) }
+	c.logout = machines.Drop
+	return c.judge(ctx)
+}
 
+func (c *check) judge(ctx context.Context) (behind []Laggard, err error) {
 	if c.options.Undo {
 		behind = behindAnUndo(c.survey, c.next)
 	} else {
 		behind = behindTheFile(c.survey)
 	}
-	if len(behind) == 0 && !c.options.Undo && c.fleet.Cluster.RunsKubeadm() {
+	if len(behind) == 0 && !c.options.Undo && c.project.Cluster().RunsKubeadm() {
 		behind, err = c.askKubernetes(ctx)
 	}
 	if len(behind) > 0 || err != nil {
@@ -61,7 +70,7 @@ func (c *check) run(ctx context.Context) (behind []Laggard, err error) {
 // warnf warns of a list, unless it is empty.
 func (c *check) warnf(names []string, format string, args ...any) {
 	if len(names) > 0 {
-		c.warnings.Warnf(diag.Position{File: c.fleet.Cluster.Path}, "", "%s:\n  %s",
+		c.warnings.Warnf(diag.Position{File: c.project.Cluster().Path}, "", "%s:\n  %s",
 			fmt.Sprintf(format, args...), namelist.Some(namelist.Sorted(names), mostNamed))
 	}
 }
@@ -77,7 +86,7 @@ func (c *check) askKubernetes(ctx context.Context) ([]Laggard, error) {
 			return nil, err
 		}
 		if !settled {
-			return []Laggard{{Name: "the add-ons", Reason: "have yet to restart with the last change of the secrets"}}, nil
+			return []Laggard{{Name: "the add-ons", Reason: "have yet to restart with the present secrets"}}, nil
 		}
 	}
 	switch c.present.Step() {
@@ -110,25 +119,26 @@ func (c *check) api(ctx context.Context) (kubeapi.API, error) {
 	best := slices.MinFunc(controlPlane, func(a, b *fleet.Machine) int {
 		return cmp.Compare(len(a.Health.Problems), len(b.Health.Problems))
 	})
-	shell, err := c.fleet.Shell(ctx, best)
+	shell, err := c.login(ctx, best)
 	return kubeapi.API{Shell: shell}, err
 }
 
 // staleKubelets looks at those that keep certificates of their own: those of pools, and all that are hardened.
 func (c *check) staleKubelets(ctx context.Context) (names []string, err error) {
+	hardened := c.project.Cluster().Kubernetes.Hardening == cluster.HardeningCIS
 	var mu sync.Mutex
 	visits, ctx := errgroup.WithContext(ctx)
 	visits.SetLimit(cmp.Or(c.options.Fleet.Connections, fleet.DefaultConnections))
 	for _, m := range c.survey.Machines {
-		if m.Kube == nil || !m.Node.Pool && c.fleet.Cluster.Kubernetes.Hardening != cluster.HardeningCIS {
+		if m.Kube == nil || !m.Node.Pool && !hardened {
 			continue
 		}
 		visits.Go(func() error {
-			shell, err := c.fleet.Shell(ctx, m)
+			shell, err := c.login(ctx, m)
 			if err != nil {
 				return fmt.Errorf("%s: %w", m.Name, err)
 			}
-			defer c.fleet.Drop(m)
+			defer c.logout(m)
 			stale, err := holdsStaleCertificate(ctx, shell, c.present.Authority(secrets.Kubernetes))
 			if err != nil {
 				return fmt.Errorf("%s: %w", m.Name, err)
