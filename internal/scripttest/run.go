@@ -98,7 +98,7 @@ func (n *node) launcher(ts *testscript.TestScript, words []string) string {
 	if name, ok := strings.CutPrefix(command[0], "./"); ok {
 		script, err := os.ReadFile(name)
 		ts.Check(err)
-		n.writeFile(ts, "/opt/bin/"+name, n.inside(string(script)), 0o755)
+		n.writeFile(ts, "/opt/bin/"+name, n.inside(strings.ReplaceAll(string(script), "@BIN@", "/opt/bin")), 0o755)
 		command[0] = name
 	}
 	for _, u := range n.units {
