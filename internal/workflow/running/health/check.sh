@@ -5,6 +5,7 @@ set -euo pipefail
 units=()
 certificates=()
 transfers=()
+group_separator=$'\035'
 
 section() {
 	printf '\n\036%s\n' "$1"
@@ -13,7 +14,7 @@ section() {
 # ask NAME CURL_ARGUMENT... adds a transfer to the one call of curl. Its section ends with its status and its error.
 ask() {
 	transfers+=(--next --silent --globoff --noproxy '*' --max-time 3
-		--write-out $'\n%{http_code} %{errormsg}\n\035'"$1"$'\n' "${@:2}")
+		--write-out "\n%{http_code} %{errormsg}\n$group_separator$1\n" "${@:2}")
 }
 
 # setting DEFAULT PATTERN FILE... sets value to the pattern's group, from the last file that has it.
