@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 
 	"github.com/parbake/parbake/internal/workflow/running/etcdapi"
@@ -32,13 +33,15 @@ type inquiry chan contact
 func newInquiry(nodes []*cluster.Node) inquiry { return make(inquiry, len(nodes)) }
 
 // firstAnswer needs a contact from each node of the inquiry. With no nodes there is no answer, and no error.
-func firstAnswer[T any](q inquiry, ask func(remote.Shell) (T, error)) (none T, failure error) {
+func firstAnswer[T any](
+	ctx context.Context, q inquiry, ask func(context.Context, remote.Shell) (T, error),
+) (none T, failure error) {
 	for range cap(q) {
 		c := <-q
 		if c.shell == nil {
 			continue
 		}
-		answer, err := ask(c.shell)
+		answer, err := ask(ctx, c.shell)
 		if err == nil {
 			return answer, nil
 		}
@@ -50,18 +53,6 @@ func firstAnswer[T any](q inquiry, ask func(remote.Shell) (T, error)) (none T, f
 		failure = errors.New("none of the nodes that run it can be reached")
 	}
 	return none, failure
-}
-
-func (d *directory) askAPI(ctx context.Context, controlPlane inquiry) {
-	d.nodes, d.apiErr = firstAnswer(controlPlane, func(shell remote.Shell) ([]kubeapi.Node, error) {
-		return kubeapi.API{Shell: shell}.Nodes(ctx)
-	})
-}
-
-func (d *directory) askEtcd(ctx context.Context, members inquiry) {
-	d.members, d.etcdErr = firstAnswer(members, func(shell remote.Shell) ([]etcdapi.Member, error) {
-		return etcdapi.Members(ctx, shell)
-	})
 }
 
 // A listing is what the directory has under one name.
@@ -81,6 +72,21 @@ func (d *directory) byName(c *cluster.Cluster) map[string]listing {
 		listings[name] = listing{kube: listings[name].kube, member: &d.members[i]}
 	}
 	return listings
+}
+
+// nameAt returns the name of the Node or member with that address, or nothing.
+func (d *directory) nameAt(address netip.Addr) string {
+	for _, n := range d.nodes {
+		if n.Address == address {
+			return n.Name
+		}
+	}
+	for _, member := range d.members {
+		if member.Address == address {
+			return member.Name
+		}
+	}
+	return ""
 }
 
 // memberName also names a member that has been added, and has never started.

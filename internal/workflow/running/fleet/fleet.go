@@ -43,6 +43,9 @@ type Fleet struct {
 	options  Options
 	compiler *compile.Compiler
 	reporter reporter
+	ask      questions
+	// ownHostKeys has the answer of hasOwnHostKey for each node that has been compiled.
+	ownHostKeys sync.Map
 
 	mu    sync.Mutex
 	links map[string]*link
@@ -66,6 +69,7 @@ func Open(_ context.Context, p *project.Project, options Options) (*Fleet, error
 		options:  options,
 		compiler: compiler,
 		reporter: reporter{project: p},
+		ask:      ofNodes,
 		links:    map[string]*link{},
 	}
 	if err := f.checkOptions(); err != nil {

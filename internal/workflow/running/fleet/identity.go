@@ -11,6 +11,8 @@ import (
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/running/remote"
+	"github.com/parbake/parbake/pkg/cluster"
+	"github.com/parbake/parbake/pkg/compile"
 )
 
 // ErrWrongMachine is the error of a machine that let parbake in, and has the config of another node.
@@ -19,29 +21,41 @@ var ErrWrongMachine = errors.New("it is another machine")
 // generationsOfRemoved is how many generations of its host key are tried on a node that the file no longer has.
 const generationsOfRemoved = 32
 
-// trust is what vouches for a machine, besides the key that the file derives for it.
-type trust struct {
-	// ownKey is known_hosts, for a node whose config brings its own host key.
-	ownKey bool
-	// adopt is known_hosts, and the keys of earlier generations.
-	adopt bool
+// trust says what vouches for a machine.
+type trust int
+
+const (
+	// byFile is the key that the file derives, or known_hosts if it derives none.
+	byFile trust = iota
+	// byAdoption is also known_hosts, and the keys of earlier generations.
+	byAdoption
+)
+
+func (f *Fleet) trust() trust {
+	if f.options.Adopt {
+		return byAdoption
+	}
+	return byFile
 }
 
 // dial logs in to the machine, and to no other that may have its address.
 func (f *Fleet) dial(ctx context.Context, m *Machine, address netip.Addr, by trust) (*remote.Session, error) {
 	target := remote.Target{Address: address, HostKeys: f.hostKeys(m, by)}
-	byKnownHosts := len(target.HostKeys) == 0 || by.ownKey || by.adopt
-	target.KnownHosts = byKnownHosts
+	target.KnownHosts = len(target.HostKeys) == 0 || by == byAdoption || f.hasOwnHostKey(m.Node)
 
 	session, err := remote.Dial(ctx, target, f.options.SSH)
 	if errors.Is(err, remote.ErrHostKey) {
-		return nil, fmt.Errorf("%w; %s", err, hostKeyAdvice(byKnownHosts))
+		return nil, fmt.Errorf("%w; %s", err, hostKeyAdvice(target))
 	}
-	if err != nil || !byKnownHosts {
+	if err != nil || !target.KnownHosts {
 		return session, err
 	}
 	// A derived key is that of one name, but known_hosts vouches only for an address.
-	if err := askName(ctx, session, m); err != nil {
+	own, err := f.ask.record(ctx, session)
+	if own != nil {
+		err = checkName(m, own)
+	}
+	if err != nil {
 		_ = session.Close()
 		return nil, err
 	}
@@ -56,7 +70,7 @@ func (f *Fleet) hostKeys(m *Machine, by trust) (keys []ssh.PublicKey) {
 	oldest, newest := 1, generationsOfRemoved
 	if m.Node != nil {
 		newest = m.Node.KeyGeneration
-		if !by.adopt {
+		if by == byFile {
 			oldest = newest
 		}
 	}
@@ -69,24 +83,32 @@ func (f *Fleet) hostKeys(m *Machine, by trust) (keys []ssh.PublicKey) {
 	return keys
 }
 
-func hostKeyAdvice(byKnownHosts bool) string {
-	if byKnownHosts {
+// hasOwnHostKey reports whether the node's config leaves the host key to a snippet, or to the machine.
+// Such a node may still have its derived key, until that config is applied.
+func (f *Fleet) hasOwnHostKey(n *cluster.Node) bool {
+	if n == nil {
+		return false
+	}
+	if own, known := f.ownHostKeys.Load(n); known {
+		return own.(bool)
+	}
+	config, _ := f.compiler.Compile(n) // A survey reports the problems.
+	return config != nil && f.noteHostKey(n, config)
+}
+
+// noteHostKey spares hasOwnHostKey a second compilation.
+func (f *Fleet) noteHostKey(n *cluster.Node, config *compile.Config) (own bool) {
+	own = !config.HasDerivedHostKey()
+	f.ownHostKeys.Store(n, own)
+	return own
+}
+
+func hostKeyAdvice(target remote.Target) string {
+	if target.KnownHosts {
 		return "your known_hosts does not have its key, so check the key and log in once with ssh"
 	}
 	return "another machine may have the address, or the node was built under another name or from other secrets; " +
 		"if it was booted from the first release's config, or before its keyGeneration was raised, pass --adopt"
-}
-
-// askName passes a machine whose record is missing or damaged. To inspect it tells more.
-func askName(ctx context.Context, machine remote.Shell, m *Machine) error {
-	text, err := machine.Run(ctx, remote.Script(`if [[ -f $1 ]]; then echo "$(<"$1")"; fi`, record.Path))
-	if err != nil {
-		return err
-	}
-	if own, _ := record.Parse(text); own != nil {
-		return checkName(m, own)
-	}
-	return nil
 }
 
 // checkName refuses a machine whose record is that of another node or pool.

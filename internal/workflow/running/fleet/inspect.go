@@ -33,20 +33,20 @@ func (f *Fleet) Inspect(ctx context.Context, m *Machine) (*drift.Wanted, *drift.
 func (f *Fleet) inspect(
 	ctx context.Context, shell remote.Shell, m *Machine, wanted *drift.Wanted,
 ) (*drift.Wanted, *drift.Found, error) {
-	found, err := drift.Inspect(ctx, shell, wanted)
+	found, err := f.ask.inspect(ctx, shell, wanted)
 	if err != nil {
 		return nil, nil, err
 	}
 	if err := checkName(m, found.Record); err != nil {
 		return nil, nil, err
 	}
-	if !fromMemory(found) {
+	if !found.FromMemory {
 		return wanted, found, nil
 	}
 	if wanted, err = f.want(m, f.compiler.Live); err != nil {
 		return nil, nil, err
 	}
-	found, err = drift.Inspect(ctx, shell, wanted)
+	found, err = f.ask.inspect(ctx, shell, wanted)
 	return wanted, found, err
 }
 
@@ -56,6 +56,7 @@ func (f *Fleet) want(m *Machine, compile func(*cluster.Node) (*compile.Config, d
 	if err := f.reporter.report(problems); err != nil {
 		return nil, err
 	}
+	f.noteHostKey(m.Node, config)
 	return drift.Want(f.Cluster, m.Node, config)
 }
 
@@ -73,6 +74,3 @@ func (r *reporter) report(problems diag.List) error {
 	defer r.mu.Unlock()
 	return r.project.Report(problems)
 }
-
-// fromMemory awaits drift.Found.FromMemory.
-func fromMemory(*drift.Found) bool { return false }

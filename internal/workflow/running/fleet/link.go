@@ -20,8 +20,6 @@ type link struct {
 	session *remote.Session
 	// address is where the machine last answered.
 	address netip.Addr
-	// ownHostKey is set once the machine's config is known to bring a host key that parbake did not derive.
-	ownHostKey bool
 }
 
 func (f *Fleet) link(m *Machine) *link {
@@ -79,17 +77,14 @@ func (f *Fleet) ShellAt(ctx context.Context, m *Machine, address netip.Addr) (*r
 // Login shows that the next run will get in: at the file's address, or else where the machine last answered,
 // and by the file's host key alone. It makes a connection of its own, and leaves the open one as it is.
 func (f *Fleet) Login(ctx context.Context, m *Machine) error {
-	l := f.link(m)
-	l.mu.Lock()
-	address, by := l.address, trust{ownKey: l.ownHostKey}
-	l.mu.Unlock()
+	address := f.AnsweredAt(m)
 	if m.Node != nil && m.Node.AccessAddress().IsValid() {
 		address = m.Node.AccessAddress()
 	}
 	if !address.IsValid() {
 		return ErrNoAddress
 	}
-	session, err := f.dial(ctx, m, address, by)
+	session, err := f.dial(ctx, m, address, byFile)
 	if err != nil {
 		return &LoginError{Address: address, Err: err}
 	}
@@ -135,7 +130,7 @@ func (f *Fleet) addresses(m *Machine, last netip.Addr) (addresses []netip.Addr) 
 func (f *Fleet) connect(ctx context.Context, m *Machine, l *link, addresses []netip.Addr) (*remote.Session, error) {
 	var failure error
 	for _, address := range addresses {
-		session, err := f.dial(ctx, m, address, trust{ownKey: l.ownHostKey, adopt: f.options.Adopt})
+		session, err := f.dial(ctx, m, address, f.trust())
 		if err == nil {
 			l.session = session
 			l.address = address

@@ -113,11 +113,12 @@ func (s *surveyor) run(ctx context.Context) *Survey {
 func (s *surveyor) list(ctx context.Context) {
 	defer close(s.listed)
 	var asking sync.WaitGroup
-	asking.Go(func() { s.directory.askAPI(ctx, s.controlPlane) })
-	asking.Go(func() { s.directory.askEtcd(ctx, s.members) })
+	d := &s.directory
+	asking.Go(func() { d.nodes, d.apiErr = firstAnswer(ctx, s.controlPlane, s.ask.nodes) })
+	asking.Go(func() { d.members, d.etcdErr = firstAnswer(ctx, s.members, s.ask.members) })
 	asking.Wait()
-	s.listings = s.directory.byName(s.Cluster)
-	if err := s.checkNamesAreKnown(&s.directory, s.listings); err != nil {
+	s.listings = d.byName(s.Cluster)
+	if err := s.checkNamesAreKnown(d, s.listings); err != nil {
 		s.abort(err)
 	}
 }

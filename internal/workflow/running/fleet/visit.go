@@ -3,15 +3,14 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/running/drift"
-	"github.com/parbake/parbake/internal/workflow/running/health"
 	"github.com/parbake/parbake/internal/workflow/running/remote"
-	"github.com/parbake/parbake/internal/workflow/running/transaction"
 	"github.com/parbake/parbake/pkg/project"
 )
 
@@ -69,6 +68,11 @@ func (s *surveyor) reach(ctx context.Context, m *Machine) (remote.Shell, error) 
 	if login, ok := errors.AsType[*LoginError](failure); ok {
 		m.Address = login.Address
 	}
+	if errors.Is(failure, remote.ErrHostKey) {
+		if other := s.directory.nameAt(m.Address); other != "" && !strings.EqualFold(other, m.Name) {
+			failure = fmt.Errorf("%w; the cluster knows that address as %s", failure, other)
+		}
+	}
 	return nil, failure
 }
 
@@ -94,19 +98,19 @@ func (s *surveyor) examine(ctx context.Context, shell remote.Shell, m *Machine, 
 	if err != nil {
 		return err
 	}
-	report, err := health.Check(ctx, shell, found.Record)
+	report, err := s.ask.health(ctx, shell, found.Record)
 	if err != nil {
 		return err
 	}
-	state, err := transaction.Read(ctx, shell)
+	state, err := s.ask.transaction(ctx, shell)
 	if err != nil {
 		return err
 	}
 	m.WantedDigest = wanted.Record.Digest
 	m.Digest = found.Record.Digest
 	m.Facts = s.facts.copyOf(found.Record.Facts)
-	m.FromMemory = fromMemory(found)
-	m.Differences = s.differences.copyOf(drift.Compare(wanted, found))
+	m.FromMemory = found.FromMemory
+	m.Differences = s.differences.copyOf(s.ask.compare(wanted, found))
 	m.Handlers = handlerNames(wanted, found, m.Differences.Effect())
 	m.Health = report
 	m.Transaction = state
