@@ -66,11 +66,19 @@ func recordDifference(before, after node) (d difference, differs bool) {
 		d.New = entry
 	}
 	if !before.hasRecord || !after.hasRecord {
+		d.effect = record.Reboot // as for apply's first change to a node of the first release
 		return d, before.hasRecord != after.hasRecord
 	}
 	d.Old.Contents = summarize(before.record)
 	d.New.Contents = summarize(after.record)
 	if !slices.Equal(sorted(before.record.Roles), sorted(after.record.Roles)) {
+		d.effect = record.Reimage
+	}
+	// The other members know this one by its address.
+	was, is := before.record.Facts[record.EtcdAddress], after.record.Facts[record.EtcdAddress]
+	if was != "" && is != "" && was != is {
+		d.Old.Contents += settingLine(string(record.EtcdAddress), was)
+		d.New.Contents += settingLine(string(record.EtcdAddress), is)
 		d.effect = record.Reimage
 	}
 	return d, d.Old.Contents != d.New.Contents

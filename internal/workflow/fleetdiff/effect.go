@@ -3,9 +3,11 @@ package fleetdiff
 import (
 	"cmp"
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/parbake/parbake/internal/part/downloads"
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 )
@@ -21,6 +23,9 @@ func (w *worker) effectOf(p inspect.Pair, before, after node) record.Effect {
 		return record.Reboot
 	case inspect.Storage:
 		return record.Reimage
+	}
+	if p.Name() == downloads.ListPath && before.hasRecord && after.hasRecord {
+		return downloadsEffect(p, before, after)
 	}
 	removed := p.New.Name == ""
 	if removed {
@@ -38,6 +43,29 @@ func (n node) effectAt(path string) record.Effect {
 		return ""
 	}
 	return cmp.Or(n.record.Paths[path], record.Reboot)
+}
+
+// downloadsEffect is that of the programs which come, go or change.
+// It takes a new pin to be that of the file which the node has. Only apply can check that.
+func downloadsEffect(p inspect.Pair, before, after node) record.Effect {
+	effect := record.Live
+	installed := downloads.Parse(p.Old.Contents)
+	for _, line := range downloads.Parse(p.New.Contents) {
+		isLike := func(old downloads.Line) bool { return line.Likeness(old) != downloads.Different }
+		if !slices.ContainsFunc(installed, isLike) {
+			for _, program := range line.Programs() {
+				effect = record.Harsher(effect, after.effectAt(program))
+			}
+		}
+	}
+	for _, line := range installed {
+		for _, program := range line.Programs() {
+			if _, stays := after.record.Paths[program]; !stays {
+				effect = record.Harsher(effect, before.effectAt(program))
+			}
+		}
+	}
+	return effect
 }
 
 // ignitionEffect is a re-image for a remote config, which only a first boot fetches.

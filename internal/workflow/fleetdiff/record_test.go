@@ -8,6 +8,7 @@ import (
 
 	"github.com/vincent-petithory/dataurl"
 
+	"github.com/parbake/parbake/internal/part/downloads"
 	"github.com/parbake/parbake/internal/part/record"
 )
 
@@ -138,6 +139,13 @@ func TestEffects(t *testing.T) {
 			record.Reimage,
 		},
 		{"a role", empty, config{record: `"roles": ["control-plane"]`}, record.Reimage},
+		{
+			"a member's address",
+			config{record: `"facts": {"etcd.address": "192.0.2.1"}`},
+			config{record: `"facts": {"etcd.address": "192.0.2.2"}`},
+			record.Reimage,
+		},
+		{"a first record", config{}, empty, record.Reboot},
 	} {
 		report := compare(t, test.before.side(), test.after.side())
 		change := report.Changes[0]
@@ -153,6 +161,31 @@ func TestEffects(t *testing.T) {
 			if strings.Contains(text, "\\ Effect: ") != anyRecord || strings.Contains(text, effectsNote) != anyRecord {
 				t.Errorf("%s: got:\n%s", test.name, text)
 			}
+		}
+	}
+}
+
+func TestTheListOfDownloadsHasTheEffectOfThoseThatChange(t *testing.T) {
+	const (
+		paths   = `"paths": {"/b/kubelet": "reboot", "/b/etcd": "restart"}`
+		kubelet = "https://k.example/1/kubelet unpinned /b/kubelet\n"
+		etcd    = "https://e.example/1/etcd.tgz unpinned /b/ 1/etcd\n"
+	)
+	before := testConfig{record: paths, files: map[string]string{downloads.ListPath: kubelet + etcd}}
+	for name, test := range map[string]struct {
+		list, paths string
+		want        record.Effect
+	}{
+		"a new etcd":       {kubelet + strings.ReplaceAll(etcd, "1/", "2/"), paths, record.Restart},
+		"a new kubelet":    {strings.ReplaceAll(kubelet, "1/", "2/") + etcd, paths, record.Reboot},
+		"a first pin":      {strings.ReplaceAll(kubelet, "unpinned", "abc") + etcd, paths, record.Live},
+		"an archive's pin": {kubelet + strings.ReplaceAll(etcd, "unpinned", "abc"), paths, record.Restart},
+		"a mirror":         {strings.ReplaceAll(kubelet+etcd, "//", "//mirror.example/"), paths, record.Live},
+		"no kubelet":       {etcd, `"paths": {"/b/etcd": "restart"}`, record.Reboot},
+	} {
+		after := testConfig{record: test.paths, files: map[string]string{downloads.ListPath: test.list}}
+		if got := changeOf(t, compare(t, before.side(), after.side()), downloads.ListPath).Effect; got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

@@ -26,6 +26,8 @@ type comparison struct {
 	steps []step
 	// leftovers are the directories that go if they end up empty.
 	leftovers map[string]bool
+	// namesOfFiles has a path for each inode that has been compared.
+	namesOfFiles map[string]string
 	// installs are the downloads that the node has to make.
 	installs []downloads.Line
 }
@@ -73,6 +75,8 @@ func comparePaths(wanted *Wanted, found *Found) *comparison {
 		own:       found.Record,
 		goals:     map[string]goal{},
 		leftovers: map[string]bool{},
+
+		namesOfFiles: map[string]string{},
 	}
 	c.aimAtEntries()
 	c.aimAtUnitLinks()

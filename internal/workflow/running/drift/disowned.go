@@ -62,7 +62,7 @@ func (c *comparison) ownLists(at string) bool {
 func (c *comparison) disownedGoal(at, listed string, isParent bool) (g goal, ok bool) {
 	found, original := c.stat(at), c.original(at)
 	switch {
-	case found.kind == regular && c.hasOtherWriters(at):
+	case found.kind == regular && c.os.HasOtherWriters(at):
 		c.refuse(listed, Unwanted, "the system also writes this file, and has no copy of it")
 		return goal{}, false
 	case found.kind != directory && c.shipsFilesIn(at):

@@ -68,7 +68,7 @@ func (c *comparison) regularGoal(at string, e entry) (g goal, ok bool) {
 	g = goal{kind: regular, access: e.access.or(fileAccess)}
 	parts := e.parts
 	if !e.hasSource && !e.overwrite {
-		if c.hasOtherWriters(at) {
+		if c.os.HasOtherWriters(at) {
 			c.holdAppended(at, e)
 			return goal{}, false
 		}

@@ -68,6 +68,10 @@ func (c *comparison) faults(at string, g goal, found file) (faults []string) {
 		if !c.hasContents(at, g) {
 			faults = append(faults, "other contents")
 		}
+		if other := c.namesOfFiles[found.inode]; found.kind == regular && other != "" {
+			faults = append(faults, "a hard link to "+other)
+		}
+		c.namesOfFiles[found.inode] = at
 	case symlink:
 		if found.target != g.target {
 			faults = append(faults, "a link to "+found.target+", not to "+g.target)

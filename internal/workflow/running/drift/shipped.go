@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -59,16 +58,4 @@ func (c *comparison) shipsDirectory(at string) bool {
 		slices.ContainsFunc(c.accounts(), func(a account) bool { return a.home == at }) ||
 		c.original(at).kind == directory ||
 		c.shippedTmpfiles().makeDirectory(at)
-}
-
-// accountFiles are written by useradd and groupadd, and the last by Ignition itself, for LUKS volumes.
-var accountFiles = []string{"passwd", "shadow", "group", "gshadow", "subuid", "subgid", "crypttab"}
-
-// hasOtherWriters reports whether a first boot finds more in a file than the node can tell afterwards.
-// Flatcar keeps no copy of its OEM partition, which has the boot loader's settings.
-func (c *comparison) hasOtherWriters(at string) bool {
-	if path.Dir(at) == "/etc" {
-		return slices.Contains(accountFiles, path.Base(at))
-	}
-	return c.os.MountOf(at) == "/oem"
 }

@@ -33,13 +33,15 @@ func (a *Assembler) FillRecord(entries entry.List, p *plan.Plan, snippets []*sni
 		return
 	}
 	r := identityOf(entries, p)
+	merged := withInlineConfigs(entries)
+	facts, hasSources := withOrigins(p, merged)
 	var private bool
-	r.Setup, private = setupOf(entries)
+	r.Setup, private = setupOf(merged)
 	identity, _ := halves(r)
-	body := a.recordBody(bodyKey{declared: declarations(p), paths: pathsAndEffects(entries, p)})
+	body := a.recordBody(bodyKey{declared: declarations(p, facts), paths: pathsAndEffects(merged, p)})
 
 	piece := plan.Piece{Kind: plan.File, Path: record.Path, Mode: 0o644}
-	if private || digestCouldRevealPassword(p, snippets) {
+	if private || hasSources || digestCouldRevealPassword(p, snippets) {
 		piece.Mode = 0o600
 	}
 	place := slices.IndexFunc(entries, func(e *entry.Entry) bool { return e.Name == record.Path })
@@ -89,8 +91,8 @@ type bodyKey struct {
 	paths string
 }
 
-func declarations(p *plan.Plan) string {
-	r := record.Record{Facts: p.Facts}
+func declarations(p *plan.Plan, facts record.Facts) string {
+	r := record.Record{Facts: facts}
 	for _, image := range p.Images {
 		if !image.Addon && !image.OfUser {
 			r.Images = append(r.Images, image.Name)
