@@ -54,7 +54,8 @@ var fedoraCoreOS = Facts{
 	CADir:    "/etc/pki/ca-trust/source/anchors",
 	UpdateCA: "/usr/bin/update-ca-trust",
 	// docs: auto-updates
-	NoUpdates: File{Path: "/etc/zincati/config.d/90-parbake.toml", Contents: "[updates]\nenabled = false\n"},
+	NoUpdates:    File{Path: "/etc/zincati/config.d/90-parbake.toml", Contents: "[updates]\nenabled = false\n"},
+	UpdateAgents: []string{"zincati.service"},
 	// config 35coreos-live/live-generator
 	LiveMark: "/run/ostree-live",
 	// config image-base.yaml

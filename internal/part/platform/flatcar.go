@@ -77,9 +77,10 @@ var flatcar = Facts{
 	CADir:    "/etc/ssl/certs",
 	UpdateCA: "/usr/sbin/update-ca-certificates",
 	// docs: update-strategies
-	NoUpdates: File{Path: "/etc/flatcar/update.conf", Contents: "SERVER=disabled\nREBOOT_STRATEGY=off\n"},
-	Updaters:  []string{"update-engine.service"},
-	LiveMark:  "/usr/.noupdate", // scripts build_library/vm_image_util.sh
+	NoUpdates:    File{Path: "/etc/flatcar/update.conf", Contents: "SERVER=disabled\nREBOOT_STRATEGY=off\n"},
+	UpdateAgents: []string{"update-engine.service", "locksmithd.service"},
+	Updaters:     []string{"update-engine.service"},
+	LiveMark:     "/usr/.noupdate", // scripts build_library/vm_image_util.sh
 
 	Dockerd: []string{ // overlay coreos/sysext/docker
 		"/usr/bin/dockerd", "--host=fd://", "--containerd=/var/run/docker/libcontainerd/docker-containerd.sock",

@@ -85,6 +85,8 @@ type Facts struct {
 	CADir, UpdateCA string
 	// NoUpdates stops the system from updating and rebooting by itself.
 	NoUpdates File
+	// UpdateAgents are the units that read that file when they start.
+	UpdateAgents []string
 	// LiveMark exists only on a system that runs from memory.
 	LiveMark string
 	// KernelArguments are those that every image has, and that a config can remove.

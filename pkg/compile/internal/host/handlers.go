@@ -26,7 +26,7 @@ func Handle(p *plan.Plan, h *plan.Handlers) {
 	}
 	clock.Runs(sources.Call(p, "restart-time", timeServices...))
 
-	for _, unit := range p.OS.Updaters {
+	for _, unit := range p.OS.UpdateAgents {
 		h.Restart(unit).On(p.OS.NoUpdates.Path)
 	}
 }
