@@ -139,6 +139,9 @@ func (f *Fleet) connect(ctx context.Context, m *Machine, l *link, addresses []ne
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		if errors.Is(err, remote.ErrSSH) {
+			return nil, err
+		}
 		failure = moreTelling(failure, &LoginError{Address: address, Err: err})
 	}
 	if failure == nil {
