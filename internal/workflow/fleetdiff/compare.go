@@ -197,6 +197,9 @@ func (w *worker) readBoth(m match) (before, after node, same bool, err error) {
 	if w.bothAreClusters() {
 		oldImage = imageOfNode(w.before.cluster, m.before.node, w.oldAuthorities)
 		newImage = imageOfNode(w.after.cluster, m.after.node, w.newAuthorities)
+		if oldLock, newLock := w.before.cluster.Lock, w.after.cluster.Lock; w.Reveal {
+			oldImage.epochs, newImage.epochs = epochsLine(oldLock, newLock), epochsLine(newLock, oldLock)
+		}
 	}
 	// Two files might not be configs at all, so only what was just compiled goes unread.
 	compiled := m.before.node != nil || m.after.node != nil

@@ -20,6 +20,8 @@ type imageSettings struct {
 	installDisk string
 	// authorities is what authorityLines gives.
 	authorities string
+	// epochs is what epochsLine gives.
+	epochs string
 }
 
 func imageOfNode(c *cluster.Cluster, n *cluster.Node, authorities string) imageSettings {
@@ -46,15 +48,27 @@ func imageOfInstaller(settings map[string]string) imageSettings {
 
 // authorityLines lists the authorities of a lock, since two cluster files are compiled with one set of keys and
 // only their locks can tell that these differ. It leaves out those that the other lock lacks:
-// a cluster that was never built has none yet.
+// a cluster that was never built has none yet. It also leaves out two that only trade places, in a rotation.
 func authorityLines(lock, other *cluster.Lock) string {
 	var lines string
 	for _, name := range slices.Sorted(maps.Keys(lock.Authorities)) {
-		if other.Authorities[name] != "" {
-			lines += settingLine("authority "+name, lock.Authorities[name])
+		ours, theirs := lock.Authorities[name], other.Authorities[name]
+		tradePlaces := lock.AlsoTrusted[name] == theirs && other.AlsoTrusted[name] == ours
+		if theirs != "" && !tradePlaces {
+			lines += settingLine("authority "+name, ours)
 		}
 	}
 	return lines
+}
+
+// epochsLine shows a step of a rotation where both sides have the same real keys. Placeholders show it in the files.
+func epochsLine(lock, other *cluster.Lock) string {
+	if len(lock.Authorities) == 0 || len(other.Authorities) == 0 {
+		return ""
+	}
+	facts := record.Facts{record.Epochs: "1"}
+	facts.SetEpochs(lock.Secrets.Epochs())
+	return settingLine("epochs", facts[record.Epochs])
 }
 
 func (s imageSettings) known() bool {
@@ -71,6 +85,7 @@ func (s imageSettings) entry() inspect.Entry {
 		settingLine("board", s.board),
 		settingLine("installDisk", s.installDisk),
 		s.authorities,
+		s.epochs,
 	}
 	return inspect.Entry{Kind: "settings", Name: "image", Contents: strings.Join(lines, "")}
 }
@@ -88,11 +103,15 @@ func imageEffect(before, after node) record.Effect {
 	rest := before.image
 	rest.channel = after.image.channel
 	rest.version = after.image.version
+	rest.epochs = after.image.epochs
+	sameRelease := before.image.channel == after.image.channel && before.image.version == after.image.version
 	switch {
 	case rest != after.image:
 		return record.Reimage
-	case after.target != nil && !after.target.Replaces(before.image.version):
-		return record.Live
+	case !sameRelease && (after.target == nil || after.target.Replaces(before.image.version)):
+		return record.Reboot
+	case before.image.epochs != after.image.epochs:
+		return record.Restart
 	}
-	return record.Reboot
+	return record.Live
 }
