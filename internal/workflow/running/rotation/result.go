@@ -65,7 +65,7 @@ func resultOfStep(p *project.Project, present, next *secrets.Bundle, options Opt
 	c := p.Cluster()
 	r.addOutput(options)
 	if c.RunsKubeadm() && r.Step == issueFromNew {
-		r.addf("Make each kubeconfig again now, with parbake kubeconfig %s. It works before and after this step.", c.Path)
+		r.addf("Make each kubeconfig again now, with parbake kubeconfig %s: older ones stop working.", c.Path)
 	}
 	r.addApply(c)
 	switch {
@@ -83,7 +83,7 @@ func resultOfRenewal(p *project.Project, renewal *project.Renewal, options Optio
 	r.addOutput(options)
 	r.addApply(p.Cluster())
 	if p.Cluster().RunsKubeadm() {
-		r.addf("Before the old certificates end, make each kubeconfig again, and restart your pods that talk to the API.")
+		r.addf("Before the old ones end, make each kubeconfig again, and restart your pods that talk to the API.")
 	}
 	return r
 }
@@ -99,7 +99,11 @@ func (r *Result) addOutput(options Options) {
 }
 
 func (r *Result) addApply(c *cluster.Cluster) {
-	r.addf("Run parbake apply %s, and commit the lock.", c.Path)
+	if r.Action == Undo {
+		r.addf("Run parbake apply %s --rollback, and commit the lock.", c.Path)
+	} else {
+		r.addf("Run parbake apply %s, and commit the lock.", c.Path)
+	}
 	r.addf("Build, bake and export again whatever machines boot from, and restart parbake serve.")
 }
 
@@ -115,7 +119,7 @@ func (r *Result) addFurtherStep(c *cluster.Cluster) {
 
 func (r *Result) addEnding(p *project.Project, next *secrets.Bundle, options Options) {
 	if p.Cluster().RunsKubeadm() {
-		r.addf("Make each kubeconfig again and restart your pods that talk to the API, so that none trusts the old keys.")
+		r.addf("Make each kubeconfig again, and restart your pods that talk to the API: they still trust the old CA.")
 	}
 	if options.Output != "" {
 		r.addf("Keep the secrets of step 2 until this step is applied: they alone hold the old keys.")

@@ -1,0 +1,125 @@
+package running_test
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/parbake/parbake/e2e/internal/lab"
+)
+
+const (
+	memberDir = "/etc/ssl/etcd/ssl"
+	hostKey   = "ssh-keyscan -t ed25519 127.0.0.1 2>/dev/null | grep ssh-ed25519"
+)
+
+// The cluster is born nearly ten years old, so its first apply is a renewal.
+func TestRenewalAndRotation(t *testing.T) {
+	s := newSite(t)
+	s.issueAt(t, time.Now().AddDate(-10, 0, 40))
+	s.boot(t)
+	node1 := s.machines["node1"]
+	for _, m := range s.machines {
+		m.Await(t, patience, "systemctl is-active etcd flanneld docker && systemctl is-system-running")
+	}
+	firstHostKey := node1.Run(t, hostKey)
+	stopWrites := s.startEtcdWrites(t)
+
+	s.Apply(t).ExpectOutput(t, "are renewed until")
+	for _, m := range s.machines {
+		m.Run(t, "for f in ca member; do openssl x509 -checkend $((9*365*86400)) -in "+memberDir+"/$f.pem || exit; done")
+	}
+	node1.Run(t, "cp -r "+memberDir+" /root/old")
+	// Whoever has the old key does not mind which server answers.
+	const askWithOldKey = "curl -sS --noproxy '*' --insecure --cert /root/old/member.pem --key /root/old/member-key.pem " +
+		"https://192.0.2.12:2379/version"
+
+	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3")
+	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "node1, node2, node3: does not have")
+	s.Apply(t)
+
+	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 2 of 3")
+	s.Apply(t, "--node=node1")
+	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 3", "  node2, node3: does not have")
+	// OpenSSL and curl, between a node with the new keys and one with the old.
+	for from, to := range map[string]string{"node1": "192.0.2.12", "node2": "192.0.2.11"} {
+		s.machines[from].Await(t, patience, "cd "+memberDir+" && curl -fsS --noproxy '*' "+
+			"--cacert ca.pem --cert member.pem --key member-key.pem https://"+to+":2382/answer")
+	}
+	s.Apply(t)
+	node1.Run(t, askWithOldKey)
+
+	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 3 of 3", "delete cluster.retired-1.secrets.yaml")
+	s.Apply(t)
+	stopWrites()
+	s.Expect(t, 0, "status")
+	if out, err := node1.Try(askWithOldKey); err == nil || !strings.Contains(err.Error(), "alert") {
+		t.Errorf("etcd does not refuse the old certificate: %s %v", out, err)
+	}
+	if node1.Run(t, hostKey) == firstHostKey {
+		t.Error("sshd still has the old host key")
+	}
+	if _, err := os.Stat(filepath.Join(s.Dir, "cluster.retired-1.secrets.yaml")); err != nil {
+		t.Error(err)
+	}
+}
+
+// issueAt gives the cluster secrets of that date.
+func (s *site) issueAt(t *testing.T, issued time.Time) {
+	seed := make([]byte, 32)
+	rand.Read(seed)
+	s.WriteFile(t, "cluster.secrets.yaml", fmt.Appendf(nil, "{version: 1, issued: %s, seed: %q}\n",
+		issued.Format(time.DateOnly), base64.StdEncoding.EncodeToString(seed)))
+}
+
+// startEtcdWrites writes through each member in turn. Its result stops that, and looks for each acknowledged write.
+func (s *site) startEtcdWrites(t *testing.T) (stop func()) {
+	members := slices.Collect(maps.Values(s.machines))
+	put := func(key string) bool {
+		return slices.ContainsFunc(members, func(m *lab.Machine) bool {
+			_, err := m.Try("parbake-etcdctl --dial-timeout=1s --command-timeout=10s put " + key + " x")
+			return err == nil
+		})
+	}
+	var acknowledged, refused []string
+	var writer sync.WaitGroup
+	stopped := make(chan struct{})
+	writer.Go(func() {
+		for i := 0; ; i++ {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(250 * time.Millisecond):
+			}
+			if key := "/writes/" + strconv.Itoa(i); put(key) {
+				acknowledged = append(acknowledged, key)
+			} else {
+				refused = append(refused, key)
+			}
+			members = append(members[1:], members[0])
+		}
+	})
+	end := sync.OnceFunc(func() {
+		close(stopped)
+		writer.Wait()
+	})
+	t.Cleanup(end)
+	return func() {
+		end()
+		stored := strings.Fields(members[0].Run(t, "parbake-etcdctl get --prefix --keys-only /writes/"))
+		lost := slices.DeleteFunc(slices.Clone(acknowledged), func(key string) bool { return slices.Contains(stored, key) })
+		if len(acknowledged) == 0 || len(lost)+len(refused) > 0 {
+			t.Errorf("of %d acknowledged writes, %v are lost; no member took %v", len(acknowledged), lost, refused)
+		}
+		t.Logf("%d writes", len(acknowledged))
+	}
+}
