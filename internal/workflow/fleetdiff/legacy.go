@@ -25,6 +25,9 @@ type legacyReader struct {
 	kubeletConfigs cache[string, legacyKubeletConfig]
 }
 
+// LegacyRecord makes up the roles and facts of one config that has no record. It knows no worker.
+func LegacyRecord(config inspect.Config) *record.Record { return new(legacyReader).read(config) }
+
 // legacyConfig is a config, and the record that is being made of it.
 type legacyConfig struct {
 	inspect.Config
