@@ -55,14 +55,15 @@ func newRootCommand(a *app) *cobra.Command {
 func newExportCommand(a *app) *cobra.Command {
 	export := &cobra.Command{
 		Use:   "export",
-		Short: "Write the inputs of Packer, a boot server or a cloud",
+		Short: "Write the inputs of Packer, a boot server, a cloud or ssh",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("say what to export: ipxe, matchbox, packer, payload or userdata")
+			return usagef("say what to export: ipxe, known-hosts, matchbox, packer, payload or userdata")
 		},
 	}
 	export.AddCommand(
 		newExportIPXECommand(a),
+		newExportKnownHostsCommand(a),
 		newExportMatchboxCommand(a),
 		newExportPackerCommand(a),
 		newExportPayloadCommand(a),
