@@ -191,9 +191,9 @@ func TestEachNodeHoldsOnlyItsOwnSecrets(t *testing.T) {
 				"admin.conf", "super-admin.conf", "controller-manager.conf", "scheduler.conf",
 				"apiserver.key", "apiserver-etcd-client.key", "apiserver-kubelet-client.key", "front-proxy-client.key",
 				"ca.key", "front-proxy-ca.key", "sa.key", "kubelet-client.key", "member-key.pem",
-				"secrets_encryption.yaml", "tokens.yaml",
+				"secrets_encryption.yaml", "tokens.yaml", "ssh_host_ed25519_key",
 			})), " "),
-			"w1":   "kubelet-client.key",
+			"w1":   "kubelet-client.key ssh_host_ed25519_key",
 			"spot": "bootstrap-kubelet.conf",
 		}[node]
 		if got := strings.Join(holders, " "); got != want || config.HoldsAuthorityKey != (node == "cp1") {

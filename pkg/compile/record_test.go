@@ -71,7 +71,7 @@ func TestTheRecordListsThePortsOfTheSettings(t *testing.T) {
 // The digest covers every byte, so with no key among them it would let a reader test guesses of a password.
 func TestTheRecordIsPrivateWhereItsDigestCouldRevealAPassword(t *testing.T) {
 	const password = "host: {proxy: {http: 'http://me:secret@proxy.example'}}\n"
-	prepared := strings.Replace(fleet, "{version: 1.36}", "{bootstrap: none}", 1)
+	prepared := strings.Replace(fleet, "{version: 1.36}", "{bootstrap: none}", 1) + "skip: [users]\n"
 	for name, test := range map[string]struct{ cluster, want string }{
 		"a password and a key": {fleet + password, "0644"},
 		"neither":              {prepared, "0644"},

@@ -42,6 +42,8 @@ func (w *worker) differences(before, after node) []difference {
 // addonsEnv holds the ids of the pools' tokens and a digest that covers them. Neither looks like a secret.
 const addonsEnv = "/etc/parbake/addons.env"
 
+const publicHostKey = "/etc/ssh/ssh_host_ed25519_key.pub"
+
 func differsInSecretsAlone(p inspect.Pair) bool {
 	if p.Old.Attributes() != p.New.Attributes() {
 		return false
@@ -51,7 +53,7 @@ func differsInSecretsAlone(p inspect.Pair) bool {
 
 func madeFromSecrets(e inspect.Entry) bool {
 	isPEM := strings.Contains(e.Contents, "-----BEGIN ")
-	return isPEM || e.Name == addonsEnv || e.Redacted().Hidden
+	return isPEM || e.Name == addonsEnv || e.Name == publicHostKey || e.Redacted().Hidden
 }
 
 // recordDifference compares the roles, ports and images of two records. The digest differs with every change,
