@@ -179,9 +179,12 @@ func addLinkSettings(p *plan.Plan) {
 	if network.Configures(p.Node) {
 		networks = append(slices.Clip(networks), network.NetworkdFile)
 	}
-	for _, name := range networks {
-		p.File(network.NetworkdDir+name+".d/"+linkSettings, text).
-			Because(why, "dns.nameservers", "dns.search").
-			OnChange(plan.Restart)
+	explain := func(item *plan.Item) { item.Because(why, "dns.nameservers", "dns.search").OnChange(plan.Restart) }
+	// A link takes half the room of a copy, and a worker's config has none to spare.
+	last := len(networks) - 1
+	original := networks[last] + ".d/" + linkSettings
+	explain(p.File(network.NetworkdDir+original, text))
+	for _, name := range networks[:last] {
+		explain(p.Link(network.NetworkdDir+name+".d/"+linkSettings, "../"+original))
 	}
 }

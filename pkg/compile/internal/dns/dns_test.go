@@ -35,7 +35,7 @@ func TestAdd(t *testing.T) {
 					"options ndots:2 timeout:1 attempts:2\n",
 				resolved: "DNS=192.0.2.53 2001:db8::53\nDomains=a.example b.example ~.\nFallbackDNS=\n",
 				"/etc/systemd/network/zz-default.network.d/parbake-dns.conf": "[DHCPv4]\nUseDNS=false\n",
-				"/etc/systemd/network/yy-vmware.network.d/parbake-dns.conf":  "[DHCPv4]\nUseDNS=false\n",
+				"/etc/systemd/network/yy-vmware.network.d/parbake-dns.conf":  "../zz-default.network.d/",
 			},
 		},
 		"the cluster's DNS gets only its domain": {

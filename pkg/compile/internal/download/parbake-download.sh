@@ -22,7 +22,8 @@ download() {
 		--continue-at - --output "$work/download" "$url"
 	case $? in
 	0) return 0 ;;
-	33 | 36) rm -f "$work/download" ;; # The server cannot resume.
+	# The server cannot resume.
+	33 | 36) rm -f "$work/download" ;;
 	esac
 	return 1
 }

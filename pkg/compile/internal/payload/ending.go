@@ -15,9 +15,12 @@ import (
 // Ending is a long text with which many files end, each after a short start of its own. It is compressed only once.
 type Ending struct{ text, deflated []byte }
 
-// This compressor is three times as quick as Butane's, and an ending need not match what Butane would write.
+// level is the last that pays: 7 saves a record 6 more bytes, in half as much time again.
+const level = 6
+
+// This compressor is quicker than Butane's, and an ending need not match what Butane would write.
 var deflaters = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.DefaultCompression)
+	w, _ := flate.NewWriter(nil, level)
 	return w
 }}
 
