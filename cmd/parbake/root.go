@@ -48,7 +48,7 @@ func newRootCommand(a *app) *cobra.Command {
 	)
 	addGroup("review", "Review:", newShowCommand(a), newExplainCommand(a), newDiffCommand(a))
 	addGroup("boot", "Boot:", newBakeCommand(a), newExportCommand(a), newServeCommand(a))
-	addGroup("run", "Run:", newStatusCommand(a), newRotateCommand(a))
+	addGroup("run", "Run:", newStatusCommand(a), newApplyCommand(a), newRotateCommand(a))
 	return root
 }
 
