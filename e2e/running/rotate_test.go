@@ -36,12 +36,14 @@ func TestRenewalAndRotation(t *testing.T) {
 
 	s.Apply(t).ExpectOutput(t, "are renewed until")
 	for _, m := range s.machines {
-		m.Run(t, "for f in ca member; do openssl x509 -checkend $((9*365*86400)) -in "+memberDir+"/$f.pem || exit; done")
+		for _, file := range []string{"/ca.pem", "/member.pem"} {
+			m.Run(t, "openssl x509 -checkend $((9*365*86400)) -in "+memberDir+file)
+		}
 	}
 	node1.Run(t, "cp -r "+memberDir+" /root/old")
 	// Whoever has the old key does not mind which server answers.
-	const askWithOldKey = "curl -sS --noproxy '*' --insecure --cert /root/old/member.pem --key /root/old/member-key.pem " +
-		"https://192.0.2.12:2379/version"
+	const askWithOldKey = "curl -sS --noproxy '*' --insecure " +
+		"--cert /root/old/member.pem --key /root/old/member-key.pem https://192.0.2.12:2379/version"
 
 	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3")
 	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "node1, node2, node3: does not have")
@@ -116,7 +118,9 @@ func (s *site) startEtcdWrites(t *testing.T) (stop func()) {
 	return func() {
 		end()
 		stored := strings.Fields(members[0].Run(t, "parbake-etcdctl get --prefix --keys-only /writes/"))
-		lost := slices.DeleteFunc(slices.Clone(acknowledged), func(key string) bool { return slices.Contains(stored, key) })
+		lost := slices.DeleteFunc(slices.Clone(acknowledged), func(key string) bool {
+			return slices.Contains(stored, key)
+		})
 		if len(acknowledged) == 0 || len(lost)+len(refused) > 0 {
 			t.Errorf("of %d acknowledged writes, %v are lost; no member took %v", len(acknowledged), lost, refused)
 		}

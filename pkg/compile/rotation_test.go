@@ -53,8 +53,8 @@ func newStage(t *testing.T, file string, bundle *secrets.Bundle) stage {
 	c, _ := cluster.Load(folder(t, map[string]string{"cluster.yaml": file}))
 	bundle.UpdateLock(c)
 	s := stage{cluster: c, bundle: bundle, nodes: decodeAll(t, c, bundle)}
-	if kubeconfig, err := compile.Kubeconfig(c, bundle); err == nil {
-		s.nodes["operator"] = inspect.Config{{Name: "kubeconfig", Contents: string(kubeconfig)}}
+	if text, err := compile.Kubeconfig(c, bundle); err == nil {
+		s.nodes["operator"] = inspect.Config{{Name: "kubeconfig", Contents: string(text)}}
 	}
 	return s
 }
@@ -158,6 +158,8 @@ func pairOn(node, ca, name string) end {
 	return end{node, ssl + ca, ssl + name + ".crt", ssl + name + ".key"}
 }
 
+func kubeconfig(name string) end { return end{node: "cp1", ca: "/etc/kubernetes/" + name} }
+
 func TestOnlyAdjacentStepsTrustEachOther(t *testing.T) {
 	const flannel = "/etc/flannel/certs/"
 	kubernetes, overlay := stages(t, rotatedFleet), stages(t, rotatedOverlay)
@@ -170,17 +172,20 @@ func TestOnlyAdjacentStepsTrustEachOther(t *testing.T) {
 		"etcd's client": {kubernetes, pairOn("cp1", "etcd/ca.crt", "apiserver-etcd-client"), member, "cp1"},
 		"a kubelet":     {kubernetes, kubelet, apiServer, "cp1"},
 		"logs and exec": {
-			kubernetes, pairOn("cp1", "ca.crt", "apiserver-kubelet-client"), pairOn("w1", "ca.crt", "kubelet-server"), "w1",
+			kubernetes,
+			pairOn("cp1", "ca.crt", "apiserver-kubelet-client"),
+			pairOn("w1", "ca.crt", "kubelet-server"), "w1",
 		},
 		// An aggregated API has its clients' authority from the front proxy's file, and here the pods' for its own.
 		"the front proxy": {
 			kubernetes,
-			pairOn("cp1", "ca-chain.crt", "front-proxy-client"), pairOn("cp1", "front-proxy-ca.crt", "apiserver"), "cp1",
+			pairOn("cp1", "ca-chain.crt", "front-proxy-client"),
+			pairOn("cp1", "front-proxy-ca.crt", "apiserver"), "cp1",
 		},
-		"admin.conf":       {kubernetes, end{node: "cp1", ca: "/etc/kubernetes/admin.conf"}, apiServer, "cp1"},
-		"the node's units": {kubernetes, end{node: "cp1", ca: "/etc/kubernetes/super-admin.conf"}, apiServer, "cp1"},
-		"the controllers":  {kubernetes, end{node: "cp1", ca: "/etc/kubernetes/controller-manager.conf"}, apiServer, "cp1"},
-		"the scheduler":    {kubernetes, end{node: "cp1", ca: "/etc/kubernetes/scheduler.conf"}, apiServer, "cp1"},
+		"admin.conf":       {kubernetes, kubeconfig("admin.conf"), apiServer, "cp1"},
+		"the node's units": {kubernetes, kubeconfig("super-admin.conf"), apiServer, "cp1"},
+		"the controllers":  {kubernetes, kubeconfig("controller-manager.conf"), apiServer, "cp1"},
+		"the scheduler":    {kubernetes, kubeconfig("scheduler.conf"), apiServer, "cp1"},
 		"the operator":     {kubernetes, end{node: "operator", ca: "kubeconfig"}, apiServer, "cp1"},
 		"flanneld": {
 			overlay,
@@ -262,13 +267,16 @@ func TestOnlyASkippedStepIsAHazard(t *testing.T) {
 		at := stages(t, file)
 		for i, before := range at {
 			for j, after := range at {
-				ways := map[string][2]record.Facts{"locks": {compile.FactsOf(before.cluster), compile.FactsOf(after.cluster)}}
+				ways := map[string][2]record.Facts{
+					"locks": {compile.FactsOf(before.cluster), compile.FactsOf(after.cluster)},
+				}
 				for _, n := range before.cluster.Nodes {
 					ways[n.Name] = [2]record.Facts{before.facts(t, n.Name), after.facts(t, n.Name)}
 				}
 				for way, facts := range ways {
 					hazards := compile.Hazards(facts[0], facts[1])
-					if (hazards == nil) != adjacent(i, j) || hazards != nil && !strings.Contains(hazards[0].Message, "skipped") {
+					isNamed := hazards == nil || strings.Contains(hazards[0].Message, "skipped")
+					if (hazards == nil) != adjacent(i, j) || !isNamed {
 						t.Errorf("%s, from step %d to step %d: %v", way, i, j, hazards)
 					}
 				}

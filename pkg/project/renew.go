@@ -109,7 +109,7 @@ func (r *Renewal) Save() error {
 		return nil
 	}
 	if err := r.project.ReplaceSecrets(r.renewed); err != nil {
-		return fmt.Errorf("cannot renew the certificates: %w; parbake rotate --renew -o FILE writes them elsewhere", err)
+		return fmt.Errorf("cannot renew the certificates: %w; parbake rotate --renew -o FILE writes elsewhere", err)
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func TestClientCertificatesAreWhatTheLibraryWouldMake(t *testing.T) {
 }
 
 func bundleWithCA(key crypto.Signer) *Bundle {
-	b := &Bundle{keySet: keySet{issued: time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC), seed: make([]byte, seedSize)}}
+	issued := time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+	b := &Bundle{keySet: keySet{issued: issued, seed: make([]byte, seedSize)}}
 	template := b.template("ca", "ca")
 	template.IsCA = true
 	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))

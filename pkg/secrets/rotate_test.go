@@ -151,9 +151,9 @@ func TestTheLockFollowsAndNeverGoesBack(t *testing.T) {
 		if (b == nil) != (test.refusal != "") || !strings.Contains(problems.String(), test.refusal) {
 			t.Errorf("%s: got %q, want %q", name, problems, test.refusal)
 		}
-		if got := c.Lock; b != nil && (got.Secrets != want.Lock.Secrets ||
-			!maps.Equal(got.Authorities, want.Lock.Authorities) || !maps.Equal(got.AlsoTrusted, want.Lock.AlsoTrusted)) {
-			t.Errorf("%s: the lock has not followed: %+v", name, got)
+		keysIn := func(lock *cluster.Lock) string { return fmt.Sprint(lock.Secrets, lock.Authorities, lock.AlsoTrusted) }
+		if b != nil && keysIn(c.Lock) != keysIn(want.Lock) {
+			t.Errorf("%s: the lock has not followed: %s", name, keysIn(c.Lock))
 		}
 	}
 }
@@ -168,7 +168,8 @@ func TestDamageToARotationIsReported(t *testing.T) {
 		"the revision cannot be negative": strings.Replace(string(at[3].Marshal()), "revision: 3", "revision: -3", 1),
 	} {
 		b, problems := parse("file", []byte(damaged))
-		if message := problems.String(); b != nil || !strings.Contains(message, want) || strings.Contains(message, seed[8:20]) {
+		message := problems.String()
+		if b != nil || !strings.Contains(message, want) || strings.Contains(message, seed[8:20]) {
 			t.Errorf("want %q, got %q", want, message)
 		}
 	}

@@ -84,7 +84,7 @@ func TestRenewalLeavesAnAuthorityOfTheUsersAlone(t *testing.T) {
 		t.Error("the user's authority has changed, or would have every apply renew again")
 	}
 	problems := renewed.CheckExpiry(c, "file", now)
-	if len(problems) != 1 || !strings.Contains(problems.String(), "warning: authorities.kubernetes: your own authority") {
+	if len(problems) != 1 || !strings.Contains(problems.String(), "warning: authorities.kubernetes: your own") {
 		t.Errorf("got %s", problems)
 	}
 	if !renewed.CheckExpiry(c, "file", now.AddDate(0, 3, 0)).HasErrors() {

@@ -72,19 +72,22 @@ func unreachable(s *scene) {
 }
 
 func TestWhatHoldsUpAStep(t *testing.T) {
-	for want, spoil := range map[string]func(*scene){
-		"":                                    func(s *scene) { s.w1().Transaction.Phase = transaction.Reverted },
-		"w1: it does not answer":              unreachable,
-		"w1: does not have the file's config": func(s *scene) { s.w1().Digest = "older" },
-		"w1: is in the middle of a change (trial)":                  func(s *scene) { s.w1().Transaction.Phase = transaction.Trial },
-		"w1: is in the cluster, and not in the file":                func(s *scene) { *s.w1() = fleet.Machine{Name: "w1"} },
-		"the API: cannot list the machines: down":                   func(s *scene) { s.survey.APIErr = errors.New("down") },
-		"the add-ons: have yet to restart with the present secrets": func(s *scene) { s.api.settled = "" },
+	for _, test := range []struct {
+		spoil func(*scene)
+		want  string
+	}{
+		{func(s *scene) { s.w1().Transaction.Phase = transaction.Reverted }, ""},
+		{unreachable, "w1: it does not answer"},
+		{func(s *scene) { s.w1().Digest = "older" }, "w1: does not have the file's config"},
+		{func(s *scene) { s.w1().Transaction.Phase = transaction.Trial }, "w1: is in the middle of a change (trial)"},
+		{func(s *scene) { *s.w1() = fleet.Machine{Name: "w1"} }, "w1: is in the cluster, and not in the file"},
+		{func(s *scene) { s.survey.APIErr = errors.New("down") }, "the API: cannot list the machines: down"},
+		{func(s *scene) { s.api.settled = "" }, "the add-ons: have yet to restart with the present secrets"},
 	} {
 		s := newScene(t, 3)
-		spoil(s)
-		if got := s.verdict(t); got != want {
-			t.Errorf("got %q, want %q", got, want)
+		test.spoil(s)
+		if got := s.verdict(t); got != test.want {
+			t.Errorf("got %q, want %q", got, test.want)
 		}
 	}
 }
@@ -160,8 +163,8 @@ func TestStepThreeNamesWhatStillHasOldCredentials(t *testing.T) {
 	renewed := s.present.Renew(time.Now().AddDate(0, 0, 1))
 	s.certificates["spot-a"] = renewed.Issue(kubelet).Cert
 	s.certificates["spot-b"] = s.present.Issue(kubelet).Cert + s.present.AlsoTrusted().Issue(kubelet).Cert
-	if s.verdict(t) != "" || len(s.told) != 2 ||
-		!strings.Contains(s.told.String()+"\n", ":\n  n/ci\n") || !strings.Contains(s.told.String()+"\n", ":\n  spot-b\n") {
+	lists := func(names string) bool { return strings.Contains(s.told.String()+"\n", ":\n  "+names+"\n") }
+	if s.verdict(t) != "" || len(s.told) != 2 || !lists("n/ci") || !lists("spot-b") {
 		t.Errorf("got %s", s.told)
 	}
 }

@@ -74,7 +74,9 @@ const published = "2030-01-01T12:00:00Z"
 
 func newFakeAPI(bundle *secrets.Bundle) *fakeAPI {
 	f := &fakeAPI{rootCA: compile.PodTrust(bundle), elections: 3}
-	for _, name := range []string{"DaemonSet/kube-proxy", "DaemonSet/kube-flannel", "Deployment/coredns", "Deployment/x"} {
+	for _, name := range []string{
+		"DaemonSet/kube-proxy", "DaemonSet/kube-flannel", "Deployment/coredns", "Deployment/someone-elses",
+	} {
 		w := &workload{}
 		w.Kind, w.Metadata.Name, _ = strings.Cut(name, "/")
 		w.Spec.Replicas, w.Status.DesiredNumberScheduled = 3, 3
