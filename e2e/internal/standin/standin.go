@@ -1,6 +1,6 @@
 // Package standin builds the stand-in for Flatcar and Fedora CoreOS: one Debian root, shaped like each.
 //
-// A shape is a stack of layers. Each is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh.
+// A shape is a stack of layers, of which its updater is one. Each is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh.
 package standin
 
 import (
@@ -34,7 +34,7 @@ func (s Shape) layers() []string {
 	if s == FlatcarLTS {
 		return append(Flatcar.layers(), string(s))
 	}
-	return []string{"common", string(s)}
+	return []string{"common", string(s) + "-updater", string(s)}
 }
 
 //go:embed shapes boot init pack-initramfs
