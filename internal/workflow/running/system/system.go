@@ -2,10 +2,11 @@
 package system
 
 import (
-	"context"
+	"slices"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_4/types"
 
+	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/running/remote"
 	"github.com/parbake/parbake/internal/workflow/running/transaction"
@@ -20,16 +21,7 @@ type Wanted struct {
 	Record  *record.Record
 }
 
-// Found is what a node has.
-type Found struct {
-	// FromMemory is set on a node that was booted live, and so forgets all at a reboot.
-	FromMemory bool
-}
-
-// Inspect writes nothing. The record is the node's own.
-func Inspect(ctx context.Context, node remote.Shell, wanted Wanted, own *record.Record) (*Found, error) {
-	return &Found{}, nil
-}
+func (w Wanted) os() *platform.Facts { return platform.Of(w.Node.OS) }
 
 // A Step removes one difference.
 type Step struct {
@@ -46,5 +38,17 @@ type Step struct {
 	Actions []transaction.Action
 }
 
+const (
+	missing  = "missing"
+	changed  = "changed"
+	unwanted = "unwanted"
+)
+
 // Steps returns one step for each difference. The SSH keys of a user are a path, and not among them.
-func Steps(wanted Wanted, found *Found) []Step { return nil }
+// The steps belong in one transaction, in this order.
+func Steps(wanted Wanted, found *Found) []Step {
+	if steps := machineSteps(wanted, found); len(steps) > 0 {
+		return steps // nothing else of another system can be compared
+	}
+	return slices.Concat(firstBootSteps(wanted, found), accountSteps(wanted, found), bootSteps(wanted, found))
+}
