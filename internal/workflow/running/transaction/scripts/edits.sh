@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2154 # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2154 # The scripts are joined, and share their variables.
 # Changes paths, and changes them back. Before step N touches its path, it leaves one of these in its hold:
 #
 #   N.old    what was there

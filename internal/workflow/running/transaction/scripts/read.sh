@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2154 # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2154 # The scripts are joined, and share their variables.
 
 # find_public_phase sets phase to one that the Go side knows.
 find_public_phase() {

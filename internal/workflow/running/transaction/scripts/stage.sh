@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2034,SC2154 # The scripts are joined, and share their variables.
 # Puts a change on the node. Nothing that the node uses is touched.
 
 # The reserve is given up when a revert begins, for its handlers. The margin is what must be free beyond that.
@@ -63,9 +64,9 @@ plan_path() {
 		fi
 	done
 	# The hold goes into the last directory on the way that the switch leaves in place.
-	cd -P "$settled/"
+	cd -P "$settled/" || exit
 	base=${PWD%/}
-	cd "$state"
+	cd "$state" || exit
 	bases[$base/]=$base
 
 	if [[ $1 != absent && $1 != guarded ]]; then
@@ -208,7 +209,7 @@ stage() {
 	trap abandon EXIT
 	if [[ ! -d $home ]]; then (umask 022 && mkdir -p "$home" && sync "${home%/*}"); fi
 	mkdir "$state" "$state/scratch"
-	cd "$state"
+	cd "$state" || exit
 	for n in "${!roles[@]}"; do
 		if [[ ${roles[n]} == prepare ]]; then run_command "$n" >/dev/null; fi
 	done

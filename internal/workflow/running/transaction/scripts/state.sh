@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2034,SC2154 # The scripts are joined, and share their variables.
 # What a transaction keeps on the node. Every other script builds on this one.
 #
 # The phase is the name of one empty file, and changes by a rename. That needs no free space, and of two processes
@@ -75,7 +76,7 @@ read_clock() {
 
 read_reason() {
 	reason=
-	if [[ -e reason ]]; then IFS= read -rd '' reason <reason || true; fi
+	if [[ -e reason ]]; then IFS= read -rd '' reason <./reason || true; fi
 }
 
 # write_reason overwrites the blocks that the file has had from the start, which works on a full disk.

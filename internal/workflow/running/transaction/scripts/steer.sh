@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2154 source=/dev/null # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2154 source=/dev/null # The scripts are joined, and share their variables.
 # What the operator can ask of a transaction. Each takes hold by one rename, so it may be killed at any line.
 
 # switch leaves the rename to the worker, so that no switch can begin with nothing to end it.

@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2154 source=/dev/null # The scripts are joined, and share their variables.
+#!/bin/bash
+# shellcheck disable=SC2154 source=/dev/null # The scripts are joined, and share their variables.
 # What the node does by itself. It has two ways in: work, which systemd keeps running, and boot.
 
 # A script of a revert may take this many seconds, or the change's timeout if that is longer.
