@@ -248,8 +248,10 @@ func (m *Machine) enter(script string) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(init.cmd.Process.Pid),
-		"--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--",
+	// setsid does the fork. A shutdown stops every process, and nsenter would then stop too and never reap its child,
+	// which keeps the machine from ending.
+	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(init.cmd.Process.Pid), "--no-fork",
+		"--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--", "setsid", "--fork", "--wait",
 		"setpriv", "--bounding-set", "-sys_time,-sys_module,-sys_rawio", "bash", "-euo", "pipefail", "-c", script)
 	cmd.Env = []string{"HOME=/root", "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/bin"}
 	return output(cmd)
