@@ -65,7 +65,7 @@ func mayTouch(m *fleet.Machine, others []*fleet.Machine) error {
 		isNeeded := lacks(other, health.Etcd) && servesEtcd(m) || lacks(other, health.APIServer) && servesAPI(m)
 		if isUnknown || isNeeded || !isAiling(m) {
 			return fmt.Errorf("%s, so apply does not touch a second node of etcd or the control plane, such as %s; "+
-				"bring %s back, or take it out of the file", ailment(other), m.Name, other.Name)
+				"bring %s back, or put another node in its place in the file", ailment(other), m.Name, other.Name)
 		}
 	}
 	return nil

@@ -108,6 +108,8 @@ const (
 	mendingEtcd
 	mendingAPI
 	removingDead
+	// bootingThirdVote brings a pair of members back to three, before one of them restarts.
+	bootingThirdVote
 	// removingEarly spares the members that stay a time in which their firewalls shut out one that still votes.
 	removingEarly
 	updatingControl

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/parbake/parbake/internal/workflow/running/drift"
 	"github.com/parbake/parbake/internal/workflow/running/fleet"
 	"github.com/parbake/parbake/internal/workflow/running/health"
 	"github.com/parbake/parbake/pkg/cluster"
@@ -39,6 +40,8 @@ type planner struct {
 	nodes int
 	// hasNoQuorum is set if every member of etcd can be reached, and none works.
 	hasNoQuorum bool
+	// awaitsThirdVote is set if two members are left, and have no firewall that keeps a new one out.
+	awaitsThirdVote bool
 }
 
 // makePlan asks no machine, and changes nothing.
@@ -62,6 +65,7 @@ func makePlan(s situation, options Options) *Plan {
 			p.keepOnly(reviving, mendingAPI)
 		}
 		p.addClusterSteps()
+		p.warnOfAilments()
 	}
 	return &p.plan
 }
@@ -73,7 +77,14 @@ func (p *planner) takeStock() {
 	p.nodes = len(filter(p.survey.Machines, func(m *fleet.Machine) bool { return m.Kube != nil }))
 	mayWork := func(m *fleet.Machine) bool { return !lacks(m, health.Etcd) }
 	p.hasNoQuorum = len(p.staying) > 1 && !slices.ContainsFunc(p.staying, mayWork)
+	p.awaitsThirdVote = len(filter(p.pillars(), runsEtcd)) == 2 && !slices.ContainsFunc(p.staying, changesFirewall)
 }
+
+func changesFirewall(m *fleet.Machine) bool {
+	return slices.ContainsFunc(m.Differences, func(d drift.Difference) bool { return d.Name == firewallPath })
+}
+
+const firewallPath = "/etc/parbake/firewall.nft"
 
 // sort keeps the file's order within a stage, but for etcd's leader: each time that it goes, the others elect anew.
 func (p *planner) sort() {
@@ -108,12 +119,15 @@ func (p *planner) holdBack() {
 		return ""
 	}
 	unimaged, unbooted := first(reimagingNewMembers, reimagingControl), first(bootingControl)
+	thirdVote := first(bootingThirdVote)
 	for i := range p.plan.Steps {
 		step := &p.plan.Steps[i]
 		takesOutControl := step.stage == removingEarly || step.stage == removingLate
 		isOfWorker := step.stage == changingWorkers || step.stage == removingWorkers
 		switch {
 		case !step.isTaken():
+		case step.stage > bootingThirdVote && thirdVote != "":
+			step.Left = "it waits until " + thirdVote + " has been booted, since two members have no vote to spare"
 		case takesOutControl && unbooted != "":
 			step.Left = "it stays until " + unbooted + " has been booted"
 		case (takesOutControl || isOfWorker) && unimaged != "":

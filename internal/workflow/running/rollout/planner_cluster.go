@@ -49,9 +49,23 @@ func (p *planner) warnOfPause() {
 		return
 	}
 	for _, s := range p.plan.Steps {
-		if s.stage == updatingControl && runsEtcd(s.machine) && s.Effect != record.API && s.Effect != record.Live {
+		if s.stage == updatingControl && s.isTaken() && runsEtcd(s.machine) && s.Effect != record.API && s.Effect != record.Live {
 			p.warn("etcd has two members, and so has no quorum while one of them restarts")
 			return
+		}
+	}
+}
+
+// warnOfAilments keeps a plan that mends nothing from reading as if all were well.
+func (p *planner) warnOfAilments() {
+	if len(p.plan.Refusals) > 0 {
+		return
+	}
+	for _, m := range p.pillars() {
+		hasStep := slices.ContainsFunc(p.plan.Steps, func(s Step) bool { return s.machine == m })
+		isNamed := m.Chosen && m.Err != nil
+		if isAiling(m) && !hasStep && !isNamed {
+			p.warn(ailment(m))
 		}
 	}
 }

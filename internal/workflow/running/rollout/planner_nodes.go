@@ -101,7 +101,9 @@ func (p *planner) asFirstBoot(step *Step) {
 	m := step.machine
 	step.Action, step.Left = Boot, "it is new and does not answer; boot it with its config"
 	step.stage = bootingWorkers
-	if isControl(m) {
+	if wants(m, cluster.RoleEtcd) && p.awaitsThirdVote {
+		step.stage = bootingThirdVote
+	} else if isControl(m) {
 		step.stage = bootingControl
 	}
 	if former := formerOwner(p.survey, m); former != nil {

@@ -138,7 +138,13 @@ func (r *Rollout) take(ctx context.Context, step Step) error {
 	var err error
 	if step.machine == nil {
 		outcome.Detail, err = r.actOnCluster(ctx, step)
-	} else if err = r.actOnNode(ctx, step); err != nil {
+	} else {
+		err = r.actOnNode(ctx, step)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = fmt.Errorf("stopped in the step %q; run apply again to carry on", step.Action)
+	}
+	if err != nil && step.Node != "" {
 		err = fmt.Errorf("%s: %w", step.Node, err)
 	}
 
