@@ -27,10 +27,10 @@ func newApplyCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Bring the running nodes to what the file says",
-		Long: "Shows its plan and asks. It takes a snapshot of etcd, and changes etcd's members and the control plane " +
-			"one at a time, the leader last.\n" +
-			"The workers follow. It drains a node before a reboot, and stops at the first that does not come back " +
-			"healthy. That node reverts.\n" +
+		Long: "Shows its plan and asks. It takes a snapshot of etcd, and changes etcd's members\n" +
+			"and the control plane one at a time, the leader last. The workers follow.\n" +
+			"It drains a node before a reboot, and stops at the first that does not come back healthy. " +
+			"That node reverts.\n" +
 			"A node that the file no longer has is drained, stopped, and taken out of Kubernetes and etcd. " +
 			"A run after an interruption carries on.\n\n" +
 			"The COMMAND of --reimage-with runs with sh on this computer, once the node is drained. " +
@@ -48,7 +48,8 @@ func newApplyCommand(a *app) *cobra.Command {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan, and change nothing")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	flags.IntVar(&f.Parallel, "parallel", 1, "change up to `N` workers at once")
-	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "how long a node has to come back healthy before it reverts")
+	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute,
+		"how long a node has to come back healthy before it reverts")
 	flags.DurationVar(&f.DrainTimeout, "drain-timeout", 10*time.Minute, "how long a node's pods have to leave it")
 	flags.StringVar(&f.reimageWith, "reimage-with", "", "run this `COMMAND` for each node that needs a re-image")
 	flags.BoolVar(&f.Rollback, "rollback", false, "go back to a config that the nodes have had before")

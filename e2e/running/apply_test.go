@@ -21,8 +21,8 @@ const (
 func numbered(roles ...string) string {
 	text := "nodes:\n"
 	for i, ofNode := range roles {
-		text += fmt.Sprintf("- {name: node%[1]d, roles: [%[2]s], ip: 192.0.2.1%[1]d/24, mac: '52:54:00:00:00:1%[1]d'}\n",
-			i+1, ofNode)
+		const line = "- {name: node%[1]d, roles: [%[2]s], ip: 192.0.2.1%[1]d/24, mac: '52:54:00:00:00:1%[1]d'}\n"
+		text += fmt.Sprintf(line, i+1, ofNode)
 	}
 	return text
 }
@@ -49,7 +49,7 @@ func TestApplyRollsOutSafely(t *testing.T) {
 		{"an older file takes --rollback", s.checkOlderFile},
 		{"no second member is touched", s.checkSecondMember},
 		{"an unreachable worker is named", s.checkAbsentWorker},
-		{"a member is re-imaged, and a second operator is refused", func(sub *testing.T) { s.checkReimageWith(sub, t) }},
+		{"a re-image, with a second operator at the door", func(sub *testing.T) { s.checkReimageWith(sub, t) }},
 		{"two members leave", s.checkMembersLeave},
 	} {
 		if !t.Run(scene.name, scene.play) {
@@ -83,8 +83,8 @@ func (s *site) checkOrderOfMembers(t *testing.T) {
 		t.Fatalf("the order was %v, not %v", order, want)
 	}
 	place := regexp.MustCompile(`snapshot on (\w+) as (\S+)`).FindStringSubmatch(output)
-	s.machines[place[1]].Expect(t, fmt.Sprintf("etcdutl snapshot status %[1]s &>/dev/null; stat -c %%a %[1]s", place[2]),
-		"600")
+	s.machines[place[1]].Run(t, "etcdutl snapshot status "+place[2])
+	s.machines[place[1]].Expect(t, "stat --format=%a "+place[2], "600")
 
 	if got := s.Apply(t).Stdout(); got != "Nothing to do.\n" {
 		t.Errorf("a second run printed:\n%s", got)

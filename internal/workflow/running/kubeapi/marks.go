@@ -62,7 +62,8 @@ func (t taint) collides(other taint) bool { return t.Key == other.Key && t.Effec
 func (m Marks) applyTo(taints []taint) []taint {
 	for _, text := range m.DropTaints {
 		dropped := parseTaint(text)
-		taints = slices.DeleteFunc(taints, func(t taint) bool { return t.collides(dropped) && t.Value == dropped.Value })
+		isDropped := func(t taint) bool { return t.collides(dropped) && t.Value == dropped.Value }
+		taints = slices.DeleteFunc(taints, isDropped)
 	}
 	for _, text := range m.SetTaints {
 		added := parseTaint(text)

@@ -49,7 +49,9 @@ func (r *Rollout) servers(about *fleet.Machine) []*fleet.Machine {
 }
 
 // insist is withAPI for a call that no loop repeats. It outlasts an election in etcd.
-func (r *Rollout) insist(ctx context.Context, about *fleet.Machine, call func(context.Context, kubeapi.API) error) error {
+func (r *Rollout) insist(
+	ctx context.Context, about *fleet.Machine, call func(context.Context, kubeapi.API) error,
+) error {
 	return poll(ctx, settleTime, func(ctx context.Context) error {
 		return r.withAPI(ctx, about, func(api kubeapi.API) error { return call(ctx, api) })
 	})

@@ -105,7 +105,8 @@ func (h *host) etcdctl(c remote.Command) (any, error) {
 			members = append(members, object{
 				"ID": m.id(), "name": m.name, "peerURLs": []string{fmt.Sprintf("https://%s:2380", m.address)},
 			})
-			reports = append(reports, object{"endpoint": fmt.Sprintf("https://%s:2379", m.address), "health": m.etcdWorks()})
+			endpoint := fmt.Sprintf("https://%s:2379", m.address)
+			reports = append(reports, object{"endpoint": endpoint, "health": m.etcdWorks()})
 		}
 	}
 	byID := func(hex string) *host {

@@ -103,7 +103,7 @@ func newWorld(t *testing.T, settings, names string) *world {
 		}
 		h.isMember = h.name[0] != 'w'
 		if settings != docker && h.name[0] != 'e' {
-			h.kube = &fakeNode{isReady: true, version: "v1.34.3", labels: map[string]any{}, annotations: map[string]any{}}
+			h.kube = &fakeNode{isReady: true, version: "v1.34.3", labels: object{}, annotations: object{}}
 		}
 	}
 	c, problems := cluster.Parse(t.TempDir()+"/cluster.yaml", []byte(file))
@@ -121,10 +121,10 @@ func (w *world) host(name string) *host {
 // The differences that the tests use.
 var (
 	sysctl   = drift.Difference{Name: "/etc/sysctl.d/90-parbake.conf", How: drift.Changed, Effect: record.Live}
-	sshKey   = drift.Difference{Name: "/home/core/.ssh/authorized_keys.d/ignition", How: drift.Changed, Effect: record.Live}
+	sshKey   = drift.Difference{Name: "/home/core/.ssh/authorized_keys", How: drift.Changed, Effect: record.Live}
 	kubelet  = drift.Difference{Name: "/etc/kubernetes/kubelet-config.yaml", How: drift.Changed, Effect: record.Restart}
 	resolver = drift.Difference{Name: "/etc/resolv.conf", How: drift.Changed, Effect: record.Restart}
-	link     = drift.Difference{Name: "/etc/systemd/network/10-parbake.network", How: drift.Changed, Effect: record.Reboot}
+	link     = drift.Difference{Name: "/etc/systemd/network/10-eth.network", How: drift.Changed, Effect: record.Reboot}
 	firewall = drift.Difference{Name: firewallPath, How: drift.Changed, Effect: record.Live}
 	storage  = drift.Difference{Name: "storage", How: drift.Changed, Effect: record.Reimage}
 )

@@ -126,6 +126,7 @@ func (r *Rollout) snapshot(ctx context.Context, wiped *fleet.Machine) (place str
 	for _, m := range members {
 		path, err := etcdapi.Snapshot(ctx, r.site.Reach(m))
 		if err == nil {
+			r.snapshotOn, r.snapshotAt = m, time.Now()
 			r.tell("etcd", "saved a snapshot on %s as %s", m.Name, path)
 			return m.Name + ":" + path, nil
 		}
@@ -136,5 +137,5 @@ func (r *Rollout) snapshot(ctx context.Context, wiped *fleet.Machine) (place str
 		r.tell("etcd", "no snapshot, since no member works")
 		return "", nil
 	}
-	return "", fmt.Errorf("no member of etcd could save a snapshot, so the run stops here:\n%w", errors.Join(failures...))
+	return "", fmt.Errorf("no member of etcd could save a snapshot:\n%w", errors.Join(failures...))
 }

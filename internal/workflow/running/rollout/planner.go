@@ -101,7 +101,8 @@ func (p *planner) sort() {
 
 // keepOnly makes the plan a preliminary one of these stages, if it has any step in them.
 func (p *planner) keepOnly(first, last stage) bool {
-	kept := slices.DeleteFunc(slices.Clone(p.plan.Steps), func(s Step) bool { return s.stage < first || s.stage > last })
+	isOutside := func(s Step) bool { return s.stage < first || s.stage > last }
+	kept := slices.DeleteFunc(slices.Clone(p.plan.Steps), isOutside)
 	if len(kept) > 0 {
 		p.plan.Steps, p.plan.Preliminary = kept, true
 	}

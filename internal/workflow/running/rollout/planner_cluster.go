@@ -49,7 +49,8 @@ func (p *planner) warnOfPause() {
 		return
 	}
 	for _, s := range p.plan.Steps {
-		if s.stage == updatingControl && s.isTaken() && runsEtcd(s.machine) && s.Effect != record.API && s.Effect != record.Live {
+		restarts := s.Effect == record.Restart || s.Effect == record.Reboot
+		if s.stage == updatingControl && s.isTaken() && runsEtcd(s.machine) && restarts {
 			p.warn("etcd has two members, and so has no quorum while one of them restarts")
 			return
 		}

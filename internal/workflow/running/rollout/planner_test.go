@@ -279,7 +279,8 @@ func TestRefusals(t *testing.T) {
 			}
 			w.only = []string{"c1", "c2", "w1"}
 		},
-		want: "w1 would run Kubernetes 1.34 while the API server of c3 runs 1.33", lift: func(w *world) { w.only = nil },
+		want: "w1 would run Kubernetes 1.34 while the API server of c3 runs 1.33",
+		lift: func(w *world) { w.only = nil },
 	}, {
 		name: "no member stays", kind: docker, nodes: "-e1 +e2 w1 w2",
 		setUp: func(w *world) { w.host("e1").address = w.host("e2").address },
@@ -326,7 +327,6 @@ func TestAPlanTellsAlikeNodesOnce(t *testing.T) {
      changed  /etc/kubernetes/kubelet-config.yaml
 5. Re-image w3
      first    drain
-     changed  /etc/kubernetes/kubelet-config.yaml
      changed  storage
      Not in this run: boot it from an empty disk with its new config, or give --reimage-with COMMAND.
 6. Wait until the cluster has the add-ons and manifests

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/inspect"
 	"github.com/parbake/parbake/internal/workflow/namelist"
+	"github.com/parbake/parbake/internal/workflow/running/drift"
 )
 
 var headings = map[Action]string{
@@ -80,7 +82,7 @@ func (s Step) details() (lines []string) {
 	if s.Drains {
 		lines = append(lines, "first    drain")
 	}
-	for _, d := range s.Differences {
+	for _, d := range s.telling() {
 		line := fmt.Sprintf("%-8s %s", d.How, d.Name)
 		if d.Detail != "" {
 			line += " (" + d.Detail + ")"
@@ -94,6 +96,15 @@ func (s Step) details() (lines []string) {
 		lines = append(lines, "Not in this run: "+s.Left+".")
 	}
 	return lines
+}
+
+// telling returns the differences that matter. A re-image replaces every path, so there it is only its causes.
+func (s Step) telling() drift.Differences {
+	isMilder := func(d drift.Difference) bool { return d.Effect != record.Reimage }
+	if causes := slices.DeleteFunc(slices.Clone(s.Differences), isMilder); len(causes) > 0 {
+		return causes
+	}
+	return s.Differences
 }
 
 func (s Step) isLike(other Step) bool {

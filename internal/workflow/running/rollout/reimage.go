@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/internal/workflow/running/etcdapi"
@@ -72,9 +73,10 @@ func (r *Rollout) vacate(ctx context.Context, step Step) error {
 	if r.otherMember(m) == nil {
 		return errors.New("no other member of etcd works, so its data may be the only copy")
 	}
-	// An earlier snapshot may be on this very disk.
-	if _, err := r.snapshot(ctx, m); err != nil {
-		return err
+	if r.snapshotOn == m || time.Since(r.snapshotAt) > time.Minute {
+		if _, err := r.snapshot(ctx, m); err != nil {
+			return err
+		}
 	}
 	// An empty member rejoins by itself, but only a cluster that has a quorum without it.
 	if !wants(m, cluster.RoleEtcd) || len(filter(r.pillars, runsEtcd)) < 3 {

@@ -77,7 +77,9 @@ func (r *Rollout) leaveKubernetes(ctx context.Context, m *fleet.Machine, roleLab
 			return err
 		}
 	}
-	return r.insist(ctx, m, func(ctx context.Context, api kubeapi.API) error { return api.DeleteNode(ctx, nodeName(m)) })
+	return r.insist(ctx, m, func(ctx context.Context, api kubeapi.API) error {
+		return api.DeleteNode(ctx, nodeName(m))
+	})
 }
 
 // leaveEtcd takes a member's vote. These members do not check a change of membership themselves, so this does.
@@ -123,7 +125,7 @@ func checkQuorum(ctx context.Context, asker remote.Shell, members []etcdapi.Memb
 		}
 	}
 	if 2*working <= voters {
-		return fmt.Errorf("it stays a member of etcd: only %d of the other %d answer, which is no quorum", working, voters)
+		return fmt.Errorf("it stays in etcd: only %d of the other %d answer, which is no quorum", working, voters)
 	}
 	return nil
 }

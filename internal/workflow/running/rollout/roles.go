@@ -44,7 +44,8 @@ func joinsAPI(c *cluster.Cluster, m *fleet.Machine) bool {
 	return hasAPI(c) && m.Node != nil && m.Node.InKubernetes()
 }
 
-// isNew reports whether a node has never been in the cluster. Only etcd and the API can tell, so a Docker worker never is.
+// isNew reports whether a node has never been in the cluster.
+// Only etcd and the API can tell, so a Docker worker never is.
 func isNew(c *cluster.Cluster, s *fleet.Survey, m *fleet.Machine) bool {
 	if m.Node == nil || m.Node.Pool || m.Kube != nil || m.Member != nil {
 		return false

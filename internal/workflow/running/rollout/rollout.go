@@ -30,6 +30,9 @@ type Rollout struct {
 	pillars []*fleet.Machine
 	// checked is when each pillar's health was last asked. A change to any of them voids all.
 	checked map[*fleet.Machine]time.Time
+	// snapshotOn is the member that has the latest snapshot, taken at snapshotAt.
+	snapshotOn *fleet.Machine
+	snapshotAt time.Time
 
 	mu       sync.Mutex
 	outcomes []Outcome

@@ -107,7 +107,8 @@ func TestMembers(t *testing.T) {
 		w.edit(sysctl)
 		start := time.Now()
 		w.succeeds(t)
-		w.saw(t, "etcd: saved a snapshot on c1 as FILE", "c2: staging", "c2: switching", "c2: checking", "c2: confirmed",
+		w.saw(t, "etcd: saved a snapshot on c1 as FILE",
+			"c2: staging", "c2: switching", "c2: checking", "c2: confirmed",
 			"c3: staging", "c3: confirmed", "c1: staging", "c1: confirmed", "w1: staging", "add-ons: applied")
 		if waited := time.Since(start); waited > 0 || w.host("w1").logins > 0 {
 			t.Errorf("it waited %v, and logged in %d times more", waited, w.host("w1").logins)
@@ -161,7 +162,8 @@ func TestMembers(t *testing.T) {
 			h.newProblems = h.problems
 			w.cues[h.name+": checking"] = func() {
 				if switched++; switched == 3 {
-					w.apiErr, w.hosts[0].newProblems, w.hosts[1].newProblems, w.hosts[2].newProblems = nil, nil, nil, nil
+					w.apiErr = nil
+					w.hosts[0].newProblems, w.hosts[1].newProblems, w.hosts[2].newProblems = nil, nil, nil
 				}
 			}
 		}
@@ -249,7 +251,7 @@ func TestTrials(t *testing.T) {
 	play(t, "a node that has changed since the plan", docker, "e1 w1", func(t *testing.T, w *world) {
 		w.edit(sysctl, "w1")
 		w.cues["planned"] = func() { w.edit(link, "w1") }
-		w.fails(t, "10-parbake.network", "since the plan was made")
+		w.fails(t, "10-eth.network", "since the plan was made")
 		w.neverSaw(t, "w1: staging")
 	})
 	play(t, "a worker that has gone since the plan", docker, "e1 w1 w2", func(t *testing.T, w *world) {
@@ -353,7 +355,7 @@ func TestKubernetesSteps(t *testing.T) {
 			t.Errorf("w1 has %s", got)
 		}
 	})
-	play(t, "a role's label goes with the last file that gives it", kubernetes, "c1 c2 c3 w1", func(t *testing.T, w *world) {
+	play(t, "a role's label goes with the last file", kubernetes, "c1 c2 c3 w1", func(t *testing.T, w *world) {
 		w.edit(drift.Difference{Name: roleLabelsPath, Effect: record.API}, "c1", "c2", "c3")
 		for _, h := range w.hosts {
 			h.roleLabels, h.newRoleLabels = `{"nodes": {"w1": {"db": "", "web": ""}}}`, `{"nodes": {"w1": {"web": ""}}}`

@@ -67,8 +67,8 @@ func (t *trial) fail(ctx context.Context, obstacle error) error {
 }
 
 func (t *trial) leftOpen(why string) error {
-	return fmt.Errorf("%s before the change was confirmed; the node reverts by itself %v after its switch or its boot, "+
-		"unless apply runs again and carries on", why, t.nodeTimeout())
+	return fmt.Errorf("%s before the change was confirmed; the node reverts by itself %v after its switch "+
+		"or its boot, unless apply runs again and carries on", why, t.nodeTimeout())
 }
 
 // lastLines reads the journal before a revert adds to it.
