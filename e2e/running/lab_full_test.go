@@ -14,8 +14,7 @@ import (
 func TestWhatTheTestsRelyOn(t *testing.T) {
 	for _, shape := range standin.Shapes {
 		t.Run(string(shape), func(t *testing.T) {
-			s := newSite(t, "os: "+string(shape), `nodes:
-  - {name: node1, roles: [etcd, worker], ip: 192.0.2.11/24, mac: "52:54:00:00:00:11"}`)
+			s := newSite(t, "os: "+string(shape), oneHost)
 			s.boot(t)
 			m := s.machines["node1"]
 			bootID := func() (string, error) {

@@ -20,7 +20,7 @@ var fakeProgram string
 
 // tools are the only real programs that a script can reach. They act on nothing but their arguments.
 var tools = strings.Fields(`
-	awk bash cat env grep gzip head install jq mkdir mktemp mv od readlink rm
+	awk bash cat env find grep gzip head install jq mkdir mktemp mv od readlink rm
 	sed sha256sum sort stat tail tar tee touch tr truncate xargs`)
 
 // downloaded are the programs that Flatcar has in /opt/bin, which is not on a unit's PATH.
