@@ -63,6 +63,7 @@ type Machine struct {
 	// Fedora CoreOS has the streams `stable`, `testing` and `next`. Default: stable.
 	OSChannel string `yaml:"osChannel"`
 	// OSVersion is the release of the operating system that `parbake fetch` downloads and that network boot starts.
+	// While `host.updates` is off, `parbake apply` moves a running node to it.
 	// Default: the channel's newest, which the lock then keeps.
 	OSVersion string `yaml:"osVersion"`
 	// Arch is the processor architecture. Default: amd64.
