@@ -46,9 +46,13 @@ type step struct {
 }
 
 func compare(wanted *Wanted, found *Found) *comparison {
+	return compareWith(wanted, found, system.Steps(wanted.forSystem(), found.system))
+}
+
+func compareWith(wanted *Wanted, found *Found, ofSystem []system.Step) *comparison {
 	c := comparePaths(wanted, found)
 	c.compareIdentity()
-	for _, s := range system.Steps(wanted.forSystem(), found.system) {
+	for _, s := range ofSystem {
 		c.steps = append(c.steps, step{
 			Difference: Difference{Name: s.Name, How: How(s.How), Detail: s.Detail, Effect: s.Effect},
 			prepare:    s.Prepare,

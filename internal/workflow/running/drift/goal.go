@@ -73,6 +73,8 @@ type goal struct {
 	fetch    []part
 	// target is a symbolic link's text, or the other path of a hard link.
 	target string
+	// renew has a file written even if it is right.
+	renew bool
 
 	// cause is the path in a record that gives a change its effect and its handlers. With none, a change is live.
 	cause string

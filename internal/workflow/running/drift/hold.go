@@ -65,7 +65,7 @@ func (c *comparison) faults(at string, g goal, found file) (faults []string) {
 		}
 		return nil
 	case regular:
-		if !c.hasContents(at, g) {
+		if !c.hasContents(at, g) || g.renew {
 			faults = append(faults, "other contents")
 		}
 		if other := c.namesOfFiles[found.inode]; found.kind == regular && other != "" {

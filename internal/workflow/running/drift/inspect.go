@@ -26,6 +26,18 @@ type Found struct {
 // Inspect looks at each path that the config owns, and each that the node's own config does. It writes nothing.
 // On a node that equals its config, one command covers all paths.
 func Inspect(ctx context.Context, node remote.Shell, wanted *Wanted) (*Found, error) {
+	found, err := inspectPaths(ctx, node, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if found.system, err = system.Inspect(ctx, node, wanted.forSystem(), found.Record); err != nil {
+		return nil, err
+	}
+	found.FromMemory = found.system.FromMemory
+	return found, nil
+}
+
+func inspectPaths(ctx context.Context, node remote.Shell, wanted *Wanted) (*Found, error) {
 	// The first questions are those for a node that has this very config.
 	found := &Found{Record: wanted.Record, answers: newAnswers()}
 	questions := comparePaths(wanted, found).open
@@ -41,17 +53,12 @@ func Inspect(ctx context.Context, node remote.Shell, wanted *Wanted) (*Found, er
 	for {
 		questions = comparePaths(wanted, found).open
 		if len(questions) == 0 {
-			break
+			return found, nil
 		}
 		if err := found.answers.ask(ctx, node, questions); err != nil {
 			return nil, fmt.Errorf("cannot look at its files: %w", err)
 		}
 	}
-	if found.system, err = system.Inspect(ctx, node, wanted.forSystem(), found.Record); err != nil {
-		return nil, err
-	}
-	found.FromMemory = found.system.FromMemory
-	return found, nil
 }
 
 func ownRecord(ctx context.Context, node remote.Shell, a *answers) (*record.Record, error) {

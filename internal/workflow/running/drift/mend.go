@@ -21,18 +21,21 @@ type MendOptions struct {
 // Mend returns the change that makes the node as wanted, with its handlers, and with Reboot set if it needs one.
 // It fails if that takes a re-image. The caller sets the timeout and the note.
 func Mend(wanted *Wanted, found *Found, options MendOptions) (*transaction.Change, error) {
-	c := compare(wanted, found)
+	return compare(wanted, found).change(options)
+}
+
+func (c *comparison) change(options MendOptions) (*transaction.Change, error) {
 	all := differences(c.steps)
 	if all.Effect() == record.Reimage {
 		return nil, fmt.Errorf("only a re-image can change %s", strings.Join(all.namesWith(record.Reimage), ", "))
 	}
 	change := &transaction.Change{
-		From:   found.Record.Digest,
-		To:     wanted.Record.Digest,
+		From:   c.own.Digest,
+		To:     c.Record.Digest,
 		Prune:  c.prunable(),
 		Reboot: all.Effect() == record.Reboot,
 	}
-	fetches := wanted.fetchPrograms(c.installs)
+	fetches := c.fetchPrograms(c.installs)
 	var prepare []remote.Command
 	var causes []string
 	for _, s := range c.steps {
@@ -45,15 +48,15 @@ func Mend(wanted *Wanted, found *Found, options MendOptions) (*transaction.Chang
 		}
 	}
 	if len(fetches) > 0 {
-		fetches = append(wanted.prepareNetwork(), fetches...)
+		fetches = append(c.prepareNetwork(), fetches...)
 	}
 	change.Prepare = append(fetches, prepare...)
 	change.Edits = distinct(change.Edits)
 	if options.EtcdStays {
-		wanted.keepEtcd(change.Edits)
+		c.keepEtcd(change.Edits)
 	}
 	slices.Sort(causes)
-	change.Handlers = wanted.compiled.Handlers(slices.Compact(causes))
+	change.Handlers = c.compiled.Handlers(slices.Compact(causes))
 	return change, nil
 }
 

@@ -20,10 +20,7 @@ func (c *comparison) comparePrograms() map[string]bool {
 	}
 	programs := map[string]bool{}
 	for _, line := range downloads.Parse(string(c.Contents(downloads.ListPath))) {
-		stamp := fileGoal(line.String(), fileAccess)
-		stamp.bookkeeping = true
-
-		needed := len(c.steps)
+		stepsBefore := len(c.steps)
 		installedAt := c.installedAt(line, stamps)
 		for _, listed := range line.Programs() {
 			at := c.realPath(listed)
@@ -33,14 +30,13 @@ func (c *comparison) comparePrograms() map[string]bool {
 			}
 			c.holdProgram(line, listed, installedAt)
 		}
-		if len(c.steps) == needed {
-			c.goals[line.Stamp()] = stamp
-			continue
+		stamp := fileGoal(line.String(), fileAccess)
+		stamp.bookkeeping = true
+		if len(c.steps) > stepsBefore {
+			c.installs = append(c.installs, line)
+			stamp.renew = true // it must be newer than its programs
 		}
-		// The stamp is written anew, since it must be newer than its programs.
-		delete(c.goals, line.Stamp())
-		c.steps[needed].edits = append(c.steps[needed].edits, stamp.edit(line.Stamp()))
-		c.installs = append(c.installs, line)
+		c.goals[line.Stamp()] = stamp
 	}
 	return programs
 }
@@ -48,14 +44,14 @@ func (c *comparison) comparePrograms() map[string]bool {
 // installedAt returns the time of a stamp that stands for the line's programs, or zero if the node has none.
 func (c *comparison) installedAt(line downloads.Line, stamps map[string]string) float64 {
 	if _, stamped := stamps[line.Stamp()]; stamped {
-		return c.answers.files[line.Stamp()].modified
+		return c.stat(line.Stamp()).modified
 	}
 	for _, at := range sortedKeys(stamps) {
 		for _, installed := range downloads.Parse(stamps[at]) {
 			likeness := line.Likeness(installed)
 			pinHolds := likeness == downloads.SameIfPinHolds && c.digest("sha256", c.realPath(line.Target)) == line.SHA256
 			if likeness == downloads.Same || pinHolds {
-				return c.answers.files[at].modified
+				return c.stat(at).modified
 			}
 		}
 	}

@@ -129,8 +129,11 @@ func (v view) need(verb, path string) {
 }
 
 func (v view) stat(path string) file {
-	v.need("stat", path)
-	return v.answers.files[path]
+	found, known := v.answers.files[path]
+	if !known {
+		v.need("stat", path)
+	}
+	return found
 }
 
 // digest gives a regular file's sha256 or sha512, in hex.
