@@ -158,16 +158,17 @@ func TestApplyGuardsAKubernetesCluster(t *testing.T) {
 		s.checkTraffic(t, "w1", "cp2")
 	})
 	step(t, "nodes that leave the file leave Kubernetes and etcd, and stay away after a reboot", func() {
-		s.Merge(t, strings.Replace(haNodes(), haNode(3), "", 1))
-		s.apply(t)
-		for _, name := range []string{"cp3", "w1"} {
+		s.Merge(t, "nodes: ["+haNode(1)+"]")
+		s.operator.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "drops 3 of", "--force")
+		s.apply(t, "--force")
+		for _, name := range []string{"cp2", "cp3", "w1"} {
 			s.machines[name].Reboot(t)
 			s.machines[name].Await(t, patience, `[[ $(systemctl is-system-running || true) != starting ]]`)
 			s.machines[name].Expect(t, "pgrep -xc 'kubelet|etcd|kube-apiserver' || true", "0")
 		}
 		s.context = "demo/cp1"
-		s.await(t, is("cp1 cp2"), "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")
-		s.machines["cp1"].Expect(t, onPath+"parbake-etcdctl member list | wc -l", "2")
+		s.await(t, is("cp1"), "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")
+		s.machines["cp1"].Expect(t, onPath+"parbake-etcdctl member list | wc -l", "1")
 		s.operator.Expect(t, 0, "status")
 	})
 }

@@ -33,7 +33,7 @@ spec:
         - name: shop
           image: docker.io/library/busybox:latest
           imagePullPolicy: IfNotPresent
-          command: [sh, -c, 'mkdir -p /www && echo open >/www/index.html && exec httpd -f -h /www']
+          command: [sh, -c, 'trap exit TERM; mkdir -p /www; echo open >/www/index.html; httpd -f -h /www & wait']
           readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 2, timeoutSeconds: 5}
           lifecycle: {preStop: {sleep: {seconds: 3}}}
 ---

@@ -33,7 +33,7 @@ spec:
           image: docker.io/library/busybox:latest
           imagePullPolicy: IfNotPresent
           env: [{name: NODE, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]
-          command: [sh, -c, 'mkdir -p /www && echo $NODE | tee /www/index.html && exec httpd -f -h /www']
+          command: [sh, -c, 'trap exit TERM; mkdir -p /www; echo $NODE | tee /www/index.html; httpd -f -h /www & wait']
 ---
 apiVersion: v1
 kind: Service

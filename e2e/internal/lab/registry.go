@@ -44,7 +44,9 @@ func contents(name string) (image, bool) {
 	case "coredns":
 		return image{layers: []string{"libc", "coredns"}, entrypoint: []string{"/coredns"}, indexed: true}, true
 	case "pause":
-		return image{layers: []string{"busybox"}, entrypoint: []string{"/bin/sleep", "2147483647"}, indexed: true}, true
+		// Like the real one it ends on a signal, or each shutdown would wait for it. Source: build/pause/linux/pause.c.
+		pause := []string{"/bin/sh", "-c", "trap 'exit 0' INT TERM; sleep 2147483647 & wait"}
+		return image{layers: []string{"busybox"}, entrypoint: pause, indexed: true}, true
 	case "flannel":
 		layers := []string{"busybox", "libc", "netfilter", "flanneld"}
 		return image{layers: layers, entrypoint: []string{"/opt/bin/flanneld"}}, true
