@@ -96,7 +96,8 @@ func TestANodeOfEachOldBuild(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if r.Name != filepath.Base(name) || r.Pool != (r.Name == "spot") || strings.Join(r.Roles, " ") != want.roles {
+			roles := strings.Join(r.Roles, " ")
+			if r.Name != filepath.Base(name) || r.Pool != (r.Name == "spot") || roles != want.roles {
 				t.Errorf("it is %s with the roles %s, and Pool is %t", r.Name, r.Roles, r.Pool)
 			}
 			if facts := fleetdiff.LegacyRecord(config).Facts; !reflect.DeepEqual(r.Facts, facts) {

@@ -101,7 +101,9 @@ var families = []family{
 		`(\n\[host."\S+"]\ncapabilities = \["pull", "resolve"]\n)?(override_path = true\n)?(ca = "\S+"\n)?`),
 	{sign: kubeletConfig, patterns: expand("/etc/kubernetes/{bootstrap-kubelet.conf,ssl/ca.crt}")},
 	// On a pool's machine, kubelet.conf is the kubelet's own.
-	{sign: kubeletCert, patterns: expand("/etc/kubernetes/{kubelet.conf,ssl/kubelet-client.crt,ssl/kubelet-client.key}")},
+	{sign: kubeletCert, patterns: expand(`
+		/etc/kubernetes/kubelet.conf
+		/etc/kubernetes/ssl/kubelet-client.{crt,key}`)},
 
 	{sign: controlPlaneEnv, patterns: expand(`
 		/etc/parbake/{addons.env,control-plane.env,node-labels.json}

@@ -39,7 +39,8 @@ func fakeNode(t *testing.T, edits ...string) string {
 	dir := t.TempDir()
 	original := serveScript
 	t.Cleanup(func() { serveScript = original })
-	edits = append(edits, "=/run", "="+dir, "grace=2", "grace=0", "$((grace + 1))", "0.2", "set -m", "set -m; exec 2>/dev/null")
+	edits = append(edits, "=/run", "="+dir, "grace=2", "grace=0", "$((grace + 1))", "0.2")
+	edits = append(edits, "set -m", "set -m; exec 2>/dev/null") // or it would keep the stderr of ssh open
 	serveScript = strings.NewReplacer(edits...).Replace(serveScript)
 	return dir
 }
