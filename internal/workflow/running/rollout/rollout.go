@@ -132,6 +132,9 @@ func (r *Rollout) meet(ctx context.Context, m *fleet.Machine) {
 	if m.Err = err; len(text) > 0 {
 		m.Record, _ = record.Parse(text) // without one, etcd and the API tell enough
 	}
+	if !isControl(m) {
+		r.site.Reach(m).Close()
+	}
 }
 
 // readFile returns nothing for a file that is missing.

@@ -302,6 +302,14 @@ func TestInterruptions(t *testing.T) {
 			}
 		})
 	}
+	play(t, "a trial that runs out meanwhile is made anew", docker, "e1 w1", func(t *testing.T, w *world) {
+		w.edit(sysctl, "w1")
+		w1 := w.host("w1")
+		w1.state = transaction.State{Phase: transaction.Trial, To: "new"}
+		w.cues["planned"] = func() { w1.state.Phase, w1.state.Reason = transaction.Reverted, "time was up" }
+		w.succeeds(t)
+		w.saw(t, "w1: it had given up the change: time was up", "planned", "w1: staging", "w1: confirmed")
+	})
 	play(t, "a trial of another config is reverted first", docker, "e1 w1", func(t *testing.T, w *world) {
 		w.edit(sysctl, "w1")
 		w.host("w1").state = transaction.State{Phase: transaction.Trial, To: "other"}

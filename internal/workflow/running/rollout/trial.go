@@ -166,7 +166,7 @@ func (t *trial) checkReady(ctx context.Context) error {
 // Source: --timestamp in systemctl(1), and timestamp_style_table in systemd's src/basic/time-util.c.
 func kubeletStart(ctx context.Context, n node) (time.Time, error) {
 	out, err := n.Run(ctx, remote.Script(
-		"systemctl show --timestamp=us+utc --property=ExecMainStartTimestamp --value kubelet.service"))
+		"TZ=UTC systemctl show --timestamp=us+utc --property=ExecMainStartTimestamp --value kubelet.service"))
 	if err != nil {
 		return time.Time{}, err
 	}

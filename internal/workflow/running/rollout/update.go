@@ -140,7 +140,9 @@ func (r *Rollout) resume(ctx context.Context, m *fleet.Machine) error {
 	t := r.openTrial(m)
 	err := t.pass(ctx)
 	if errors.Is(err, errWentBack) {
-		return t.takeBack(ctx, "")
+		err = t.takeBack(ctx, "")
+		r.tell(m.Name, "it had given up the change: %s", t.reason)
+		return err
 	}
 	return t.end(ctx, err)
 }
@@ -152,7 +154,9 @@ func (r *Rollout) revertOpen(ctx context.Context, m *fleet.Machine) error {
 func (r *Rollout) openTrial(m *fleet.Machine) *trial {
 	t := &trial{Rollout: r, machine: m, node: r.site.Reach(m)}
 	if json.Unmarshal(m.Transaction.Note, &t.note) != nil {
+		// With no note, every check is made, and no label is taken back.
 		t.note = note{Effect: record.Reboot, NeedsLogin: true}
+		t.note.Labels, t.note.Taints = m.Facts[record.KubeletLabels], m.Facts[record.KubeletTaints]
 	}
 	return t
 }
