@@ -18,8 +18,9 @@ func TestWhatTheTestsRelyOn(t *testing.T) {
 			s.boot(t)
 			m := s.machines["node1"]
 			bootID := func() (string, error) {
-				id, err := s.network.Try("ssh", "-F", s.SSHConfig, "-oBatchMode=yes", "-oStrictHostKeyChecking=accept-new",
-					"-oLogLevel=error", "core@192.0.2.11", "sudo -n cat /proc/sys/kernel/random/boot_id")
+				id, err := s.network.Try("ssh", "-F", s.SSHConfig, "-oBatchMode=yes", "-oLogLevel=error",
+					"-oStrictHostKeyChecking=accept-new", "core@192.0.2.11",
+					"sudo -n cat /proc/sys/kernel/random/boot_id")
 				return strings.TrimSpace(id), err
 			}
 			awaitLogin := func() (id string) {

@@ -70,7 +70,7 @@ func TestAccounts(t *testing.T) {
 			h.Expect(t, 1, "status").ExpectOutput(t, "user:bob")
 
 			// bob's new ID is taken, which shows only after core, ops and ann have changed.
-			h.machine.Run(t, "useradd --uid 2005 --no-user-group --no-create-home -K SUB_UID_COUNT=0 -K SUB_GID_COUNT=0 x")
+			h.machine.Run(t, "useradd --uid 2005 --system --no-user-group x")
 			before := h.machine.Inventory(t)
 			write(secondAccounts)
 			h.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "could not change the user bob")

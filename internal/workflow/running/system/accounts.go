@@ -98,8 +98,8 @@ func (a *accounts) askAbout(q *questions, etc string) database {
 }
 
 func (db database) readPasswd(text string) {
-	for _, fields := range rows(text, passwdFields) {
-		db.users[fields[0]] = &user{uid: fields[2], group: fields[3], gecos: fields[4], home: fields[5], shell: fields[6]}
+	for _, f := range rows(text, passwdFields) {
+		db.users[f[0]] = &user{uid: f[2], group: f[3], gecos: f[4], home: f[5], shell: f[6]}
 	}
 }
 

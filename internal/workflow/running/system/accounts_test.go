@@ -31,7 +31,8 @@ func TestAccounts(t *testing.T) {
 		"a new user": {
 			change{os: "fcos", to: users(`{"name": "ann", "uid": 7, "system": true, "groups": ["wheel", "adm"]}`)},
 			lines("live user:ann missing",
-				"  add-user ann /var/home/ann --password * --uid 7 --groups adm,wheel --shell /bin/bash --create-home --system"),
+				"  add-user ann /var/home/ann --password * --uid 7 --groups adm,wheel "+
+					"--shell /bin/bash --create-home --system"),
 		},
 		"an edit by hand": {
 			change{os: "flatcar", from: ann, to: ann, node: etc(annsLine, "ann:x:1000:\nwheel:x:10:ann\n")},

@@ -23,6 +23,9 @@ func (p *accountPlan) removeUser(s *Step, name string) {
 	// userdel takes along a primary group of the same name.
 	if g := p.now.groups[name]; g != nil && p.groups[name] != nil {
 		addGroup(s, name, &freshGroup{group: *g})
+		if g.password != noPassword {
+			setPassword(s, "set-group-password", name, g.password)
+		}
 	}
 }
 

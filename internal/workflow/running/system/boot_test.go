@@ -22,7 +22,7 @@ func TestTheRelease(t *testing.T) {
 			change{os: "flatcar", pin: "4593.2.10", settings: "osVersion: 4459.2.1"},
 			lines("reboot osRelease changed 4593.2.5, not 4459.2.1", "  update 4459.2.1"),
 		},
-		"a node that updates itself": {change{os: "flatcar", pin: "4593.2.10", settings: "host: {updates: reboot}"}, nil},
+		"updates turned on": {change{os: "flatcar", pin: "4593.2.10", settings: "host: {updates: reboot}"}, nil},
 		"one deployment with a kernel argument": {
 			change{os: "fcos", pin: "44.20260816.3.0", to: arguments("quiet")},
 			lines("reboot kernelArguments missing quiet",
@@ -52,7 +52,8 @@ func TestKernelArguments(t *testing.T) {
 		"the image's own stays": {change{os: "fcos", from: arguments("mitigations=auto,nosmt")}, nil},
 		"the image's own goes": {
 			change{os: "fcos", to: noMitigations},
-			lines("reboot kernelArguments unwanted mitigations=auto,nosmt", "  deploy  --delete=mitigations=auto,nosmt"),
+			lines("reboot kernelArguments unwanted mitigations=auto,nosmt",
+				"  deploy  --delete=mitigations=auto,nosmt"),
 		},
 		"the image's own comes back": {
 			change{os: "fcos", from: noMitigations, node: running("rw")},
@@ -78,7 +79,7 @@ func TestGRUBsFileEqualsThatOfAFirstBoot(t *testing.T) {
 	)
 	for _, test := range []struct{ from, to, before, want string }{
 		{"", arguments("a"), "", line + "a\"\n"},
-		{"", arguments("a"), oem + "set linux_append=\"flatcar.autologin\"\n", oem + "\n" + line + "flatcar.autologin a\"\n"},
+		{"", arguments("a"), oem + "set linux_append=\"own\"\n", oem + "\n" + line + "own a\"\n"},
 		{arguments("a b"), arguments("c b"), oem + "\n" + line + "own a b\"\n", oem + "\n" + line + "own c b\"\n"},
 		{arguments("a"), "", oem + line + "a\"\n", oem},
 		{arguments("a"), "", line + "a\"\n", ""},

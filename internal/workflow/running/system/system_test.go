@@ -125,18 +125,22 @@ func TestWhatTakesAReimage(t *testing.T) {
 		merged = `"ignition": {"config": {"merge": [{"source": "https://a.example"}]}}`
 
 		otherStorage = "reimage storage changed other disks, RAID arrays, LUKS volumes or file systems"
+		noExt4       = "reimage storage missing no ext4 on /dev/sdb"
 		otherConfig  = "reimage ignition changed another config to merge or to take instead"
 	)
 	hasXFS := answers{"format /dev/sdb": "xfs\n"}
 	check(t, map[string]testCase{
-		"nothing":      {change{os: "flatcar"}, nil},
-		"another OS":   {change{os: "fcos", node: machines["flatcar"]}, lines("reimage os changed flatcar, not fcos")},
-		"another arch": {change{os: "fcos", settings: "arch: arm64"}, lines("reimage arch changed x86_64, not aarch64")},
+		"nothing":    {change{os: "flatcar"}, nil},
+		"another OS": {change{os: "fcos", node: machines["flatcar"]}, lines("reimage os changed flatcar, not fcos")},
+		"another arch": {
+			change{os: "fcos", settings: "arch: arm64"},
+			lines("reimage arch changed x86_64, not aarch64"),
+		},
 
 		"the same storage":    {change{os: "fcos", from: xfs, to: xfs + `, "systemd": {}`}, nil},
 		"other storage":       {change{os: "fcos", from: xfs, to: ext4}, lines(otherStorage)},
 		"no more storage":     {change{os: "fcos", from: xfs}, lines(otherStorage)},
-		"new storage":         {change{os: "fcos", to: ext4, node: hasXFS}, lines("reimage storage missing no ext4 on /dev/sdb")},
+		"new storage":         {change{os: "fcos", to: ext4, node: hasXFS}, lines(noExt4)},
 		"storage of old":      {change{os: "fcos", firstRelease: true, to: xfs, node: hasXFS}, nil},
 		"a new remote config": {change{os: "fcos", to: merged}, lines(otherConfig)},
 		"no remote config":    {change{os: "fcos", from: merged}, lines(otherConfig)},
