@@ -102,6 +102,11 @@ func comparePaths(wanted *Wanted, found *Found) *comparison {
 // hasThisConfig reports whether whatever differs was done by hand.
 func (c *comparison) hasThisConfig() bool { return c.own.Digest == c.Record.Digest }
 
+// listedPaths returns those of the node's own record, and then those of the config's.
+func (c *comparison) listedPaths() []string {
+	return append(sortedKeys(c.own.Paths), sortedKeys(c.Record.Paths)...)
+}
+
 // effectOf returns what it takes to change a path that a record lists.
 func (c *comparison) effectOf(listed string) record.Effect {
 	if listed == record.Path && c.own.Digest == "" {

@@ -12,11 +12,8 @@ import (
 // Most are those of the node's earlier config. The rest are units that the config only enables or disables.
 func (c *comparison) aimAtDisowned(programs map[string]bool) {
 	disowned := map[string]string{}
-	for listed := range c.own.Paths {
-		disowned[c.ownRealPath(listed)] = listed
-	}
-	for listed := range c.Record.Paths {
-		disowned[c.realPath(listed)] = listed
+	for _, listed := range c.listedPaths() {
+		disowned[c.os.RealPath(listed)] = listed
 	}
 	maps.DeleteFunc(disowned, func(at, _ string) bool {
 		_, isEntry := c.entries[at]
@@ -32,30 +29,6 @@ func (c *comparison) aimAtDisowned(programs map[string]bool) {
 			c.goals[at] = g
 		}
 	}
-}
-
-// ownRealPath follows the links of the node's own config.
-func (c *comparison) ownRealPath(listed string) string {
-	return followLinks(c.os, listed, func(dir string) (string, bool) {
-		if !c.ownLists(dir) {
-			return "", false
-		}
-		link := c.stat(dir)
-		return link.target, link.kind == symlink
-	})
-}
-
-// ownLists reports whether the node's record has a real path, in any spelling.
-func (c *comparison) ownLists(at string) bool {
-	if c.own.Paths[at] != "" {
-		return true
-	}
-	for alias, target := range c.os.Aliases {
-		if platform.InTree(at, target) && c.own.Paths[alias+at[len(target):]] != "" {
-			return true
-		}
-	}
-	return false
 }
 
 // disownedGoal reports whether there is anything to aim at. If not, it has dealt with the path.
@@ -129,7 +102,12 @@ func (c *comparison) prunable() []string {
 	needed := c.neededDirectories(nil)
 	dirs := slices.DeleteFunc(sortedKeys(c.leftovers), func(dir string) bool {
 		// Below a new link, the same name is another directory.
-		return needed[dir] || c.goals[dir].kind != nothing || c.realPath(dir) != dir
+		for parent := range platform.Parents(dir) {
+			if c.goals[parent].kind == symlink {
+				return true
+			}
+		}
+		return needed[dir] || c.goals[dir].kind != nothing
 	})
 	slices.Reverse(dirs)
 	return dirs

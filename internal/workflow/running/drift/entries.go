@@ -38,7 +38,7 @@ func (c *comparison) goalOf(at string, e entry) (g goal, ok bool) {
 	case symlink:
 		return goal{kind: symlink, target: e.target, access: access{user: e.user, group: e.group}}, true
 	case hardLink:
-		return goal{kind: hardLink, target: c.realPath(path.Clean(e.target))}, true
+		return goal{kind: hardLink, target: c.os.RealPath(path.Clean(e.target))}, true
 	case directory:
 		return c.directoryGoal(at, e.access), true
 	}
@@ -156,7 +156,7 @@ func (c *comparison) withPlatformHosts(at string, contents []byte) []byte {
 
 // holdsData reports whether a directory has anything that neither config has put there.
 func (c *comparison) holdsData(dir string) bool {
-	listed := slices.Concat(sortedKeys(c.Record.Paths), sortedKeys(c.own.Paths))
+	listed := c.listedPaths()
 	for child := range c.sample(dir) {
 		if !slices.ContainsFunc(listed, func(p string) bool { return platform.InTree(c.os.RealPath(p), child) }) {
 			return true

@@ -18,7 +18,7 @@ func (c *comparison) hold(at string, g goal) {
 		cause:       g.cause,
 	}
 	// A path keeps the name that the config gives it.
-	if g.cause != "" && c.realPath(g.cause) == at {
+	if g.cause != "" && c.os.RealPath(g.cause) == at {
 		s.Name = g.cause
 	}
 	switch {

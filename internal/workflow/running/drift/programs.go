@@ -23,7 +23,7 @@ func (c *comparison) comparePrograms() map[string]bool {
 		stepsBefore := len(c.steps)
 		installedAt := c.installedAt(line, stamps)
 		for _, listed := range line.Programs() {
-			at := c.realPath(listed)
+			at := c.os.RealPath(listed)
 			programs[at] = true
 			if !line.IsWholeArchive() {
 				delete(c.goals, at) // the download replaces a snippet's file
@@ -49,7 +49,7 @@ func (c *comparison) installedAt(line downloads.Line, stamps map[string]string) 
 	for _, at := range sortedKeys(stamps) {
 		for _, installed := range downloads.Parse(stamps[at]) {
 			likeness := line.Likeness(installed)
-			pinHolds := likeness == downloads.SameIfPinHolds && c.digest("sha256", c.realPath(line.Target)) == line.SHA256
+			pinHolds := likeness == downloads.SameIfPinHolds && c.digest("sha256", c.os.RealPath(line.Target)) == line.SHA256
 			if likeness == downloads.Same || pinHolds {
 				return c.stat(at).modified
 			}
@@ -60,7 +60,7 @@ func (c *comparison) installedAt(line downloads.Line, stamps map[string]string) 
 
 // holdProgram hashes nothing, since the programs of one node come to hundreds of megabytes.
 func (c *comparison) holdProgram(line downloads.Line, listed string, installedAt float64) {
-	at := c.realPath(listed)
+	at := c.os.RealPath(listed)
 	edit := transaction.Edit{Path: at, Kind: transaction.Copy, Source: downloadedDir(line) + "/" + path.Base(at)}
 	files := []file{c.stat(at)}
 	if line.IsWholeArchive() {

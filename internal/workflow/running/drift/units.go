@@ -61,8 +61,10 @@ func (c *comparison) unitFile(name string) (u unit, text string, exists bool) {
 	}
 	switch {
 	case g.kind == symlink && path.Base(g.target) == name:
-		at = linkEnd(at, g.target)
-		return unit{file: at}, c.textOf(c.realPath(at)), true
+		if at = path.Clean(g.target); !path.IsAbs(at) {
+			at = path.Join(unitDir, at)
+		}
+		return unit{file: at}, c.textOf(c.os.RealPath(at)), true
 	case g.kind != regular:
 		return unit{}, "", true
 	case !inConfig:
@@ -106,7 +108,7 @@ func (c *comparison) concernedUnits() map[unitName]string {
 			concerned[name] = cause
 		}
 	}
-	for _, listed := range slices.Concat(sortedKeys(c.Record.Paths), sortedKeys(c.own.Paths)) {
+	for _, listed := range c.listedPaths() {
 		name, isDropIn, ok := unitAt(listed)
 		if !ok {
 			continue

@@ -2,7 +2,6 @@ package drift
 
 import (
 	"fmt"
-	"path"
 	"strconv"
 
 	ignition "github.com/coreos/ignition/v2/config/v3_4/types"
@@ -25,7 +24,7 @@ type Wanted struct {
 	compiled *compile.Config
 	config   ignition.Config
 	os       *platform.Facts
-	// entries are by the path at which they end up, once links are followed.
+	// entries are by the path at which they end up, once the system's links are followed.
 	entries map[string]entry
 }
 
@@ -56,7 +55,6 @@ func Want(c *cluster.Cluster, n *cluster.Node, config *compile.Config) (*Wanted,
 	}
 	w.config = inline.Merge(w.config)
 
-	// Links come first, since other paths may lead through them.
 	w.addLinks()
 	w.addDirectories()
 	if err := w.addFiles(); err != nil {
@@ -73,7 +71,7 @@ func Want(c *cluster.Cluster, n *cluster.Node, config *compile.Config) (*Wanted,
 
 // Contents returns what the config itself holds of a file, unit or drop-in. It is nil for any other path.
 func (w *Wanted) Contents(path string) []byte {
-	contents, _ := joinParts(w.entries[w.realPath(path)].parts)
+	contents, _ := joinParts(w.entries[w.os.RealPath(path)].parts)
 	return contents
 }
 
@@ -185,42 +183,9 @@ func (w *Wanted) groupOf(name string) string {
 
 // add leaves out what is hidden as soon as the system is up.
 func (w *Wanted) add(e entry) {
-	if at := w.realPath(e.listed); platform.VanishingTree(at) == "" {
+	if at := w.os.RealPath(e.listed); platform.VanishingTree(at) == "" {
 		w.entries[at] = e
 	}
-}
-
-func (w *Wanted) realPath(listed string) string {
-	return followLinks(w.os, listed, func(dir string) (string, bool) {
-		return w.entries[dir].target, w.entries[dir].kind == symlink
-	})
-}
-
-// followLinks follows the system's links, and those that readLink knows, in all of a path but its last part.
-func followLinks(os *platform.Facts, at string, readLink func(dir string) (string, bool)) string {
-	const mostLinks = 40 // as in Linux
-	for range mostLinks {
-		at = os.RealPath(at)
-		before := at
-		for dir := range platform.Parents(at) {
-			if target, ok := readLink(dir); ok {
-				at = path.Join(linkEnd(dir, target), at[len(dir):])
-				break
-			}
-		}
-		if at == before {
-			break
-		}
-	}
-	return at
-}
-
-// linkEnd returns the absolute path that a link points to.
-func linkEnd(link, target string) string {
-	if path.IsAbs(target) {
-		return path.Clean(target)
-	}
-	return path.Join(path.Dir(link), target)
 }
 
 func (w *Wanted) forSystem() system.Wanted {
