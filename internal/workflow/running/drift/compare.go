@@ -121,7 +121,8 @@ func (c *comparison) effectOf(listed string) record.Effect {
 
 // refuse notes a difference that only a first boot removes.
 func (c *comparison) refuse(name string, how How, detail string) {
-	c.steps = append(c.steps, step{Difference: Difference{Name: name, How: how, Detail: detail, Effect: record.Reimage}})
+	d := Difference{Name: name, How: how, Detail: detail, Effect: record.Reimage}
+	c.steps = append(c.steps, step{Difference: d})
 }
 
 func (c *comparison) compareIdentity() {

@@ -64,17 +64,26 @@ func TestEditsByHand(t *testing.T) {
 		},
 		"keys as the real update-ssh-keys writes them": {
 			config: withKey,
-			script: "printf '# auto-generated\n%s a\n' '" + keyOne + "' | tee " + merged + "{,.d/ignition}; chmod 644 " + merged,
+			script: "printf '# auto-generated\n%s a\n' '" + keyOne + "' | tee " + merged + "{,.d/ignition}; " +
+				"chmod 644 " + merged,
 		},
 		"a cloud's own key": {
 			config: withKey,
 			script: "echo " + keyTwo + " | tee -a " + merged + "{,.d/cloud}",
 		},
-		"keys that no config has given": {script: "mkdir -p " + merged + ".d; echo " + keyTwo + " >" + merged + ".d/ignition"},
-		"a platform's preset":           {script: "echo enable zz.service >>etc/systemd/system-preset/20-ignition.preset"},
+		"keys that no config has given": {
+			script: "mkdir -p " + merged + ".d; echo " + keyTwo + " >" + merged + ".d/ignition",
+		},
+		"a platform's preset": {script: "echo enable zz.service >>etc/systemd/system-preset/20-ignition.preset"},
 		"GCP's hosts": {
 			config: config{settings: "host: {hosts: {a.example: 192.0.2.80}}"},
 			script: "mkdir -p usr/share/gce; echo 192.0.2.254 metadata | tee -a usr/share/gce/hosts etc/hosts",
+		},
+		"an extension's unit": {
+			config: config{snippet: `
+storage: {files: [{path: /etc/extensions/vpn.raw, contents: {inline: a}}]}
+systemd: {units: [{name: vpn.service, enabled: true}]}`},
+			script: `mkdir -p usr/lib/systemd/system; cd $_; printf '[Install]\nWantedBy=a.target' >vpn.service`,
 		},
 		"the system's tmpfiles": {
 			config: directories("{path: /var/log/journal, mode: 0755}"),
@@ -190,7 +199,8 @@ func TestARecordIsNotTrusted(t *testing.T) {
 	n := boot(t, wanted)
 	for _, path := range []string{"etc/a", "/etc/../usr", `/etc/a\u0000b`, ""} {
 		n.write(record.Path, `{"version": 1, "paths": {"`+path+`": "live"}}`)
-		if _, err := inspectPaths(t.Context(), n, wanted); err == nil || !strings.Contains(err.Error(), "no config can own") {
+		_, err := inspectPaths(t.Context(), n, wanted)
+		if err == nil || !strings.Contains(err.Error(), "no config can own") {
 			t.Errorf("%s: got the error %v", path, err)
 		}
 	}
@@ -235,7 +245,7 @@ func TestSecretsOfDownloadsStayOutOfArguments(t *testing.T) {
 }
 
 func TestACutOffAnswerIsAnError(t *testing.T) {
-	for _, out := range []string{"text\x00/a\x00", "file\x00/a\x00f\x00", "digests\x00sha256\x00a  /b\x00", "Welcome!\n"} {
+	for _, out := range []string{"text\x00/a\x00", "file\x00/a\x00f\x00", "digests\x00sha256\x00a  /b\x00", "Hi"} {
 		if err := newAnswers().parse(strings.Split(out, "\x00")); err == nil {
 			t.Errorf("%q is accepted", out)
 		}

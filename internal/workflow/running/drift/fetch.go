@@ -35,6 +35,9 @@ func appendTo(file string, data []byte, otherFiles ...string) remote.Command {
 	return remote.Command{Script: appendScript, Args: append([]string{file}, otherFiles...), Input: data}
 }
 
+// trustStores are those of Flatcar's update-ca-certificates, and of Fedora's update-ca-trust(8).
+var trustStores = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"}
+
 // prepareNetwork gives curl the new config's proxy and authorities.
 func (w *Wanted) prepareNetwork() []remote.Command {
 	var authorities []byte
@@ -54,8 +57,7 @@ func (w *Wanted) prepareNetwork() []remote.Command {
 	}
 	const bundle = kit + "/authorities.pem"
 	return []remote.Command{
-		// The stores of Flatcar's update-ca-certificates, and of Fedora's update-ca-trust(8).
-		appendTo(bundle, authorities, "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"),
+		appendTo(bundle, authorities, trustStores...),
 		appendTo(environment, append(settings, envfile.Line("CURL_CA_BUNDLE", bundle)...)),
 	}
 }
@@ -106,9 +108,10 @@ func fetchFile(at string, parts []part) (commands []remote.Command) {
 			commands = append(commands, appendTo(fetchedCopy(at), p.data))
 			continue
 		}
+		compression, hash := value(p.remote.Compression), value(p.remote.Verification.Hash)
 		commands = append(commands, remote.Command{
 			Script: fetchFileScript,
-			Args:   []string{environment, fetchedCopy(at), at, value(p.remote.Compression), value(p.remote.Verification.Hash)},
+			Args:   []string{environment, fetchedCopy(at), at, compression, hash},
 			Input:  curlSettings(p.remote),
 		})
 	}

@@ -12,18 +12,16 @@ import (
 func (c *comparison) hold(at string, g goal) {
 	found := c.present(at)
 	faults := c.faults(at, g, found)
-	s := step{
-		Difference:  Difference{Name: at, How: Changed, Detail: strings.Join(faults, "; "), Effect: c.effectOf(g.cause)},
-		bookkeeping: g.bookkeeping,
-		cause:       g.cause,
+	if len(faults) == 0 {
+		return
 	}
+	s := step{bookkeeping: g.bookkeeping, cause: g.cause}
+	s.Difference = Difference{Name: at, How: Changed, Detail: strings.Join(faults, "; "), Effect: c.effectOf(g.cause)}
 	// A path keeps the name that the config gives it.
 	if g.cause != "" && c.os.RealPath(g.cause) == at {
 		s.Name = g.cause
 	}
 	switch {
-	case len(faults) == 0:
-		return
 	case found.kind == nothing:
 		s.How, s.Detail = Missing, ""
 	case g.kind == nothing:

@@ -34,7 +34,8 @@ func (c config) wanted(t *testing.T) *Wanted {
 	if c.node == "" {
 		c.node = "name: n1, roles: [etcd, worker], ip: 192.0.2.11"
 	}
-	text := "version: 1\nname: test\nos: flatcar\nflannel: {mode: docker}\nnodes: [{" + c.node + "}]\n" + c.settings + "\n"
+	const head = "version: 1\nname: test\nos: flatcar\nflannel: {mode: docker}\n"
+	text := head + "nodes: [{" + c.node + "}]\n" + c.settings + "\n"
 	if c.snippet != "" {
 		text += "butane: [a.bu]\n"
 		check(t, os.WriteFile(filepath.Join(dir, "a.bu"), []byte(c.snippet), 0o600))
@@ -153,7 +154,8 @@ func (n *node) compare(wanted *Wanted) *comparison {
 func lines(all Differences) string {
 	var text strings.Builder
 	for _, d := range all {
-		text.WriteString(strings.TrimSuffix(fmt.Sprintf("%s %s %s: %s", d.Effect, d.How, d.Name, d.Detail), ": ") + "\n")
+		line := fmt.Sprintf("%s %s %s: %s", d.Effect, d.How, d.Name, d.Detail)
+		text.WriteString(strings.TrimSuffix(line, ": ") + "\n")
 	}
 	return strings.TrimSpace(text.String())
 }

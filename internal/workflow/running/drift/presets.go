@@ -39,6 +39,8 @@ func (p preset) covers(name unitName) bool {
 	return matches
 }
 
+func (p preset) disables(name unitName) bool { return p.verb == "disable" && p.covers(name) }
+
 // aimAtPresetFile sets the goal for the file in which Ignition lists the enabled and the disabled units.
 func (c *comparison) aimAtPresetFile() {
 	text, _ := c.read(presetPath)
@@ -98,7 +100,7 @@ func (c *comparison) ignitionPresets(found []preset) (lines []preset) {
 func (c *comparison) getsDisableLine(name unitName, found []preset) bool {
 	if c.hasThisConfig() && len(found) > 0 {
 		// The node's own Ignition has asked, and a later release of the system may answer otherwise.
-		return slices.ContainsFunc(found, func(p preset) bool { return p.verb == "disable" && p.pattern == name.String() })
+		return slices.ContainsFunc(found, func(p preset) bool { return p.disables(name) })
 	}
 	u := c.unitOf(name)
 	if name.templated || u.file == "" {

@@ -48,14 +48,20 @@ func (c *comparison) installedAt(line downloads.Line, stamps map[string]string) 
 	}
 	for _, at := range sortedKeys(stamps) {
 		for _, installed := range downloads.Parse(stamps[at]) {
-			likeness := line.Likeness(installed)
-			pinHolds := likeness == downloads.SameIfPinHolds && c.digest("sha256", c.os.RealPath(line.Target)) == line.SHA256
-			if likeness == downloads.Same || pinHolds {
+			if c.bringsTheSame(line, installed) {
 				return c.stat(at).modified
 			}
 		}
 	}
 	return 0
+}
+
+func (c *comparison) bringsTheSame(line, installed downloads.Line) bool {
+	likeness := line.Likeness(installed)
+	if likeness == downloads.SameIfPinHolds {
+		return c.digest("sha256", c.os.RealPath(line.Target)) == line.SHA256
+	}
+	return likeness == downloads.Same
 }
 
 // holdProgram hashes nothing, since the programs of one node come to hundreds of megabytes.

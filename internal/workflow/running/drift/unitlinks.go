@@ -67,9 +67,8 @@ func (c *comparison) losesLinks(name unitName) bool {
 	if c.unitOf(name).file == "" {
 		return false
 	}
-	byIgnition := slices.ContainsFunc(parsePresets(c.textOf(presetPath)), func(p preset) bool {
-		return p.verb == "disable" && p.covers(name)
-	})
+	ignitions := parsePresets(c.textOf(presetPath))
+	byIgnition := slices.ContainsFunc(ignitions, func(p preset) bool { return p.disables(name) })
 	return byIgnition || c.os.FullPreset && c.presetOf(name.withInstance("")).verb == "disable"
 }
 

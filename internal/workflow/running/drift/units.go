@@ -53,7 +53,7 @@ func (c *comparison) unitFile(name string) (u unit, text string, exists bool) {
 			if isAlias := found.kind == symlink && path.Base(found.target) != name; isAlias {
 				return unit{}, "", true
 			}
-			if !exists || slices.Contains(c.os.ExtensionUnits(), name) {
+			if !exists || c.isOfExtension(name) {
 				return unit{}, "", false
 			}
 			return unit{file: shipped}, text, true
@@ -71,6 +71,17 @@ func (c *comparison) unitFile(name string) (u unit, text string, exists bool) {
 		return unit{file: at}, c.textOf(g.copyOf), true
 	}
 	return unit{file: at, unknown: g.fetch != nil}, c.textOf(at), true
+}
+
+// isOfExtension reports whether a unit in /usr is not there yet when the presets are applied.
+func (c *comparison) isOfExtension(name string) bool {
+	if slices.Contains(c.os.ExtensionUnits(), name) {
+		return true
+	}
+	addsOne := slices.ContainsFunc(sortedKeys(c.entries), func(at string) bool {
+		return strings.Contains(at, "/extensions/") || path.Base(at) == "enabled-sysext.conf"
+	})
+	return addsOne && !c.os.Ships(name)
 }
 
 // textOf returns what a file is to hold. For one that the config does not hold whole, that is what the node has.
