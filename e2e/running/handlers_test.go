@@ -28,6 +28,7 @@ func TestHandlers(t *testing.T) {
 			h := host{s, s.machines["node1"]}
 			boot := h.Machine.Run(t, "cat /proc/sys/kernel/random/boot_id")
 
+			t.Run("health", h.showFaults)
 			t.Run("live", h.changeLive)
 			t.Run("resolver", h.changeResolver)
 			t.Run("trust and proxy", h.changeTrustAndProxy)
@@ -53,6 +54,19 @@ func (h host) apply(t *testing.T, change string, restarted ...string) {
 	if strings.Join(got, " ") != strings.Join(restarted, " ") {
 		t.Errorf("%s started %q, not %q", change, got, restarted)
 	}
+}
+
+func (h host) showFaults(t *testing.T) {
+	h.Machine.Run(t, `
+		systemd-run --unit=stranger --wait false || true
+		systemctl stop flanneld
+		ip route prepend default via 192.0.2.99`)
+	h.site.Expect(t, 1, "status").ExpectOutput(t,
+		"stranger.service has failed", "flanneld.service is not running", "the gateway 192.0.2.99 does not answer")
+	h.Machine.Run(t, `
+		ip route delete default via 192.0.2.99
+		systemctl start flanneld
+		systemctl reset-failed stranger`)
 }
 
 func (h host) changeLive(t *testing.T) {
