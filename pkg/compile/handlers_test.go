@@ -99,6 +99,9 @@ func TestHandlers(t *testing.T) {
 		"nothing for files that are read at each use": {
 			controlPlane, []string{"/etc/hosts", "/etc/parbake/node.json", "/etc/containerd/certs.d/a/hosts.toml"}, nil,
 		},
+		"nothing for labels and taints, which go through the API": {
+			controlPlane, []string{"/etc/parbake/labels.env"}, nil,
+		},
 		"a sysctl needs no reload": {
 			controlPlane, []string{"/etc/sysctl.d/90-parbake.conf"}, []string{"set the sysctls"},
 		},

@@ -1,8 +1,6 @@
 package kubelet
 
 import (
-	"strings"
-
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
 	"github.com/parbake/parbake/pkg/compile/internal/hardening"
@@ -68,8 +66,6 @@ type nodeSettings struct {
 	pool       bool
 	serving    hardening.Serving
 	resolvConf string
-	// taints are written as in the cluster file, with spaces between them.
-	taints string
 }
 
 var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string {
@@ -84,16 +80,6 @@ var configText = plan.Shared(func(c *cluster.Cluster, node nodeSettings) string 
 		config = standaloneConfig(c, node.kubernetes)
 	}
 	config["resolvConf"] = node.resolvConf
-
-	var taints []kube.Object
-	for text := range strings.FieldsSeq(node.taints) {
-		var t cluster.Taint
-		_ = t.UnmarshalText([]byte(text)) // a taint wrote it
-		taints = append(taints, kube.Object{"key": t.Key, "value": t.Value, "effect": t.Effect})
-	}
-	if taints != nil {
-		config["registerWithTaints"] = taints
-	}
 	return kube.YAML(config)
 })
 
@@ -105,11 +91,8 @@ func addConfig(p *plan.Plan, path string) {
 		serving:    hardening.ServingOf(p),
 		resolvConf: dns.KubeletResolvConf(p),
 	}
-	if p.Node.InKubernetes() {
-		own.taints = plan.Join(kube.Taints(p.Node), " ")
-	}
 	p.File(path, configText(p, own)).
-		Because("The kubelet's settings.", "kubernetes.kubelet", "kubernetes.maxPods", "taints",
+		Because("The kubelet's settings.", "kubernetes.kubelet", "kubernetes.maxPods",
 			"kubernetes.hardening", "kubernetes.featureGates",
 			"network.services", "dns.domain", "dns.nameservers", "dns.clusterOnHost").
 		OnChange(plan.Restart)

@@ -1,15 +1,10 @@
 package kubelet
 
 import (
-	"maps"
 	"net/netip"
-	"slices"
-	"strings"
 
-	"github.com/parbake/parbake/internal/part/record"
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/dns"
-	"github.com/parbake/parbake/pkg/compile/internal/kube"
 	"github.com/parbake/parbake/pkg/compile/internal/plan"
 )
 
@@ -18,15 +13,13 @@ const (
 	identityUnit = "parbake-identity.service"
 )
 
-// addIdentity gives the kubelet its name, addresses and labels. What the file does not declare is found at boot.
+// addIdentity gives the kubelet its name and addresses. What the file does not declare is found at boot.
 func addIdentity(p *plan.Plan, s *service) {
 	n := p.Node
 	addresses := nodeIPs(p)
-	labels := ownLabels(n)
 	env := []string{
 		"NODE_NAME", n.Name,
 		"NODE_IP", plan.Join(addresses, ","),
-		"NODE_LABELS", strings.Join(labels, ","),
 		"RESOLV_CONF", dns.KubeletResolvConf(p),
 	}
 
@@ -47,11 +40,8 @@ func addIdentity(p *plan.Plan, s *service) {
 	}
 	p.File(envPath, plan.Env(env...)).
 		Because("What this node's kubelet registers as.",
-			"name", "ip", "labels", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface").
+			"name", "ip", "dns.nameservers", "dns.clusterOnHost", "flannel.interface", "link.interface").
 		OnChange(plan.Restart)
-	if n.InKubernetes() {
-		noteRegistration(p, labels)
-	}
 }
 
 func addIdentityService(p *plan.Plan, s *service) {
@@ -64,19 +54,6 @@ func addIdentityService(p *plan.Plan, s *service) {
 	sources.Script(p, "parbake-identity").Because(why, settings...).OnChange(plan.Restart)
 }
 
-// noteRegistration records what a kubelet sets only on a Node that it creates.
-func noteRegistration(p *plan.Plan, labels []string) {
-	p.Facts[record.KubeletLabels] = strings.Join(slices.Sorted(slices.Values(labels)), ",")
-	var taints []string
-	for _, taint := range kube.Taints(p.Node) {
-		taints = append(taints, taint.String())
-	}
-	if taints != nil {
-		slices.Sort(taints)
-		p.Facts[record.KubeletTaints] = strings.Join(taints, ",")
-	}
-}
-
 func nodeIPs(p *plan.Plan) (addresses []netip.Addr) {
 	if v4 := p.Node.IPv4(); v4.IsValid() {
 		addresses = append(addresses, v4)
@@ -85,13 +62,4 @@ func nodeIPs(p *plan.Plan) (addresses []netip.Addr) {
 		addresses = append(addresses, v6)
 	}
 	return addresses
-}
-
-// ownLabels lists KEY=VALUE for each label that the kubelet sets itself.
-func ownLabels(n *cluster.Node) (labels []string) {
-	own, _ := kube.Labels(n)
-	for _, key := range slices.Sorted(maps.Keys(own)) {
-		labels = append(labels, key+"="+own[key])
-	}
-	return labels
 }

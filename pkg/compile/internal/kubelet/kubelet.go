@@ -33,6 +33,7 @@ func Add(p *plan.Plan) {
 	addDownloads(p)
 	if p.Node.InKubernetes() {
 		addPorts(p)
+		addRegistration(p)
 	}
 
 	var s service
