@@ -151,7 +151,7 @@ func TestTheLockFollowsAndNeverGoesBack(t *testing.T) {
 		if (b == nil) != (test.refusal != "") || !strings.Contains(problems.String(), test.refusal) {
 			t.Errorf("%s: got %q, want %q", name, problems, test.refusal)
 		}
-		keysIn := func(lock *cluster.Lock) string { return fmt.Sprint(lock.Secrets, lock.Authorities, lock.AlsoTrusted) }
+		keysIn := func(l *cluster.Lock) string { return fmt.Sprint(l.Secrets, l.Authorities, l.AlsoTrusted) }
 		if b != nil && keysIn(c.Lock) != keysIn(want.Lock) {
 			t.Errorf("%s: the lock has not followed: %s", name, keysIn(c.Lock))
 		}
