@@ -17,10 +17,7 @@ import (
 	"github.com/parbake/parbake/e2e/internal/lab"
 )
 
-const (
-	memberDir = "/etc/ssl/etcd/ssl"
-	hostKey   = "ssh-keyscan -t ed25519 127.0.0.1 2>/dev/null | grep ssh-ed25519"
-)
+const memberDir = "/etc/ssl/etcd/ssl"
 
 // The cluster is born nearly ten years old, so its first apply is a renewal.
 func TestRenewalAndRotation(t *testing.T) {
@@ -31,7 +28,8 @@ func TestRenewalAndRotation(t *testing.T) {
 	for _, m := range s.machines {
 		m.Await(t, patience, "systemctl is-active etcd flanneld docker && systemctl is-system-running")
 	}
-	firstHostKey := node1.Run(t, hostKey)
+	hostKey := func() string { return s.network.Run(t, "ssh-keyscan", "-t", "ed25519", "192.0.2.11") }
+	firstHostKey := hostKey()
 	stopWrites := s.startEtcdWrites(t)
 
 	s.Apply(t).ExpectOutput(t, "are renewed until")
@@ -40,10 +38,10 @@ func TestRenewalAndRotation(t *testing.T) {
 			m.Run(t, "openssl x509 -checkend $((9*365*86400)) -in "+memberDir+file)
 		}
 	}
-	node1.Run(t, "cp -r "+memberDir+" /root/old")
+	node1.Run(t, "cp -r "+memberDir+" /run/old")
 	// Whoever has the old key does not mind which server answers.
 	const askWithOldKey = "curl -sS --noproxy '*' --insecure " +
-		"--cert /root/old/member.pem --key /root/old/member-key.pem https://192.0.2.12:2379/version"
+		"--cert /run/old/member.pem --key /run/old/member-key.pem https://192.0.2.12:2379/version"
 
 	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3")
 	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "node1, node2, node3: does not have")
@@ -67,7 +65,7 @@ func TestRenewalAndRotation(t *testing.T) {
 	if out, err := node1.Try(askWithOldKey); err == nil || !strings.Contains(err.Error(), "alert") {
 		t.Errorf("etcd does not refuse the old certificate: %s %v", out, err)
 	}
-	if node1.Run(t, hostKey) == firstHostKey {
+	if hostKey() == firstHostKey {
 		t.Error("sshd still has the old host key")
 	}
 	if _, err := os.Stat(filepath.Join(s.Dir, "cluster.retired-1.secrets.yaml")); err != nil {
