@@ -24,7 +24,7 @@ var (
 	// consoleEntry is a command with the lines that it prints.
 	consoleEntry = regexp.MustCompile(`(?m)^\$ (.*)\n(?:[^$\n].*\n|\n)*`)
 	// needsMachines matches the commands that only the tests in e2e/kubernetes can run.
-	needsMachines = regexp.MustCompile(`^(export|kubectl|curl|ssh) `)
+	needsMachines = regexp.MustCompile(`^(export|kubectl|curl|ssh|parbake (status|apply|export known-hosts)) `)
 )
 
 // TestWalkthrough follows the page in an empty folder, as far as that needs no machine. It writes the page again

@@ -41,7 +41,7 @@ func newWalkthrough(t *testing.T) (*site, *reader) {
 	return s, newReader(t, s)
 }
 
-// TestInitBecomesACluster follows the walk-through, which starts from the file that init writes, up to the rollout.
+// TestInitBecomesACluster follows the walk-through, which starts from the file that init writes.
 func TestInitBecomesACluster(t *testing.T) {
 	s, reader := newWalkthrough(t)
 	reader.followUntil(t, "parbake kubeconfig")
@@ -55,7 +55,7 @@ func TestInitBecomesACluster(t *testing.T) {
 	s.checkTraffic(t, "w1", "w2")
 	s.checkTraffic(t, "w2", "w1")
 	t.Logf("power-on to pods, Services and names working: %s", time.Since(start).Round(time.Second))
-	reader.followUntil(t, "kubectl drain")
+	reader.follow(t, len(reader.todo))
 
 	s.checkKubeletAPI(t, "w1")
 	s.checkKubeletAPI(t, "w2")

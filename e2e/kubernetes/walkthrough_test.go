@@ -68,14 +68,18 @@ func newReader(t *testing.T, s *site) *reader {
 		cd %q
 		export HOME=%q
 		parbake() { %q "$@"; }
-		ssh() {
-			command ssh -F none -i ~/.ssh/id_ed25519 -o BatchMode=yes -o LogLevel=error \
-				-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null "$@"
-		}
+		PATH=~/bin:$PATH
 	`, s.Dir, t.TempDir(), parbake.Binary(t))
 	r.run(t, instruction{command: `mkdir ~/.ssh && ssh-keygen -qt ed25519 -N '' -f ~/.ssh/id_ed25519`})
+	r.run(t, instruction{command: useOwnHome})
 	return r
 }
+
+// useOwnHome has ssh read the reader's files. By itself it takes its home from the account, and not from $HOME.
+const useOwnHome = `
+	mkdir ~/bin
+	printf 'IdentityFile %s\nUserKnownHostsFile %s\nBatchMode yes\n' ~/.ssh/{id_ed25519,known_hosts} >~/.ssh/config
+	printf '#!/bin/sh\nexec %s -F %s "$@"\n' "$(command -v ssh)" ~/.ssh/config | install /dev/stdin ~/bin/ssh`
 
 // followUntil stops before the next command that starts with that text.
 func (r *reader) followUntil(t *testing.T, command string) {
@@ -118,7 +122,7 @@ func (r *reader) edit(t *testing.T, i instruction) {
 
 var (
 	observesTheCluster = regexp.MustCompile(`^(kubectl get|curl|ssh) `)
-	changesTheCluster  = regexp.MustCompile(`^kubectl `)
+	changesTheCluster  = regexp.MustCompile(`^(kubectl|parbake apply) `)
 )
 
 // run compares the output of the commands that reach the cluster. TestWalkthrough in cmd/parbake compares the rest.
@@ -135,6 +139,9 @@ func (r *reader) run(t *testing.T, i instruction) {
 			return err
 		})
 	case changesTheCluster.MatchString(i.command):
+		err = r.compare(i)
+	case strings.HasPrefix(i.command, "parbake status "):
+		i.command += "; [[ $? == 1 ]]"
 		err = r.compare(i)
 	case strings.HasPrefix(i.command, "export "):
 		r.shell += i.command + "\n"
@@ -172,9 +179,9 @@ func (r *reader) compare(i instruction) error {
 	return nil
 }
 
-var age = regexp.MustCompile(`\b(\d+[sm])+\b`)
+var age = regexp.MustCompile(`\b((\d+[sm])+|\d+ days)\b`)
 
-// withoutAges drops what differs from run to run in kubectl's tables: the ages, and with them the columns' widths.
+// withoutAges drops what differs from run to run in a table: ages and days left, and with them the columns' widths.
 func withoutAges(output string) string {
 	return strings.Join(strings.Fields(age.ReplaceAllString(output, "AGE")), " ")
 }

@@ -42,7 +42,7 @@ func judgeEndpoint(before, after record.Facts) string {
 		return ""
 	}
 	return "old nodes go on dialling the old one; " +
-		"keep it reachable, and in kubernetes.certSANs, until all are re-imaged"
+		"keep it reachable, and in kubernetes.certSANs, until all have the change"
 }
 
 func judgeVIP(before, after record.Facts) string {
@@ -50,16 +50,16 @@ func judgeVIP(before, after record.Facts) string {
 		return ""
 	}
 	if before[record.VIP] == "" {
-		return "the first control-plane node that you re-image raises the address, so nothing else may hold it then, " +
+		return "the first control-plane node that gets the change raises the address, so nothing else may hold it then, " +
 			"and etcd's members move to an election timeout of 1 s; " +
-			"re-image the control plane before the workers, and then write a new kubeconfig"
+			"change the control plane before the workers, and then write a new kubeconfig"
 	}
 	next := "then all workers, and only then the rest of the control plane; then write a new kubeconfig"
 	if before[record.APIEndpoint] == after[record.APIEndpoint] {
-		next = "then have " + before[record.APIEndpoint] + " lead to it, and only then re-image the others"
+		next = "then have " + before[record.APIEndpoint] + " lead to it, and only then change the others"
 	}
 	return "the old address goes with the last old control-plane node, which cuts off whoever still dials it; " +
-		"re-image one control-plane node, " + next
+		"change one control-plane node, " + next
 }
 
 // bothHaveAPI is false for the record of a node that joins or leaves the control plane.

@@ -8,7 +8,7 @@ import (
 
 const (
 	podsAreRefused = "Pod Security refuses the replacements of privileged pods, so label their namespaces first"
-	kubeletsAreCut = "logs and exec fail on each node until it is re-imaged, since a hardened API server does not " +
+	kubeletsAreCut = "logs and exec fail on each node until it has the change, since a hardened API server does not " +
 		`trust its kubelet; to avoid that, roll out with kubelet-certificate-authority: "" in ` +
 		"kubernetes.extraArgs.apiServer, and remove it afterwards"
 )
