@@ -31,12 +31,11 @@ func TestHandlers(t *testing.T) {
 			t.Run("health", h.showFaults)
 			t.Run("live", h.changeLive)
 			t.Run("resolver", h.changeResolver)
-			t.Run("trust and proxy", h.changeTrustAndProxy)
 			t.Run("etcd", h.changeEtcd)
+			t.Run("trust and proxy", h.changeTrustAndProxy)
 
 			h.Machine.Expect(t, "cat /proc/sys/kernel/random/boot_id", boot)
 			s.Expect(t, 0, "status")
-			s.expectAsFresh(t, "node1")
 		})
 	}
 }
@@ -102,9 +101,13 @@ func (h host) changeTrustAndProxy(t *testing.T) {
 	h.Machine.Run(t, fetch)
 	h.Machine.Expect(t, dockersProxy, proxy)
 
+	h.apply(t, "host: {proxy: null}", "containerd", "docker")
+	h.Machine.Expect(t, dockersProxy, "")
+	// With no CA a first boot would leave the system's bundle as it is shipped, and not as its updater writes it.
+	h.expectAsFresh(t, "node1")
+
 	h.apply(t, "host: null", "containerd", "docker")
 	h.Machine.Run(t, "! "+fetch)
-	h.Machine.Expect(t, dockersProxy, "")
 }
 
 func (h host) changeEtcd(t *testing.T) {
