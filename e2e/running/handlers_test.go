@@ -48,7 +48,7 @@ func (h host) apply(t *testing.T, change string, restarted ...string) {
 		grep -xE 'containerd|docker|etcd|flanneld|systemd-resolved'`
 	before := h.Machine.Run(t, starts)
 	h.Merge(t, change)
-	h.Apply(t)
+	h.Apply(t, "--rollback") // taking a change out again gives an earlier config
 	got := strings.Fields(strings.TrimPrefix(h.Machine.Run(t, "journalctl --sync; "+starts), before))
 	if strings.Join(got, " ") != strings.Join(restarted, " ") {
 		t.Errorf("%s started %q, not %q", change, got, restarted)
@@ -106,7 +106,7 @@ func (h host) changeTrustAndProxy(t *testing.T) {
 	// With no CA a first boot would leave the system's bundle as it is shipped, and not as its updater writes it.
 	h.expectAsFresh(t, "node1")
 
-	h.apply(t, "host: null", "containerd", "docker")
+	h.apply(t, "host: null", "docker")
 	h.Machine.Run(t, "! "+fetch)
 }
 
