@@ -143,16 +143,16 @@ func TestANewReleaseAndItsRollback(t *testing.T) {
 			}
 			expectGood()
 
-			h.Merge(t, "osVersion: "+h.sick, "host: {kernelArguments: [site.sick], sysctl: {net.core.somaxconn: 999}}")
+			h.Merge(t, "osVersion: "+h.sick, "host: {kernelArguments: [site.sick], sysctls: {net.core.somaxconn: 999}}")
 			h.WriteFile(t, "accounts.bu", []byte("passwd: {users: [{name: other}]}"))
 			h.Expect(t, 1, "apply", "--yes", "--timeout=15s").ExpectOutput(t, "canary.service", "reverted")
 			expectGood()
 			h.machine.Expect(t, "uniq /var/log/releases | tail -n 3 | xargs", h.good+" "+h.sick+" "+h.good)
 
-			h.Merge(t, "osVersion: "+h.good, "host: {kernelArguments: [site.new, site.kept=1], sysctl: null}")
+			h.Merge(t, "osVersion: "+h.good, "host: {kernelArguments: [site.new, site.kept=1], sysctls: null}")
 			h.WriteFile(t, "accounts.bu", []byte("passwd: {users: [{name: ops, groups: [wheel]}]}"))
-			h.AwaitInOrder(t, patience)
 			h.expectAsTwin(t)
+			h.Expect(t, 0, "status")
 		})
 	}
 }
