@@ -51,8 +51,8 @@ func (w *worker) writeFile(t *testing.T) {
 	nodes.WriteString(`nodes: [{name: etcd1, roles: [etcd], ip: 192.0.2.11/24, mac: "52:54:00:00:00:11"}`)
 	for i, each := range w.all {
 		s := each.inFile
-		fmt.Fprintf(&nodes, `, {name: worker%d, roles: [worker], mac: "52:54:00:00:00:2%[1]d", ip: %s/24, `, i+1, s.address)
-		fmt.Fprintf(&nodes, `link: {gateway: %s, mtu: %d}, `, s.gateway, s.mtu)
+		fmt.Fprintf(&nodes, `, {name: worker%d, roles: [worker], mac: "52:54:00:00:00:2%[1]d", `, i+1)
+		fmt.Fprintf(&nodes, `ip: %s/24, link: {gateway: %s, mtu: %d}, `, s.address, s.gateway, s.mtu)
 		fmt.Fprintf(&nodes, `host: {sysctls: {net.core.somaxconn: "%d"}}}`, s.backlog)
 	}
 	w.site.Merge(t, nodes.String()+"]")

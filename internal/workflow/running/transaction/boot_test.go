@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	reboot = "systemctl reboot --ignore-inhibitors"
+	reboot = "systemctl reboot --check-inhibitors=no"
 	mounts = "systemctl start local-fs.target"
 )
 

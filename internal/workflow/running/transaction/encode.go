@@ -27,7 +27,7 @@ const (
 	roleRun       role = "run"
 )
 
-// encode returns the input of read_change in stage.sh.
+// encode returns the input of read_change in plan.sh.
 func (c *Change) encode() []byte {
 	var m message
 	seconds := int(math.Ceil(c.Timeout.Seconds()))

@@ -15,12 +15,18 @@ var (
 	readScript string
 	//go:embed scripts/steer.sh
 	steerScript string
+	//go:embed scripts/plan.sh
+	planScript string
 	//go:embed scripts/stage.sh
 	stageScript string
 	//go:embed scripts/edits.sh
 	editsScript string
 	//go:embed scripts/worker.sh
 	workerScript string
+	//go:embed scripts/revert.sh
+	revertScript string
+	//go:embed scripts/boot.sh
+	bootScript string
 
 	//go:embed scripts/parbake-apply-boot.service
 	bootUnit string
@@ -30,9 +36,9 @@ var (
 var (
 	readProgram  = program(readScript)
 	steerProgram = program(steerScript)
-	stageProgram = program(steerScript, stageScript)
+	stageProgram = program(steerScript, planScript, stageScript)
 	// nodeProgram stays on the node while the transaction lasts.
-	nodeProgram = program(editsScript, workerScript)
+	nodeProgram = program(editsScript, workerScript, revertScript, bootScript)
 )
 
 func program(scripts ...string) string {

@@ -181,7 +181,9 @@ func TestGuardedFilesGoBackAndOthersStay(t *testing.T) {
 func TestAFailedStageLeavesNothing(t *testing.T) {
 	n, old, change := newSimpleNode(t)
 	change.Prepare = []remote.Command{remote.Script("echo the download failed >&2; false")}
-	n.refuses(Stage(t.Context(), n, change), "the download failed")
+	if err := Stage(t.Context(), n, change); fmt.Sprint(err) != "the download failed" {
+		t.Errorf("got the error %v", err)
+	}
 	n.expectPhase(None)
 
 	n.write("/test/full", "")
@@ -196,6 +198,17 @@ func TestAFailedStageLeavesNothing(t *testing.T) {
 		n.expectTree(old)
 	}
 	n.refuses(Switch(t.Context(), n), "no change is staged")
+}
+
+func TestNothingIsWrittenThroughAUsersLink(t *testing.T) {
+	n, _, _ := newSimpleNode(t)
+	n.must(n.bash("mkdir /etc/d; ln -s d /etc/l"))
+	change := n.change(file("/etc/l/key", ""))
+	n.must(Stage(t.Context(), n, change))
+
+	n.write("/test/machine.bash", machine+`stat() { echo $((EUID + 1)); }`)
+	n.refuses(Stage(t.Context(), n, change), "is behind the link "+n.root+"/etc/l")
+	n.expectPhase(None)
 }
 
 func TestAStagedChangeWaits(t *testing.T) {

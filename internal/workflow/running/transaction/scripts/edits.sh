@@ -32,9 +32,10 @@ keep() {
 
 # set_attributes PATH MODE OWNER. The owner comes first, since chown clears the setuid bit.
 set_attributes() {
-	if [[ $3 != : || -L $1 || ! -O $1 || ! -G $1 ]]; then
-		local user=${3%:*} group=${3#*:}
-		chown --no-dereference -- "${user:-$EUID}:${group:-${GROUPS[0]}}" "$1"
+	local user=${3%:*} group=${3#*:}
+	local owner=${user:-$EUID}:${group:-${GROUPS[0]}}
+	if [[ $owner != "$EUID:${GROUPS[0]}" || -L $1 || ! -O $1 || ! -G $1 ]]; then
+		chown --no-dereference -- "$owner" "$1"
 	fi
 	if [[ ! -L $1 ]]; then chmod -- "$2" "$1"; fi
 }

@@ -141,7 +141,7 @@ clear_state() {
 }
 
 # start_worker has systemd run the function work: at once, however far the boot is, and again if it is killed.
-# The properties are in systemd.unit(5) and systemd.service(5).
+# Sources: systemd's docs/TRANSIENT-SETTINGS.md, and src/run/run.c, which needs no D-Bus daemon for this.
 start_worker() {
 	systemd-run --quiet --collect --unit="$worker" --description="A change by parbake apply" \
 		--property={DefaultDependencies=no,IgnoreOnIsolate=yes,Conflicts=shutdown.target,Before=shutdown.target} \

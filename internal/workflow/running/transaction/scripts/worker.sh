@@ -1,9 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2154 source=/dev/null # The scripts are joined, and share their variables.
-# What the node does by itself. It has two ways in: work, which systemd keeps running, and boot.
-
-# A script of a revert may take this many seconds, or the change's timeout if that is longer.
-least_patience=120
+# What the node does by itself. systemd keeps the function work running from the switch to the end.
 
 start_clock() {
 	read_clock
@@ -79,7 +76,8 @@ sync_actions() {
 	if has_actions; then sync --file-system "$units" . "${holds[@]}"; fi
 }
 
-reboot_node() { systemctl reboot --ignore-inhibitors; }
+# reboot_node shuts down in order, since that is when Fedora CoreOS writes a new deployment.
+reboot_node() { systemctl reboot --check-inhibitors=no; }
 
 carry_out() {
 	do_steps guarded
@@ -105,64 +103,6 @@ carry_out() {
 		run_role run
 		step "end the switch"
 		advance switching trial
-	fi
-}
-
-# persevere COMMAND... adds a failure to the reason, and goes on. Half a revert is better than none.
-persevere() {
-	attempt "$@"
-	if [[ $failure ]]; then
-		read_reason
-		write_reason "$reason"$'\n'"On the way back, the node $failure"
-	fi
-}
-
-# persevere_role ROLE [early]
-persevere_role() {
-	local n
-	for n in "${!roles[@]}"; do
-		if [[ ${roles[n]} != "$1" || ${2-} && ${need_services[n]} == true ]]; then continue; fi
-		persevere run_within $((timeout > least_patience ? timeout : least_patience)) "$n"
-	done
-}
-
-# undo_steps PATTERN
-undo_steps() {
-	local n
-	for ((n = ${#paths[@]} - 1; n >= 0; n--)); do
-		# shellcheck disable=SC2053 # It is a pattern.
-		if [[ ${kinds[n]} != $1 ]] || ! is_to_be_undone "$n"; then continue; fi
-		step "put back ${paths[n]}"
-		persevere undo_step "$n"
-	done
-}
-
-# undo [early] is carry_out backwards, as far as the handlers.
-undo() {
-	persevere_role undo-last "$@"
-	undo_steps '!(guarded)'
-	persevere_role undo-first "$@"
-	undo_steps guarded
-	persevere_role reset
-	step "write the old files to disk"
-	persevere sync_steps
-	persevere sync_actions
-}
-
-needs_services() { [[ ${need_services[*]} == *true* ]]; }
-
-# wait_for TARGET gives up in the end, since the change may be what keeps the boot from it.
-wait_for() { timeout $least_patience systemctl start "$1" || true; }
-
-go_back() {
-	if [[ -e $volatile/rebooted ]]; then
-		if needs_services; then wait_for basic.target; fi
-		undo
-		advance reverting returning
-	else
-		undo
-		persevere_role run
-		advance reverting reverted
 	fi
 }
 
@@ -204,63 +144,4 @@ work() {
 	done
 	if [[ -e phase.reverting ]]; then go_back; fi
 	finish
-}
-
-# note_stale_boot marks a boot in which systemd, udev and the kernel may have read files that are to be taken back.
-note_stale_boot() {
-	if has_new_files; then : >"$volatile/stale"; fi
-}
-
-# recover takes back a change that a boot has cut short, before any service starts.
-recover() {
-	give_up "the node lost power or was rebooted before the change was confirmed"
-	note_stale_boot
-	undo early
-	if needs_services; then
-		: >"$volatile/rebooted"
-		systemctl daemon-reload
-		start_worker
-		return
-	fi
-	if [[ -e $volatile/stale ]] || has_actions; then advance reverting returning; else advance reverting reverted; fi
-	finish
-}
-
-# arrive ends the reboot of a revert. Each deployment of Fedora CoreOS has its own /etc, and the one that a rollback
-# leads to still has the new files.
-arrive() {
-	note_stale_boot
-	if [[ -e $volatile/stale ]]; then
-		undo early
-		advance returning settling
-	else
-		advance returning reverted
-	fi
-	finish
-}
-
-# boot runs once, early in each boot. It reboots only after a rename to a later phase, so it cannot loop.
-boot() {
-	make_volatile
-	enter
-	if [[ -e plan && $phase != incomplete ]]; then source ./plan; fi
-	# The holds may be on any disk. A trial must not wait for one, since its change may be what keeps the disk away.
-	if [[ $phase != rebooting && $phase != staged ]]; then wait_for local-fs.target; fi
-
-	case $phase in
-	rebooting)
-		: >"$volatile/rebooted"
-		start_clock
-		advance rebooting trial
-		start_worker
-		;;
-	switching | trial | reverting) recover ;;
-	returning) arrive ;;
-	settling)
-		advance settling reverted
-		finish
-		;;
-	reverted | confirmed) finish ;;
-	esac
-	: >"$volatile/booted"
 }
