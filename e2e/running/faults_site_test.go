@@ -16,7 +16,9 @@ const smallDisk = "/dev/disk/by-path/small"
 // settings are what the faults change about a worker. The backlog is a sysctl, and the rest take a reboot.
 type settings struct {
 	address, gateway string
-	mtu, backlog     int
+	backlog          int
+	// route is the third byte of a static route's network.
+	route int
 }
 
 // A worker is a Docker host that is changed alone.
@@ -33,7 +35,7 @@ func bootWorkers(t *testing.T, shape standin.Shape, count int) (*site, []*worker
 	s := newSite(t, "os: "+string(shape))
 	workers := make([]*worker, count)
 	for i := range workers {
-		first := settings{address: fmt.Sprintf("192.0.2.%d", 21+i), gateway: "192.0.2.1", mtu: 1500, backlog: 1000}
+		first := settings{address: fmt.Sprintf("192.0.2.%d", 21+i), gateway: "192.0.2.1", backlog: 1000}
 		workers[i] = &worker{site: s, all: workers, inFile: first, onNode: first}
 	}
 	workers[0].writeFile(t)
@@ -52,7 +54,8 @@ func (w *worker) writeFile(t *testing.T) {
 	for i, each := range w.all {
 		s := each.inFile
 		fmt.Fprintf(&nodes, `, {name: worker%d, roles: [worker], mac: "52:54:00:00:00:2%[1]d", `, i+1)
-		fmt.Fprintf(&nodes, `ip: %s/24, link: {gateway: %s, mtu: %d}, `, s.address, s.gateway, s.mtu)
+		fmt.Fprintf(&nodes, `ip: %s/24, link: {gateway: %s, `, s.address, s.gateway)
+		fmt.Fprintf(&nodes, `routes: [{to: 172.30.%d.0/24, via: %s}]}, `, s.route, s.gateway)
 		fmt.Fprintf(&nodes, `host: {sysctls: {net.core.somaxconn: "%d"}}}`, s.backlog)
 	}
 	w.site.Merge(t, nodes.String()+"]")
@@ -75,20 +78,18 @@ func (w *worker) expectInOrder(t *testing.T) {
 	w.writeFile(t)
 	w.site.AwaitInOrder(t, patience, "--node="+w.Name())
 	w.Expect(t, "cat /proc/sys/net/core/somaxconn", strconv.Itoa(w.onNode.backlog))
-	w.Run(t, fmt.Sprintf("ip link show eth0 | grep 'mtu %d '", w.onNode.mtu))
+	w.Run(t, fmt.Sprintf("ip route | grep '^172.30.%d.0/24 '", w.onNode.route))
 	w.Run(t, "ip route | grep 'default via "+w.onNode.gateway+" '")
 }
 
-// expectFailure applies a change that must be taken back, and then takes it out of the file.
-func (w *worker) expectFailure(t *testing.T, flags ...string) *parbake.Job {
+// expectFailure waits for an apply whose change must be taken back, and takes that out of the file.
+func (w *worker) expectFailure(t *testing.T, job *parbake.Job, reasons ...string) {
 	t.Helper()
-	job := w.startApply(t, flags...)
-	job.Expect(t, 1)
-	job.ExpectOutput(t, w.Name()+" has reverted")
-	t.Log(job.Output())
 	w.inFile = w.onNode
+	job.Expect(t, 1)
+	job.ExpectOutput(t, append(reasons, w.Name()+" has reverted")...)
+	t.Log(job.Output())
 	w.expectInOrder(t)
-	return job
 }
 
 // expectReverted waits until the node has gone back with no help, and takes the change out of the file.
@@ -129,6 +130,7 @@ END
 		chmod +x /opt/gate/wait
 		mount --bind /opt/gate/wait $program`, g.program, g.pattern, g.opens))
 	job := w.startApply(t, timeout)
+	job.AwaitOutput(t, w.Name()+": switching")
 	w.Await(t, patience, "test -e /run/gate/reached")
 	job.Kill()
 	w.Run(t, "umount --lazy "+g.program+"; rm /opt/gate/wait")

@@ -69,24 +69,26 @@ func TestFaults(t *testing.T) {
 
 func (w *worker) setWrongAddress(t *testing.T) {
 	w.inFile.address, w.inFile.gateway = "198.51.100.12", "198.51.100.1"
-	w.expectFailure(t, "--timeout=1s", "--address="+w.Name()+"="+w.onNode.address)
-	w.Run(t, "journalctl --quiet --grep 198.51.100.12")
+	job := w.startApply(t, "--timeout=5s", "--address="+w.Name()+"="+w.onNode.address)
+	job.AwaitOutput(t, w.Name()+": rebooting")
+	w.Await(t, patience, "ip address | grep 198.51.100.12")
+	w.expectFailure(t, job, "no confirmation came")
 }
 
 func (w *worker) setWrongGateway(t *testing.T) {
 	w.inFile.gateway = "192.0.2.99"
-	w.expectFailure(t, "--timeout=15s").ExpectOutput(t, "the gateway 192.0.2.99 does not answer")
+	w.expectFailure(t, w.startApply(t, "--timeout=15s"), "the gateway 192.0.2.99 does not answer")
 }
 
 func (w *worker) setWrongSysctl(t *testing.T) {
 	w.inFile.backlog = -1
-	w.expectFailure(t, "--timeout=1m").ExpectOutput(t, "could not set the sysctls", "Invalid argument")
+	w.expectFailure(t, w.startApply(t, "--timeout=1m"), "could not set the sysctls", "Invalid argument")
 }
 
 func (w *worker) replaceKey(t *testing.T) {
 	_, stranger := w.site.NewKey(t)
 	w.site.Merge(t, "sshKeys: ["+strconv.Quote(stranger)+"]")
-	job := w.startApply(t, "--timeout=2s")
+	job := w.startApply(t, "--timeout=4s")
 	job.Expect(t, 1)
 	job.ExpectOutput(t, "a new login fails", w.Name()+" has reverted")
 	w.site.Merge(t, "sshKeys: ["+strconv.Quote(w.site.PublicKey)+"]")
@@ -175,7 +177,7 @@ func (w *worker) killInTrial(t *testing.T, timeout string) {
 }
 
 func (w *worker) killWhileRebooting(t *testing.T, timeout string) {
-	w.inFile.mtu -= 10
+	w.inFile.route++
 	job := w.startApply(t, timeout)
 	job.AwaitOutput(t, w.Name()+": rebooting")
 	job.Kill()

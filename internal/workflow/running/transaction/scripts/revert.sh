@@ -14,11 +14,11 @@ persevere() {
 	fi
 }
 
-# persevere_role ROLE [early]
+# persevere_role ROLE [early] leaves out those that need services, if it is early in a boot.
 persevere_role() {
 	local n
 	for n in "${!roles[@]}"; do
-		if [[ ${roles[n]} != "$1" || ${2-} && ${need_services[n]} == true ]]; then continue; fi
+		if [[ ${roles[n]} != "$1" || ${2-} == early && ${need_services[n]} == true ]]; then continue; fi
 		persevere run_within $((timeout > least_patience ? timeout : least_patience)) "$n"
 	done
 }
@@ -34,7 +34,7 @@ undo_steps() {
 	done
 }
 
-# undo [early] is carry_out backwards, as far as the handlers.
+# undo early|late is carry_out backwards, as far as the handlers.
 undo() {
 	persevere_role undo-last "$@"
 	undo_steps '!(guarded)'
@@ -54,10 +54,10 @@ wait_for() { timeout $least_patience systemctl start "$1" || true; }
 go_back() {
 	if [[ -e $volatile/rebooted ]]; then
 		if needs_services; then wait_for basic.target; fi
-		undo
+		undo late
 		advance reverting returning
 	else
-		undo
+		undo late
 		persevere_role run
 		advance reverting reverted
 	fi
