@@ -89,8 +89,9 @@ func TestHandlers(t *testing.T) {
 		controlPlane = "os: flatcar\nnodes: [{name: a, roles: [control-plane, etcd], ip: 192.0.2.11}]\n"
 		withVIP      = controlPlane + "kubernetes: {vip: 192.0.2.10}\n"
 		worker       = "os: fcos\nnodes: [{name: w}, {name: a, roles: [control-plane, etcd], ip: 192.0.2.11}]\n"
-		docker       = "os: flatcar\nflannel: {mode: docker}\nnodes: [{name: a, roles: [etcd, worker], ip: 192.0.2.11}]\n"
-		units, ssl   = entry.UnitDir, "/etc/kubernetes/ssl/"
+		docker       = "os: flatcar\nflannel: {mode: docker}\n" +
+			"nodes: [{name: a, roles: [etcd, worker], ip: 192.0.2.11}]\n"
+		units, ssl = entry.UnitDir, "/etc/kubernetes/ssl/"
 	)
 	for name, c := range map[string]struct {
 		cluster       string
@@ -143,7 +144,8 @@ func TestHandlers(t *testing.T) {
 			},
 		},
 		"a manifest that has been removed": {
-			controlPlane, []string{"/etc/kubernetes/addons/user/0000-a.yaml"}, []string{"restart parbake-addons.service"},
+			controlPlane, []string{"/etc/kubernetes/addons/user/0000-a.yaml"},
+			[]string{"restart parbake-addons.service"},
 		},
 		"etcd stays up for its tools": {
 			docker, []string{"/opt/bin/etcdctl", "/opt/bin/parbake-etcd-start"}, nil,

@@ -50,7 +50,8 @@ func inBatches(handlers []*plan.Handler) (batches [][]*plan.Handler) {
 	for _, next := range handlers {
 		i := slices.IndexFunc(batches, func(batch []*plan.Handler) bool {
 			first := batch[0]
-			return next.Unit != "" && next.Stage == first.Stage && next.Verb == first.Verb && next.NoWait == first.NoWait
+			isSameCall := next.Verb == first.Verb && next.NoWait == first.NoWait
+			return next.Unit != "" && next.Stage == first.Stage && isSameCall
 		})
 		if i < 0 {
 			batches = append(batches, []*plan.Handler{next})
