@@ -20,8 +20,8 @@ func Provision(tb testing.TB, shape Shape, ignition []byte, script string) *exec
 	if err := os.WriteFile(config, ignition, 0o600); err != nil {
 		tb.Fatal(err)
 	}
-	root := Root(tb, shape)
-	cmd := exec.CommandContext(tb.Context(), "bash", "-c", provisionScript, "provision", root, config, script)
+	cmd := exec.CommandContext(tb.Context(),
+		"bash", "-c", provisionScript, "provision", Root(tb, shape), config, serveVersion(tb), script)
 	cmd.Env = []string{"PATH=/usr/sbin:/usr/bin", "HOME=/root"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS,

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/coreos/go-systemd/v22/unit"
 	"github.com/godbus/dbus/v5"
+
+	"github.com/parbake/parbake/e2e/internal/standin"
 )
 
 // A manager answers the one question that Ignition's disks stage has for systemd: whether a device has appeared.
@@ -49,7 +50,7 @@ func serveDeviceUnits(t *testing.T, dir string) {
 func (m *manager) serve(client net.Conn) {
 	defer client.Close()
 	in := bufio.NewReader(client)
-	if greet(in, client) != nil {
+	if standin.GreetDBus(in, client) != nil {
 		return
 	}
 	m.mu.Lock()
@@ -61,28 +62,6 @@ func (m *manager) serve(client net.Conn) {
 			return
 		}
 		m.answer(client, call)
-	}
-}
-
-// greet goes through D-Bus's handshake.
-func greet(in *bufio.Reader, out io.Writer) error {
-	for {
-		line, err := in.ReadString('\n')
-		if err != nil {
-			return err
-		}
-		reply := "ERROR"
-		switch line = strings.Trim(line, "\x00\r\n"); {
-		case line == "BEGIN":
-			return nil
-		case line == "AUTH":
-			reply = "REJECTED EXTERNAL"
-		case strings.HasPrefix(line, "AUTH "):
-			reply = "OK " + strings.Repeat("0", 32)
-		}
-		if _, err := fmt.Fprintf(out, "%s\r\n", reply); err != nil {
-			return err
-		}
 	}
 }
 

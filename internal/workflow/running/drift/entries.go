@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parbake/parbake/internal/part/downloads"
 	"github.com/parbake/parbake/internal/part/platform"
 	"github.com/parbake/parbake/internal/part/record"
 )
@@ -156,6 +157,10 @@ func (c *comparison) withPlatformHosts(at string, contents []byte) []byte {
 
 // holdsData reports whether a directory has anything that neither config has put there.
 func (c *comparison) holdsData(dir string) bool {
+	fills := func(line downloads.Line) bool { return c.os.RealPath(line.Programs()[0]) == dir }
+	if slices.ContainsFunc(c.downloads(), fills) {
+		return false // no record lists the members of a whole archive
+	}
 	listed := c.listedPaths()
 	for child := range c.sample(dir) {
 		if !slices.ContainsFunc(listed, func(p string) bool { return platform.InTree(c.os.RealPath(p), child) }) {

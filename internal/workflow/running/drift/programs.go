@@ -12,6 +12,10 @@ import (
 // builds of them, so it counts only that they are there.
 var cniPlugins = []string{"bridge", "host-local", "loopback", "portmap"}
 
+func (w *Wanted) downloads() []downloads.Line {
+	return downloads.Parse(string(w.Contents(downloads.ListPath)))
+}
+
 // comparePrograms adds a step for each program to install, and goals for the stamps. It returns the programs' paths.
 func (c *comparison) comparePrograms() map[string]bool {
 	stamps := c.readChildren(downloads.StampDir)
@@ -19,7 +23,7 @@ func (c *comparison) comparePrograms() map[string]bool {
 		c.goals[at] = goal{bookkeeping: true}
 	}
 	programs := map[string]bool{}
-	for _, line := range downloads.Parse(string(c.Contents(downloads.ListPath))) {
+	for _, line := range c.downloads() {
 		stepsBefore := len(c.steps)
 		installedAt := c.installedAt(line, stamps)
 		for _, listed := range line.Programs() {
