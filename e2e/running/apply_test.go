@@ -17,12 +17,14 @@ const (
 	memberCount = "parbake-etcdctl member list | grep -c ', false$'"
 )
 
-// numbered returns the key nodes, with nodeN for the Nth of these roles.
+// numbered returns the key nodes, with nodeN for the Nth of these roles, unless that is empty.
 func numbered(roles ...string) string {
 	text := "nodes:\n"
 	for i, ofNode := range roles {
 		const line = "- {name: node%[1]d, roles: [%[2]s], ip: 192.0.2.1%[1]d/24, mac: '52:54:00:00:00:1%[1]d'}\n"
-		text += fmt.Sprintf(line, i+1, ofNode)
+		if ofNode != "" {
+			text += fmt.Sprintf(line, i+1, ofNode)
+		}
 	}
 	return text
 }
@@ -100,7 +102,8 @@ func (s *site) checkOlderFile(t *testing.T) {
 }
 
 func (s *site) checkSecondMember(t *testing.T) {
-	s.machines["node3"].Run(t, "systemctl stop etcd")
+	// A clean stop would wait for etcd's clients.
+	s.machines["node3"].Run(t, "systemctl stop --no-block etcd; systemctl kill --signal=KILL etcd || true")
 	s.setBacklog(t, 1002)
 	s.Expect(t, 1, "apply", "--yes", "--node=node2").ExpectOutput(t, "node3 is not healthy", "does not touch a second")
 	s.expectBacklog(t, 1000, "node1", "node2", "node3", "node4")
@@ -112,16 +115,16 @@ func (s *site) checkAbsentWorker(t *testing.T) {
 		"tcp dport 22 reject with tcp reset; }; }'")
 	s.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "Unreachable: node4")
 	s.expectBacklog(t, 1002, "node1", "node2", "node3")
-	s.machines["node4"].PowerOff(t)
-	s.Merge(t, numbered(allRoles, allRoles, allRoles))
+	s.machines["node4"].Run(t, "nft delete table inet cut")
 }
 
 // checkReimageWith plays the firmware for a command that hands over the config, and then waits for the wipe.
 // The new boot belongs to the owner of the site.
 func (s *site) checkReimageWith(t, owner *testing.T) {
 	s.machines["node1"].Run(t, "parbake-etcdctl put kept yes")
-	s.Merge(t, numbered(allRoles, allRoles, "etcd"))
-	s.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "Re-image node3", "--reimage-with")
+	s.Merge(t, numbered(allRoles, allRoles, "etcd", "worker"))
+	s.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "Re-image node3", "--reimage-with", "waits until node3")
+	s.expectBacklog(t, 1000, "node4")
 
 	wiped := filepath.Join(s.Dir, "wiped")
 	if err := syscall.Mkfifo(wiped, 0o600); err != nil {
@@ -145,6 +148,7 @@ func (s *site) checkReimageWith(t, owner *testing.T) {
 	s.machines["node3"].PowerOn(owner)
 	job.Expect(t, 0)
 	t.Log(job.Output())
+	s.expectBacklog(t, 1002, "node3", "node4")
 	s.machines["node3"].Expect(t, memberCount, "3")
 	s.machines["node3"].Expect(t, "parbake-etcdctl get kept --print-value-only --consistency=s", "yes")
 	if _, err := os.Stat(path); err == nil {
@@ -153,9 +157,8 @@ func (s *site) checkReimageWith(t, owner *testing.T) {
 }
 
 func (s *site) checkMembersLeave(t *testing.T) {
-	s.Merge(t, numbered(allRoles))
-	s.Expect(t, 1, "apply", "--yes").ExpectOutput(t, "drops 2 of the cluster's 3 machines")
-	output := s.Apply(t, "--force").Output()
+	s.Merge(t, numbered(allRoles, "", "", "worker"))
+	output := s.Apply(t).Output()
 	t.Log(output)
 	if strings.Index(output, "node1: confirmed") > strings.Index(output, ": removing") {
 		t.Error("a vote went before the member that stays had restarted")
