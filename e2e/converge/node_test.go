@@ -148,9 +148,6 @@ func (n *node) tree(t *testing.T) tree {
 	all := tree{}
 	for line := range strings.Lines(n.run(t, script(t, "tree.sh"))) {
 		path, fact, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		if strings.HasSuffix(path, "/.ssh/authorized_keys") {
-			fact = regexp.MustCompile(`:\w+`).ReplaceAllString(fact, "") // the stand-in's merger leaves it root's group
-		}
 		if !unowned.MatchString(path) {
 			all[path] += fact + "; "
 		}
