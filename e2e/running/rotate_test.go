@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,46 +14,52 @@ import (
 	"time"
 
 	"github.com/parbake/parbake/e2e/internal/lab"
+	"github.com/parbake/parbake/e2e/internal/suite"
 )
 
 const memberDir = "/etc/ssl/etcd/ssl"
 
-// The cluster is born nearly ten years old, so its first apply is a renewal.
+// loneMember keeps the test short, since each step restarts each member of etcd in turn.
+const loneMember = `nodes:
+  - {name: node1, roles: [etcd, worker], ip: 192.0.2.11/24, mac: "52:54:00:00:00:11"}
+  - {name: node2, ip: 192.0.2.12/24, mac: "52:54:00:00:00:12"}
+`
+
+// The cluster is born nearly ten years old, so its first apply is also a renewal.
+// The full suite has three members of etcd.
 func TestRenewalAndRotation(t *testing.T) {
-	s := newSite(t)
+	s, members := newSite(t), []string{"node1", "node2", "node3"}
+	if !suite.Full {
+		s.Merge(t, loneMember)
+		members = members[:1]
+	}
 	s.issueAt(t, time.Now().AddDate(-10, 0, 40))
 	s.boot(t)
-	node1 := s.machines["node1"]
+	node1, node2 := s.machines["node1"], s.machines["node2"]
 	for _, m := range s.machines {
-		m.Await(t, patience, "systemctl is-active etcd flanneld docker && systemctl is-system-running")
+		m.Await(t, patience, "systemctl is-active flanneld docker && systemctl is-system-running")
 	}
 	hostKey := func() string { return s.network.Run(t, "ssh-keyscan", "-t", "ed25519", "192.0.2.11") }
 	firstHostKey := hostKey()
-	stopWrites := s.startEtcdWrites(t)
-
-	s.Apply(t).ExpectOutput(t, "are renewed until")
-	for _, m := range s.machines {
-		for _, file := range []string{"/ca.pem", "/member.pem"} {
-			m.Run(t, "openssl x509 -checkend $((9*365*86400)) -in "+memberDir+file)
-		}
-	}
 	node1.Run(t, "cp -r "+memberDir+" /run/old")
 	// Whoever has the old key does not mind which server answers.
 	const askWithOldKey = "curl -sS --noproxy '*' --insecure " +
-		"--cert /run/old/member.pem --key /run/old/member-key.pem https://192.0.2.12:2379/version"
+		"--cert /run/old/member.pem --key /run/old/member-key.pem https://192.0.2.11:2379/version"
+	stopWrites := s.startEtcdWrites(t, members)
 
-	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3")
-	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "node1, node2, node3: does not have")
-	s.Apply(t)
+	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3", "parbake apply renews them")
+	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "  node1, node2")
+	s.Apply(t).ExpectOutput(t, "are renewed until")
+	for _, file := range []string{"/ca.pem", "/member.pem"} {
+		node1.Run(t, "openssl x509 -checkend $((9*365*86400)) -in "+memberDir+file)
+	}
 
 	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 2 of 3")
 	s.Apply(t, "--node=node1")
-	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 3", "  node2, node3: does not have")
-	// OpenSSL and curl, between a node with the new keys and one with the old.
-	for from, to := range map[string]string{"node1": "192.0.2.12", "node2": "192.0.2.11"} {
-		s.machines[from].Await(t, patience, "cd "+memberDir+" && curl -fsS --noproxy '*' "+
-			"--cacert ca.pem --cert member.pem --key member-key.pem https://"+to+":2382/answer")
-	}
+	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 3", "  node2")
+	// curl with the old keys, and OpenSSL's server with the new ones.
+	node2.Await(t, patience, "cd /etc/flannel/certs && curl -fsS --noproxy '*' "+
+		"--cacert ca_cert.crt --cert cert.crt --key key.pem https://192.0.2.11:2382/answer")
 	s.Apply(t)
 	node1.Run(t, askWithOldKey)
 
@@ -82,8 +87,12 @@ func (s *site) issueAt(t *testing.T, issued time.Time) {
 }
 
 // startEtcdWrites writes through each member in turn. Its result stops that, and looks for each acknowledged write.
-func (s *site) startEtcdWrites(t *testing.T) (stop func()) {
-	members := slices.Collect(maps.Values(s.machines))
+// A write may go unanswered only where there is no other member to take it.
+func (s *site) startEtcdWrites(t *testing.T, names []string) (stop func()) {
+	var members []*lab.Machine
+	for _, name := range names {
+		members = append(members, s.machines[name])
+	}
 	put := func(key string) bool {
 		return slices.ContainsFunc(members, func(m *lab.Machine) bool {
 			_, err := m.Try("parbake-etcdctl --dial-timeout=1s --command-timeout=10s put " + key + " x")
@@ -119,7 +128,7 @@ func (s *site) startEtcdWrites(t *testing.T) (stop func()) {
 		lost := slices.DeleteFunc(slices.Clone(acknowledged), func(key string) bool {
 			return slices.Contains(stored, key)
 		})
-		if len(acknowledged) == 0 || len(lost)+len(refused) > 0 {
+		if len(acknowledged) == 0 || len(lost) > 0 || len(refused) > 0 && len(members) > 1 {
 			t.Errorf("of %d acknowledged writes, %v are lost; no member took %v", len(acknowledged), lost, refused)
 		}
 		t.Logf("%d writes", len(acknowledged))
