@@ -14,7 +14,12 @@ const inventory = `
 		find /etc/ /opt/ /usr/local/ /home/ -regextype posix-extended ! -regex "$own" "$@"
 	}
 	list -printf '%p %y %m %u:%g %l\n'
-	list -type f -print0 | xargs -0 sha256sum | awk '{ print $2, "contents", $1 }'`
+	accounts='/etc/(passwd|group|g?shadow)'
+	list -type f ! -regex "$accounts" -print0 | xargs -0 sha256sum | awk '{ print $2, "contents", $1 }'
+	# The order of accounts means nothing.
+	for file in $(list -type f -regex "$accounts"); do
+		echo "$file lines $(sort "$file" | sha256sum | head -c 64)"
+	done`
 
 // An Inventory has the type, mode, owner and contents of each path in /etc, /opt, /usr/local and /home.
 type Inventory map[string]string
