@@ -26,7 +26,7 @@ func TestAFailedLoginIsNamed(t *testing.T) {
 		{"key sent by the remote host is\nSHA256:a+b/c.\r\n" + hostKeyFailed, 255, ErrHostKey, "it shows SHA256:a+b/c"},
 		{"no matching host key type found. Their offer: ssh-rsa", 255, ErrHostKey, "Their offer"},
 		{hostKeyFailed + "Connection closed by UNKNOWN port 65535\r\n", 255, ErrUnreachable, "verification failed"},
-		{"core@192.0.2.1: Permission denied (publickey).\r\n", 255, ErrLogin, "(publickey)"},
+		{"A banner\ncore@192.0.2.1: Permission denied (publickey).\r\n", 255, ErrLogin, "login: core@"},
 		{"sudo: a password is required\n", 1, ErrLogin, "sudo with no password: sudo: a password"},
 		{"\x1b[2Jclosed\n", 0, ErrLogin, ":  [2Jclosed"},
 		{"command-line: line 0: Bad configuration option: typo\r\n", 255, ErrSSH, "typo"},

@@ -61,8 +61,8 @@ var defaultOptions = []string{
 	"ConnectTimeout=10",
 	"ServerAliveInterval=5",
 	"ServerAliveCountMax=3",
-	// It shows why a login failed, and hides the server's banner.
-	"LogLevel=ERROR",
+	// Below this level ssh does not say that a connection was closed, or has timed out (sshlogdie in log.c).
+	"LogLevel=INFO",
 }
 
 // arguments returns ssh's command line. The pinned options are those of pinHostKeys, if any.

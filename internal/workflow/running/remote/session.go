@@ -60,7 +60,7 @@ func (s *Session) ask(ctx context.Context, requests []byte, most limit) (*answer
 		err = ctx.Err()
 	case errors.Is(err, io.EOF) || errors.Is(err, os.ErrClosed):
 		s.ssh.finish()
-		err = fmt.Errorf("%w%s", ErrLost, lastWords(string(s.ssh.stderr)))
+		err = fmt.Errorf("%w%s", ErrLost, lastWords(string(s.ssh.stderr), 1))
 	}
 	s.ssh.stop()
 	s.answers.Reset(s.ssh.stdout) // the rest of this answer is not the next one
