@@ -28,10 +28,9 @@ const loneMember = `nodes:
 // The cluster is born nearly ten years old, so its first apply is also a renewal.
 // The full suite has three members of etcd.
 func TestRenewalAndRotation(t *testing.T) {
-	s, members := newSite(t), []string{"node1", "node2", "node3"}
+	s := newSite(t)
 	if !suite.Full {
 		s.Merge(t, loneMember)
-		members = members[:1]
 	}
 	s.issueAt(t, time.Now().AddDate(-10, 0, 40))
 	s.boot(t)
@@ -45,7 +44,7 @@ func TestRenewalAndRotation(t *testing.T) {
 	// Whoever has the old key does not mind which server answers.
 	const askWithOldKey = "curl -sS --noproxy '*' --insecure " +
 		"--cert /run/old/member.pem --key /run/old/member-key.pem https://192.0.2.11:2379/version"
-	stopWrites := s.startEtcdWrites(t, members)
+	stopWrites := s.startEtcdWrites(t)
 
 	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 1 of 3", "parbake apply renews them")
 	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 2", "  node1, node2")
@@ -88,10 +87,12 @@ func (s *site) issueAt(t *testing.T, issued time.Time) {
 
 // startEtcdWrites writes through each member in turn. Its result stops that, and looks for each acknowledged write.
 // A write may go unanswered only where there is no other member to take it.
-func (s *site) startEtcdWrites(t *testing.T, names []string) (stop func()) {
+func (s *site) startEtcdWrites(t *testing.T) (stop func()) {
 	var members []*lab.Machine
-	for _, name := range names {
-		members = append(members, s.machines[name])
+	for _, m := range s.machines {
+		if _, err := m.Try("test -e /etc/etcd/etcd.env"); err == nil {
+			members = append(members, m)
+		}
 	}
 	put := func(key string) bool {
 		return slices.ContainsFunc(members, func(m *lab.Machine) bool {
