@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,13 @@ import (
 var updateScripts = flag.Bool("update-scripts", false, "rewrite the expected output in testdata/script")
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"parbake": main})
+	testscript.Main(m, map[string]func(){"parbake": main, "ssh": refuseToConnect})
+}
+
+// refuseToConnect is first on the PATH of every test here, so that none can reach the addresses of an example.
+func refuseToConnect() {
+	fmt.Fprintln(os.Stderr, "ssh: these tests connect to nothing")
+	os.Exit(255)
 }
 
 // TestScripts runs the real command in each of testdata/script. $PROFILES and $FIXTURES are those folders.
