@@ -47,10 +47,10 @@ var Domain = &plan.Invariant{
 var Concern = plan.Concern{Add: Add, Handle: Handle, Invariants: []*plan.Invariant{Domain}}
 
 // Add sets a node's resolver.
-func Add(p *plan.Plan) { add(p, resolvesCluster(p)) }
+func Add(p *plan.Plan) { add(p, resolvesCluster(p), asLink) }
 
 // AddInstaller sets the resolver of the temporary system that installs a node, which is in no cluster.
-func AddInstaller(p *plan.Plan) { add(p, false) }
+func AddInstaller(p *plan.Plan) { add(p, false, asCopy) }
 
 // KubeletResolvConf returns the file that pods inherit. It never names a loopback address or the cluster's own DNS.
 func KubeletResolvConf(p *plan.Plan) string {
@@ -65,13 +65,13 @@ func AddsLink(p *plan.Plan) bool { return resolvesCluster(p) && !p.Node.Skips(cl
 
 func resolvesCluster(p *plan.Plan) bool { return p.Cluster.DNS.ClusterOnHost && p.Node.InKubernetes() }
 
-func add(p *plan.Plan, withCluster bool) {
+func add(p *plan.Plan, withCluster bool, repeat repeater) {
 	if p.Node.Skips(cluster.ConcernDNS) {
 		return
 	}
 	addResolvConf(p, withCluster)
 	addResolved(p, withCluster)
-	addLinkSettings(p)
+	addLinkSettings(p, repeat)
 	if withCluster {
 		addClusterLink(p)
 	}
@@ -151,7 +151,7 @@ func fallbackServer(p *plan.Plan) string {
 }
 
 // addLinkSettings decides what the network manager passes on to systemd-resolved.
-func addLinkSettings(p *plan.Plan) {
+func addLinkSettings(p *plan.Plan, repeat repeater) {
 	const whyIgnore = "The resolvers and domains from DHCP give way to those of the cluster file."
 	d := p.Cluster.DNS
 	if p.OS.Network == platform.NM {
@@ -180,11 +180,23 @@ func addLinkSettings(p *plan.Plan) {
 		networks = append(slices.Clip(networks), network.NetworkdFile)
 	}
 	explain := func(item *plan.Item) { item.Because(why, "dns.nameservers", "dns.search").OnChange(plan.Restart) }
-	// A link takes half the room of a copy, and a worker's config has none to spare.
 	last := len(networks) - 1
-	original := networks[last] + ".d/" + linkSettings
-	explain(p.File(network.NetworkdDir+original, text))
+	original := p.File(network.NetworkdDir+networks[last]+".d/"+linkSettings, text)
+	explain(original)
 	for _, name := range networks[:last] {
-		explain(p.Link(network.NetworkdDir+name+".d/"+linkSettings, "../"+original))
+		explain(repeat(p, network.NetworkdDir+name+".d/"+linkSettings, original))
 	}
+}
+
+// A repeater gives one more of networkd's files the drop-in that another has.
+type repeater func(p *plan.Plan, path string, original *plan.Item) *plan.Item
+
+// asLink takes half the room of a copy, and a worker's config has none to spare.
+func asLink(p *plan.Plan, path string, original *plan.Item) *plan.Item {
+	return p.Link(path, "../"+strings.TrimPrefix(original.Path, network.NetworkdDir))
+}
+
+// asCopy is for an installer, since an image for several nodes can give each only files of its own.
+func asCopy(p *plan.Plan, path string, original *plan.Item) *plan.Item {
+	return p.File(path, original.Contents)
 }

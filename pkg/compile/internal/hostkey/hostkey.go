@@ -2,8 +2,11 @@
 package hostkey
 
 import (
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/coreos/ignition/v2/config/v3_4/types"
 
 	"github.com/parbake/parbake/pkg/cluster"
 	"github.com/parbake/parbake/pkg/compile/internal/entry"
@@ -38,16 +41,21 @@ func Add(p *plan.Plan) {
 		OnChange(plan.Live)
 }
 
-// IsIn reports whether the snippets write either half of the key, or have sshd read other keys instead.
+// IsIn reports whether the snippets write either half of the key, make a link of its folder,
+// or have sshd read other keys instead.
 func IsIn(snippets []*snippet.Snippet) bool {
 	return slices.ContainsFunc(snippets, func(s *snippet.Snippet) bool {
-		return s.WritesUnder("/etc/ssh") && slices.ContainsFunc(s.Entries, replacesKey)
+		return slices.ContainsFunc(s.Entries, replacesKey)
 	})
 }
 
 func replacesKey(e *entry.Entry) bool {
 	if strings.HasPrefix(e.Name, "/etc/ssh/sshd_config") {
 		return slices.ContainsFunc(e.Texts, namesOnlyOtherKeys)
+	}
+	if e.Name == path.Dir(Path) {
+		_, isLink := e.Element.(types.Link)
+		return isLink
 	}
 	return e.Name == Path || e.Name == publicPath
 }

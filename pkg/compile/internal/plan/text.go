@@ -3,6 +3,8 @@ package plan
 import (
 	"embed"
 	"fmt"
+	"path"
+	"regexp"
 	"strings"
 
 	"github.com/parbake/parbake/internal/part/envfile"
@@ -17,6 +19,9 @@ type Sources struct {
 
 type source struct{ name, binDir string }
 
+// unitComment stays in the source tree, since a config must fit a cloud's user-data.
+var unitComment = regexp.MustCompile(`(?m)^# .*\n`)
+
 // Embedded reads a concern's files.
 func Embedded(files embed.FS) *Sources {
 	s := &Sources{texts: map[source]string{}}
@@ -24,8 +29,11 @@ func Embedded(files embed.FS) *Sources {
 	for _, entry := range entries {
 		data, _ := files.ReadFile(entry.Name())
 		text := string(data)
-		if strings.HasSuffix(entry.Name(), ".sh") || strings.HasSuffix(entry.Name(), ".jq") {
+		switch path.Ext(entry.Name()) {
+		case ".sh", ".jq":
 			text = withoutComments(text)
+		case ".service":
+			text = unitComment.ReplaceAllString(text, "")
 		}
 		for _, system := range platform.All {
 			s.texts[source{entry.Name(), system.BinDir}] = strings.ReplaceAll(text, "@BIN@", system.BinDir)
