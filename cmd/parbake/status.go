@@ -57,7 +57,7 @@ func (a *app) status(ctx context.Context, file string, options fleet.Options) (i
 
 	report := status.Of(p.Cluster(), survey, time.Now())
 	if a.format == "json" {
-		return report.InOrder, a.resultAsJSON(report)
+		return report.InOrder, report.WriteJSON(a.stdout)
 	}
 	_, err = io.WriteString(a.stdout, report.Text())
 	return report.InOrder, err

@@ -112,6 +112,9 @@ func (s *surveyor) examine(ctx context.Context, shell remote.Shell, m *Machine, 
 	m.FromMemory = found.FromMemory
 	m.Differences = s.differences.copyOf(s.ask.compare(wanted, found))
 	m.Handlers = handlerNames(wanted, found, m.Differences.Effect())
+	// These are cut from the node's whole answer, which they would keep alive.
+	report.BootID = strings.Clone(report.BootID)
+	report.Certificate = strings.Clone(report.Certificate)
 	m.Health = report
 	m.Transaction = state
 	if m.isCore() {

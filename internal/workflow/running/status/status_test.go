@@ -31,7 +31,8 @@ var (
 // inOrder returns a cluster of cp1 and workers, and a survey that finds nothing amiss.
 func inOrder(t *testing.T, workers int) (*cluster.Cluster, *fleet.Survey) {
 	t.Helper()
-	file := "version: 1\nname: demo\nos: flatcar\nnodes:\n- {name: cp1, roles: [control-plane], ip: 10.0.0.1}\n- {name: w1}\n"
+	file := "version: 1\nname: demo\nos: flatcar\nnodes:\n" +
+		"- {name: cp1, roles: [control-plane], ip: 10.0.0.1}\n- {name: w1}\n"
 	p, err := project.Parse(t.TempDir()+"/cluster.yaml", []byte(file), project.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -178,5 +179,18 @@ func TestANodeCannotRedrawTheTerminal(t *testing.T) {
 	text := Of(c, survey, now).Text()
 	if strings.ContainsAny(text, "\x1b\r\u202e") || strings.Contains(text, "\n2 nodes") {
 		t.Errorf("got %q", text)
+	}
+}
+
+func TestTheJSONIsThatOfTheWholeReport(t *testing.T) {
+	c, survey := inOrder(t, 2)
+	survey.APIErr = errors.New(`"nodes": [`)
+	survey.Machines[1].Differences = drift.Differences{aSysctl}
+	for _, report := range []*Report{Of(c, survey, now), Of(c, &fleet.Survey{}, now)} {
+		var got strings.Builder
+		want, err := indented(report, "")
+		if err = errors.Join(err, report.WriteJSON(&got)); err != nil || got.String() != string(want) {
+			t.Errorf("got error %v and:\n%s\nwant:\n%s", err, &got, want)
+		}
 	}
 }
