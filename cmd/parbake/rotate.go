@@ -9,9 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parbake/parbake/internal/part/yamldoc"
 	"github.com/parbake/parbake/internal/workflow/running/rotation"
-	"github.com/parbake/parbake/pkg/secrets"
 )
 
 type rotateFlags struct {
@@ -88,36 +86,24 @@ func (a *app) rotateOptions(f *rotateFlags) (options rotation.Options, err error
 		return options, err
 	}
 	options.Fleet.Progress = a.nodeProgress("Asking")
-	options.Successors, err = readSuccessors(f.authorities)
+	err = chooseSuccessors(&options, f.authorities)
 	return options, err
 }
 
-func readSuccessors(choices []string) (map[secrets.Authority]secrets.Successor, error) {
-	successors := map[secrets.Authority]secrets.Successor{}
+func chooseSuccessors(options *rotation.Options, choices []string) error {
+	named := map[string]bool{}
 	for _, given := range choices {
 		name, choice, _ := strings.Cut(given, "=")
-		if _, repeated := successors[secrets.Authority(name)]; repeated {
-			return nil, usagef("--authority names %q twice", name)
+		if named[name] {
+			return usagef("--authority names %q twice", name)
 		}
-		var successor secrets.Successor
-		switch choice {
-		case "":
-			return nil, usagef("--authority takes NAME=FILE, NAME=keep or NAME=new, and not %q", given)
-		case "keep":
-			successor.Keep = true
-		case "new":
-		default:
-			text, err := yamldoc.ReadFile(choice)
-			if err != nil {
-				return nil, fmt.Errorf("--authority %s: %w", given, err)
-			}
-			// An empty file, as from a command that failed, must not pass for the choice of a self-signed one.
-			if len(text) == 0 {
-				return nil, fmt.Errorf("--authority %s: the file is empty", given)
-			}
-			successor.PEM = string(text)
+		named[name] = true
+		if choice == "" {
+			return usagef("--authority takes NAME=FILE, NAME=keep or NAME=new, and not %q", given)
 		}
-		successors[secrets.Authority(name)] = successor
+		if err := options.ChooseSuccessor(name, choice); err != nil {
+			return fmt.Errorf("--authority %s: %w", given, err)
+		}
 	}
-	return successors, nil
+	return nil
 }

@@ -51,7 +51,8 @@ func TestSetupOf(t *testing.T) {
 		},
 	} {
 		if got, private := setupOf(t, test.config); got != test.want || private != test.private {
-			t.Errorf("%s:\n got %s, private %t\nwant %s, private %t", test.config, got, private, test.want, test.private)
+			t.Errorf("%s:\n got %s, private %t\nwant %s, private %t",
+				test.config, got, private, test.want, test.private)
 		}
 	}
 }

@@ -11,7 +11,7 @@ func TestVIPHazards(t *testing.T) {
 		both = "the API endpoint; " + vip
 	)
 	for _, test := range []struct{ before, after, topics, says string }{
-		{"", "vip: 192.0.2.10", vip, "from none to 192.0.2.10: the first control-plane node that gets the change raises"},
+		{"", "vip: 192.0.2.10", vip, "from none to 192.0.2.10: the first control-plane node that changes raises"},
 		{"vip: 192.0.2.10", "vip: 192.0.2.9", vip, "one control-plane node, then all workers"},
 		{"vip: 192.0.2.10", "", vip, "from 192.0.2.10 to none: the old address goes"},
 		{"endpoint: 192.0.2.10", "vip: 192.0.2.10", vip, "nothing else may hold it"},

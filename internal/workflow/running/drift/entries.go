@@ -53,7 +53,7 @@ func (c *comparison) directoryGoal(at string, stated access) goal {
 		g.access = stated.or(original.access)
 	}
 	found := c.stat(at)
-	if found.kind != directory || len(g.access.faults(found)) == 0 {
+	if found.kind != directory || len(g.faults(found)) == 0 {
 		return g
 	}
 	switch {
@@ -66,7 +66,7 @@ func (c *comparison) directoryGoal(at string, stated access) goal {
 }
 
 func (c *comparison) regularGoal(at string, e entry) (g goal, ok bool) {
-	g = goal{kind: regular, access: e.access.or(fileAccess)}
+	g = goal{kind: regular, access: e.or(fileAccess)}
 	parts := e.parts
 	if !e.hasSource && !e.overwrite {
 		if c.os.HasOtherWriters(at) {
@@ -74,7 +74,7 @@ func (c *comparison) regularGoal(at string, e entry) (g goal, ok bool) {
 			return goal{}, false
 		}
 		if original := c.original(at); original.kind == regular {
-			g.access = e.access.or(original.access)
+			g.access = e.or(original.access)
 			if len(parts) == 0 {
 				g.copyOf = original.copyOf
 				return g, true

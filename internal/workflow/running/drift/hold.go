@@ -78,7 +78,7 @@ func (c *comparison) faults(at string, g goal, found file) (faults []string) {
 	if found.kind != g.kind {
 		return []string{string(found.kind) + ", not " + string(g.kind)}
 	}
-	if len(g.access.faults(found)) > 0 {
+	if len(g.faults(found)) > 0 {
 		faults = append(faults, c.excuse(at, g.access, found).faults(found)...)
 	}
 	return faults

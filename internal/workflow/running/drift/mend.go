@@ -50,7 +50,7 @@ func (c *comparison) change(options MendOptions) (*transaction.Change, error) {
 	if len(fetches) > 0 {
 		fetches = append(c.prepareNetwork(), fetches...)
 	}
-	change.Prepare = append(fetches, prepare...)
+	change.Prepare = slices.Concat(fetches, prepare)
 	change.Edits = distinct(change.Edits)
 	if options.EtcdStays {
 		c.keepEtcd(change.Edits)

@@ -55,7 +55,7 @@ func (c *comparison) aimAtPresetFile() {
 
 	g := c.goals[presetPath]
 	for _, line := range lines {
-		g.kind, g.access = regular, g.access.or(fileAccess)
+		g.kind, g.access = regular, g.or(fileAccess)
 		g.contents = append(g.contents, line.String()...)
 	}
 	g.bookkeeping = g.cause == ""
@@ -108,7 +108,7 @@ func (c *comparison) getsDisableLine(name unitName, found []preset) bool {
 	}
 	isStatic := len(u.install.links(name)) == 0
 	for at, target := range c.linksBeforePresets() {
-		if linked, _ := linkedUnit(at, target); linked == name {
+		if linkedUnit(at, target) == name {
 			return true
 		}
 	}

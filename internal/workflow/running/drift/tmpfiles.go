@@ -75,7 +75,7 @@ func tmpfilesOwner(field string) string { return ownerPattern.FindString(field) 
 func (lines tmpfiles) accessOf(at string) (a access) {
 	for _, line := range lines {
 		if line.adjusts(at) {
-			a = line.access.or(a)
+			a = line.or(a)
 		}
 	}
 	return a

@@ -129,19 +129,20 @@ func (in install) links(name unitName) (paths []string) {
 	return paths
 }
 
-// linkedUnit returns the unit that a link below unitDir enables, or is an alias of.
-func linkedUnit(at, target string) (unitName, bool) {
+// linkedUnit returns the unit that a link below unitDir enables, or is an alias of. It is zero for any other.
+func linkedUnit(at, target string) unitName {
 	if isDependencyLink(at) {
-		return parseUnitName(path.Base(at))
+		unit, _ := parseUnitName(path.Base(at))
+		return unit
 	}
 	if path.Dir(at) != unitDir || path.Base(at) == path.Base(target) {
-		return unitName{}, false
+		return unitName{}
 	}
-	unit, ok := parseUnitName(path.Base(target))
+	unit, _ := parseUnitName(path.Base(target))
 	if alias, _ := parseUnitName(path.Base(at)); unit.isTemplate() {
 		unit.instance = alias.instance
 	}
-	return unit, ok
+	return unit
 }
 
 func isDependencyLink(at string) bool {

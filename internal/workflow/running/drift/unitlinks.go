@@ -13,7 +13,7 @@ func (c *comparison) aimAtUnitLinks() {
 	c.aimAtPresetFile()
 	concerned := c.concernedUnits()
 	causeOf := func(at, target string) (name unitName, cause string) {
-		name, _ = linkedUnit(at, target)
+		name = linkedUnit(at, target)
 		return name, cmp.Or(concerned[name], concerned[name.withInstance("")])
 	}
 

@@ -69,7 +69,8 @@ func TestTheAPIComesFromAnyNodeThatHasIt(t *testing.T) {
 	s.switchOff("192.0.2.11")
 	s.noAPI = []string{"192.0.2.12"}
 	_, machines := s.survey(Options{})
-	if !errors.Is(machines["cp1"].Err, remote.ErrUnreachable) || machines["cp1"].Kube == nil || machines["spot-a"] == nil {
+	cp1 := machines["cp1"]
+	if !errors.Is(cp1.Err, remote.ErrUnreachable) || cp1.Kube == nil || machines["spot-a"] == nil {
 		t.Errorf("got %+v and %+v", machines["cp1"], machines["spot-a"])
 	}
 
@@ -223,7 +224,8 @@ func TestALargeClusterKeepsFewConnectionsAndOneCopyOfItsFacts(t *testing.T) {
 		}
 	}
 	if open != 3+DefaultConnections || len(facts) != 1 || len(s.logins()) != 3+workers {
-		t.Errorf("%d connections are open after %d logins, with %d copies of the facts", open, len(s.logins()), len(facts))
+		t.Errorf("%d connections are open after %d logins, with %d copies of the facts",
+			open, len(s.logins()), len(facts))
 	}
 }
 

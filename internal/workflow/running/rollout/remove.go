@@ -58,7 +58,7 @@ func (r *Rollout) remove(ctx context.Context, step Step) error {
 	}
 	if m.Err != nil {
 		r.tell(m.Name, "removed, but not stopped (%v); wipe it before it runs again", m.Err)
-		return nil
+		return nil //nolint:nilerr // A dead machine has left the cluster all the same.
 	}
 	if _, err := n.Run(ctx, remote.Script(retireScript, etcdUnits...)); err != nil {
 		return fmt.Errorf("it has left the cluster, but its etcd did not stop: %w", err)

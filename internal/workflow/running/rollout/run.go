@@ -98,11 +98,9 @@ func (r *Rollout) together(ctx context.Context, steps []Step, width int) error {
 	failures := make([]error, len(steps))
 	for i, step := range steps {
 		group.Go(func() error {
-			if hasFailed.Load() || ctx.Err() != nil {
-				return nil
-			}
-			if failures[i] = r.take(ctx, step); failures[i] != nil {
-				hasFailed.Store(true)
+			if !hasFailed.Load() && ctx.Err() == nil {
+				failures[i] = r.take(ctx, step)
+				hasFailed.CompareAndSwap(false, failures[i] != nil)
 			}
 			return nil
 		})

@@ -62,16 +62,16 @@ func (c *check) judge(ctx context.Context) (behind []Laggard, err error) {
 	if len(behind) > 0 || err != nil {
 		return behind, err
 	}
-	c.warnf(c.survey.UnlistedPools, "no API lists the machines of these pools, so they were not checked; "+
+	c.warnOf(c.survey.UnlistedPools, "no API lists the machines of these pools, so they were not checked; "+
 		"name each with --address POOL/MACHINE=ADDRESS here and for apply, or re-image them at each step")
 	return nil, c.project.Report(c.warnings)
 }
 
-// warnf warns of a list, unless it is empty.
-func (c *check) warnf(names []string, format string, args ...any) {
+// warnOf warns of a list, unless it is empty.
+func (c *check) warnOf(names []string, message string) {
 	if len(names) > 0 {
 		c.warnings.Warnf(diag.Position{File: c.project.Cluster().Path}, "", "%s:\n  %s",
-			fmt.Sprintf(format, args...), namelist.Some(namelist.Sorted(names), mostNamed))
+			message, namelist.Some(namelist.Sorted(names), mostNamed))
 	}
 }
 
@@ -92,7 +92,7 @@ func (c *check) askKubernetes(ctx context.Context) ([]Laggard, error) {
 	switch c.present.Step() {
 	case secrets.TrustsNext:
 		pods, err := podsFromBefore(ctx, api)
-		c.warnf(pods, "these pods started before step 1, and most programs read the cluster's authority only once; "+
+		c.warnOf(pods, "these pods started before step 1, and most programs read the cluster's authority only once; "+
 			"restart those that talk to the API before you apply step 2")
 		return nil, err
 	case secrets.IssuesFromNext:
@@ -100,10 +100,10 @@ func (c *check) askKubernetes(ctx context.Context) ([]Laggard, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.warnf(tokens, "the tokens in these Secrets are from before step 2, and step 3 makes them worthless; "+
+		c.warnOf(tokens, "the tokens in these Secrets are from before step 2, and step 3 makes them worthless; "+
 			"delete and create each Secret again, and hand out its new token, before you apply step 3")
 		machines, err := c.staleKubelets(ctx)
-		c.warnf(machines, "these kubelets still have a certificate from the old authority, which step 3 refuses; "+
+		c.warnOf(machines, "these kubelets still have a certificate from the old authority, which step 3 refuses; "+
 			"before you apply it, remove /var/lib/kubelet/pki/kubelet-*.pem there and restart the kubelet")
 		return nil, err
 	case secrets.AtRest:

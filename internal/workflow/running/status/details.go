@@ -29,7 +29,8 @@ func writeDetails(out io.Writer, nodes []Node) {
 	byFirstNode := map[int32][]int{}
 	for _, d := range detailsOf(nodes) {
 		first := d.nodes[0]
-		i := slices.IndexFunc(byFirstNode[first], func(s int) bool { return slices.Equal(sections[s][0].nodes, d.nodes) })
+		hasSameNodes := func(s int) bool { return slices.Equal(sections[s][0].nodes, d.nodes) }
+		i := slices.IndexFunc(byFirstNode[first], hasSameNodes)
 		if i >= 0 {
 			s := byFirstNode[first][i]
 			sections[s] = append(sections[s], d)

@@ -21,11 +21,11 @@ import (
 )
 
 var (
-	now       = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	aSysctl   = drift.Difference{Name: "/etc/sysctl.d/90-parbake.conf", How: drift.Changed, Effect: record.Live}
-	aRelease  = drift.Difference{Name: "osRelease", How: drift.Changed, Detail: "1, not 2", Effect: record.Reboot}
-	noAnswer  = fmt.Errorf("%w: no route to host", remote.ErrUnreachable)
-	firstNode = netip.MustParseAddr("10.0.0.1")
+	now         = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	aSysctl     = drift.Difference{Name: "/etc/sysctl.d/90-parbake.conf", How: drift.Changed, Effect: record.Live}
+	aRelease    = drift.Difference{Name: "osRelease", How: drift.Changed, Detail: "1, not 2", Effect: record.Reboot}
+	errNoAnswer = fmt.Errorf("%w: no route to host", remote.ErrUnreachable)
+	firstNode   = netip.MustParseAddr("10.0.0.1")
 )
 
 // inOrder returns a cluster of cp1 and workers, and a survey that finds nothing amiss.
@@ -53,7 +53,7 @@ func inOrder(t *testing.T, workers int) (*cluster.Cluster, *fleet.Survey) {
 }
 
 func switchOff(m *fleet.Machine) {
-	err := &fleet.LoginError{Address: m.Address, Err: noAnswer}
+	err := &fleet.LoginError{Address: m.Address, Err: errNoAnswer}
 	*m = fleet.Machine{Name: m.Name, Node: m.Node, Address: m.Address, Chosen: true, Err: err}
 }
 
@@ -118,7 +118,10 @@ func TestAnAPIThatIsDownIsNoFaultOfEachNode(t *testing.T) {
 	if report.InOrder || !report.Nodes[1].Healthy {
 		t.Errorf("got %+v", report)
 	}
-	for _, want := range []string{"does not list the Nodes: cp1: connection refused", "--address spot/MACHINE=ADDRESS"} {
+	for _, want := range []string{
+		"does not list the Nodes: cp1: connection refused",
+		"--address spot/MACHINE=ADDRESS",
+	} {
 		if !strings.Contains(report.Text(), want) {
 			t.Errorf("no %q in:\n%s", want, report.Text())
 		}

@@ -50,7 +50,7 @@ func judgeVIP(before, after record.Facts) string {
 		return ""
 	}
 	if before[record.VIP] == "" {
-		return "the first control-plane node that gets the change raises the address, so nothing else may hold it then, " +
+		return "the first control-plane node that changes raises the address, so nothing else may hold it then, " +
 			"and etcd's members move to an election timeout of 1 s; " +
 			"change the control plane before the workers, and then write a new kubeconfig"
 	}
