@@ -54,7 +54,7 @@ func TestRenewalAndRotation(t *testing.T) {
 	}
 
 	s.Expect(t, 0, "rotate").ExpectOutput(t, "Step 2 of 3")
-	s.Apply(t, "--node=node1")
+	s.applyWithNoLeak(t, node1, "--node=node1")
 	s.Expect(t, 1, "rotate").ExpectOutput(t, "not ready for step 3", "  node2")
 	// curl with the old keys, and OpenSSL's server with the new ones.
 	node2.Await(t, patience, "cd /etc/flannel/certs && curl -fsS --noproxy '*' "+
