@@ -121,13 +121,17 @@ func (r *reader) edit(t *testing.T, i instruction) {
 }
 
 var (
-	observesTheCluster = regexp.MustCompile(`^(kubectl get|curl|ssh) `)
+	observesTheCluster = regexp.MustCompile(`^(kubectl get|curl|ssh|parbake status) `)
 	changesTheCluster  = regexp.MustCompile(`^(kubectl|parbake apply) `)
+	findsADifference   = regexp.MustCompile(`^parbake (diff|status) `)
 )
 
 // run compares the output of the commands that reach the cluster. TestWalkthrough in cmd/parbake compares the rest.
 func (r *reader) run(t *testing.T, i instruction) {
 	t.Helper()
+	if findsADifference.MatchString(i.command) {
+		i.command += "; [[ $? == 1 ]]"
+	}
 	var err error
 	switch {
 	case observesTheCluster.MatchString(i.command):
@@ -140,16 +144,11 @@ func (r *reader) run(t *testing.T, i instruction) {
 		})
 	case changesTheCluster.MatchString(i.command):
 		err = r.compare(i)
-	case strings.HasPrefix(i.command, "parbake status "):
-		i.command += "; [[ $? == 1 ]]"
-		err = r.compare(i)
 	case strings.HasPrefix(i.command, "export "):
 		r.shell += i.command + "\n"
 	case strings.HasPrefix(i.command, "parbake fetch "):
 		// The service host resolves names as the real host does, so it cannot find the publishers of the test network.
 		_, err = r.try(i.command + " --from " + lab.MirrorURL)
-	case strings.HasPrefix(i.command, "parbake diff "):
-		_, err = r.try(i.command + "; [[ $? == 1 ]]")
 	default:
 		_, err = r.try(i.command)
 	}
