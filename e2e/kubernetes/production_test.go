@@ -23,8 +23,8 @@ type feature struct {
 func TestProductionProfile(t *testing.T) {
 	// Those that cut the power come last.
 	features := []feature{
-		helmFeature(), hardeningFeature(), apiServerFeature(), kubeletsFeature(), linksFeature(), firewallFeature(),
-		disksFeature(), vipFeature(), backupFeature(),
+		applyFeature(), helmFeature(), hardeningFeature(), apiServerFeature(), kubeletsFeature(), linksFeature(),
+		firewallFeature(), disksFeature(), vipFeature(), backupFeature(),
 	}
 	s := newProductionSite(t, features)
 	all := slices.Sorted(maps.Keys(s.machines))
