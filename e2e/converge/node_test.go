@@ -139,7 +139,7 @@ var unowned = regexp.MustCompile(`^(` + strings.Join([]string{
 	`/etc/\.ignition-result\.json`, // has the time of the boot
 	`/etc/(passwd|shadow|group|gshadow|subuid|subgid)-`, `/etc/\.pwd\.lock`, `/etc/sub[ug]id`,
 	`/var/log/(lastlog|faillog)`,
-	`/root/\.ssh`,                    // the stand-in has this folder from Debian, without the line of tmpfiles.d that made it
+	`/root/\.ssh`,                    // the stand-in has it from Debian, without its line of tmpfiles.d
 	`/var/lib/parbake(/superseded)?`, // the configs that the node has had
 }, "|") + `)$`)
 

@@ -42,6 +42,7 @@ func (s *site) expectBacklog(t *testing.T, backlog int, names ...string) {
 
 func TestApplyRollsOutSafely(t *testing.T) {
 	s := bootSite(t, numbered(allRoles, allRoles, allRoles, "worker"), "host: {sysctls: {net.core.somaxconn: '1000'}}")
+	owner := t
 	for _, scene := range []struct {
 		name string
 		play func(*testing.T)
@@ -51,7 +52,7 @@ func TestApplyRollsOutSafely(t *testing.T) {
 		{"an older file takes --rollback", s.checkOlderFile},
 		{"no second member is touched", s.checkSecondMember},
 		{"an unreachable worker is named", s.checkAbsentWorker},
-		{"a re-image, with a second operator at the door", func(sub *testing.T) { s.checkReimageWith(sub, t) }},
+		{"a re-image, with a second operator at the door", func(t *testing.T) { s.checkReimageWith(t, owner) }},
 		{"two members leave", s.checkMembersLeave},
 	} {
 		if !t.Run(scene.name, scene.play) {

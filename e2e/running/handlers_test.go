@@ -26,7 +26,7 @@ func TestHandlers(t *testing.T) {
 		t.Run(string(shape), func(t *testing.T) {
 			s := bootSite(t, oneHost, "os: "+string(shape))
 			h := host{s, s.machines["node1"]}
-			boot := h.Machine.Run(t, "cat /proc/sys/kernel/random/boot_id")
+			boot := h.Run(t, "cat /proc/sys/kernel/random/boot_id")
 
 			t.Run("health", h.showFaults)
 			t.Run("live", h.changeLive)
@@ -46,23 +46,23 @@ func (h host) apply(t *testing.T, change string, restarted ...string) {
 	const starts = `journalctl --output=json --output-fields=UNIT JOB_TYPE=start JOB_RESULT=done |
 		jq --raw-output '.UNIT | rtrimstr(".service")' |
 		grep -xE 'containerd|docker|etcd|flanneld|systemd-resolved'`
-	before := h.Machine.Run(t, starts)
+	before := h.Run(t, starts)
 	h.Merge(t, change)
 	h.Apply(t, "--rollback") // taking a change out again gives an earlier config
-	got := strings.Fields(strings.TrimPrefix(h.Machine.Run(t, "journalctl --sync; "+starts), before))
+	got := strings.Fields(strings.TrimPrefix(h.Run(t, "journalctl --sync; "+starts), before))
 	if strings.Join(got, " ") != strings.Join(restarted, " ") {
 		t.Errorf("%s started %q, not %q", change, got, restarted)
 	}
 }
 
 func (h host) showFaults(t *testing.T) {
-	h.Machine.Run(t, `
+	h.Run(t, `
 		systemd-run --unit=stranger --wait false || true
 		systemctl stop flanneld
 		ip route prepend default via 192.0.2.99`)
 	h.site.Expect(t, 1, "status").ExpectOutput(t,
 		"stranger.service has failed", "flanneld.service is not running", "the gateway 192.0.2.99 does not answer")
-	h.Machine.Run(t, `
+	h.Run(t, `
 		ip route delete default via 192.0.2.99
 		systemctl start flanneld
 		systemctl reset-failed stranger`)
@@ -70,23 +70,23 @@ func (h host) showFaults(t *testing.T) {
 
 func (h host) changeLive(t *testing.T) {
 	const backlog = "cat /proc/sys/net/core/somaxconn"
-	atBoot := h.Machine.Run(t, backlog)
+	atBoot := h.Run(t, backlog)
 	h.apply(t, `host: {sysctls: {net.core.somaxconn: "777"}, firewall: {trusted: 192.0.2.1}}`)
 	h.Machine.Expect(t, backlog, "777")
 
 	h.apply(t, `host: {firewall: {allow: [8123]}, hosts: {db.example: 192.0.2.77}}`)
-	h.Machine.Run(t, "nft list table inet parbake-firewall | grep 8123")
-	h.Machine.Run(t, "getent hosts db.example | grep 192.0.2.77")
+	h.Run(t, "nft list table inet parbake-firewall | grep 8123")
+	h.Run(t, "getent hosts db.example | grep 192.0.2.77")
 
 	h.apply(t, "host: null")
 	h.Machine.Expect(t, backlog, atBoot)
-	h.Machine.Run(t, "! nft list table inet parbake-firewall")
+	h.Run(t, "! nft list table inet parbake-firewall")
 }
 
 func (h host) changeResolver(t *testing.T) {
 	h.apply(t, "dns: {search: [example]}", "systemd-resolved")
-	h.Machine.Run(t, "resolvectl domain | grep -w example")
-	h.Machine.Run(t, "getent hosts outside | grep "+lab.Services)
+	h.Run(t, "resolvectl domain | grep -w example")
+	h.Run(t, "getent hosts outside | grep "+lab.Services)
 }
 
 func (h host) changeTrustAndProxy(t *testing.T) {
@@ -98,7 +98,7 @@ func (h host) changeTrustAndProxy(t *testing.T) {
 	const proxy = "http://" + lab.Services + ":3128"
 
 	h.apply(t, "host: {caCertificates: [ca.pem], proxy: {https: '"+proxy+"'}}", "containerd", "docker")
-	h.Machine.Run(t, fetch)
+	h.Run(t, fetch)
 	h.Machine.Expect(t, dockersProxy, proxy)
 
 	h.apply(t, "host: {proxy: null}", "containerd", "docker")
@@ -107,15 +107,15 @@ func (h host) changeTrustAndProxy(t *testing.T) {
 	h.expectAsFresh(t, "node1")
 
 	h.apply(t, "host: null", "docker")
-	h.Machine.Run(t, "! "+fetch)
+	h.Run(t, "! "+fetch)
 }
 
 func (h host) changeEtcd(t *testing.T) {
 	const quota = `tr '\0' '\n' <"/proc/$(systemctl show --value --property=MainPID etcd)/environ" | grep QUOTA`
 	h.apply(t, `etcd: {extraArgs: {quota-backend-bytes: "3000000000"}, backup: {schedule: daily}}`, "etcd")
-	h.Machine.Run(t, quota)
+	h.Run(t, quota)
 	h.Machine.Expect(t, "systemctl is-active parbake-etcd-backup.timer", "active")
 
 	h.apply(t, "etcd: {backup: null}")
-	h.Machine.Run(t, "! systemctl is-active parbake-etcd-backup.timer")
+	h.Run(t, "! systemctl is-active parbake-etcd-backup.timer")
 }

@@ -49,7 +49,8 @@ func TestStatus(t *testing.T) {
 			if n := nodes[name]; !n.InOrder || !n.Healthy || n.Config != "same" || n.Certificate.DaysLeft < 300 {
 				t.Errorf("%s is %+v", name, n)
 			}
-			m.Expect(t, "journalctl --sync; journalctl --after-cursor='"+cursors[name]+"' | grep -c 'Accepted publickey'", "1")
+			since := "journalctl --sync; journalctl --after-cursor='" + cursors[name] + "'"
+			m.Expect(t, since+" | grep -c 'Accepted publickey'", "1")
 			m.Run(t, "[[ ! -e /var/lib/parbake/apply ]]")
 		}
 		member.Inventory(t).ExpectEqual(t, "node1", before)
@@ -100,7 +101,8 @@ func TestStatus(t *testing.T) {
 	t.Run("a node that is off", func(t *testing.T) {
 		worker.PowerOff(t)
 		nodes := s.statusOf(t, 1, "--ssh-option=ConnectTimeout=2")
-		if n := nodes["node2"]; n.Reachable || !strings.Contains(n.Error, "does not answer") || !nodes["node1"].InOrder {
+		n := nodes["node2"]
+		if n.Reachable || !strings.Contains(n.Error, "does not answer") || !nodes["node1"].InOrder {
 			t.Errorf("got %+v", nodes)
 		}
 		s.Expect(t, 0, "status", "--node=node1").ExpectOutput(t, "1 node: 1 in order.")

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	runs   = flag.Int("runs", 3, "how often each tool makes the change, and then finds nothing to do; 0 leaves that out")
+	runs   = flag.Int("runs", 3, "how often each tool makes the change and then has nothing to do; 0 for never")
 	fleets = flag.String("fleets", "50,500,5000", "the numbers of workers for the memory of status")
 )
 

@@ -218,6 +218,7 @@ func (m *Machine) Reboot(tb testing.TB) {
 	init := m.running()
 	if init == nil {
 		tb.Fatalf("%s is off", m.name)
+		return
 	}
 	// The shutdown may kill the command before it returns.
 	_, err := m.Try("systemctl poweroff --no-block")

@@ -1,6 +1,7 @@
 // Package standin builds the stand-in for Flatcar and Fedora CoreOS: one Debian root, shaped like each.
 //
-// A shape is a stack of layers, of which its updater is one. Each is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh.
+// A shape is a stack of layers, of which its updater is one.
+// Each is the files of shapes/NAME.txtar and the changes of shapes/NAME.sh.
 package standin
 
 import (
