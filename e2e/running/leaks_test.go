@@ -30,7 +30,7 @@ func (s *site) applyWithNoLeak(t *testing.T, member *lab.Machine, flags ...strin
 		"the journal":    member.Run(t, "journalctl --sync; journalctl --all --output=export"),
 	}
 	for place, text := range places {
-		if place != "apply's output" && !strings.Contains(text, "transaction.sh") {
+		if place != "apply's output" && !strings.Contains(text, "parbake-apply") {
 			t.Errorf("%s does not show the change, so it would not show a key either", place)
 		}
 	}
