@@ -82,10 +82,7 @@ func phaseOf(m *fleet.Machine) transaction.Phase {
 }
 
 // isInFlight reports whether a machine has a change that it may yet take back.
-func isInFlight(m *fleet.Machine) bool {
-	phase := phaseOf(m)
-	return phase == transaction.Switching || phase == transaction.Trial || phase == transaction.Reverting
-}
+func isInFlight(m *fleet.Machine) bool { return phaseOf(m).IsInFlight() }
 
 // movesInEtcd reports whether a member gets another address, at which the others would look for it in vain.
 func movesInEtcd(m *fleet.Machine) bool {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/parbake/parbake/internal/workflow/running/health"
 	"github.com/parbake/parbake/internal/workflow/running/remote"
-	"github.com/parbake/parbake/internal/workflow/running/transaction"
 )
 
 // bootTime is the least that a node gets to boot its former config.
@@ -119,8 +118,7 @@ func (t *trial) checkReverted(ctx context.Context) error {
 		return err
 	}
 	t.reason = strings.TrimSpace(state.Reason)
-	switch state.Phase {
-	case transaction.Switching, transaction.Trial, transaction.Reverting:
+	if state.Phase.IsInFlight() {
 		return fmt.Errorf("its change is still in the phase %q", state.Phase)
 	}
 	if t.isConfirmed(state) {

@@ -33,6 +33,9 @@ const (
 	Reverted Phase = "reverted"
 )
 
+// IsInFlight reports whether the node has a change that it may yet take back.
+func (p Phase) IsInFlight() bool { return p == Switching || p == Trial || p == Reverting }
+
 // State is what a node knows of its changes.
 type State struct {
 	Phase    Phase

@@ -61,8 +61,7 @@ func (p Placeholders) Issue(r secrets.Request) secrets.Pair {
 
 // ServiceAccountKey describes the key that signs service account tokens.
 func (p Placeholders) ServiceAccountKey() secrets.Pair {
-	of := p.inEpoch("service accounts")
-	return secrets.Pair{Cert: "<public key of " + of + ">\n", Key: "<key of " + of + ">\n"}
+	return p.keyPair("service accounts")
 }
 
 // EncryptionKeys describes the keys of Kubernetes secrets.
@@ -80,7 +79,11 @@ func (p Placeholders) BootstrapToken(pool string, generation int) (id, secret st
 
 // HostKeyFiles describes a node's SSH host key.
 func (p Placeholders) HostKeyFiles(node string, generation int) secrets.Pair {
-	of := p.inEpoch(fmt.Sprintf("the host %s, generation %d", node, generation))
+	return p.keyPair(fmt.Sprintf("the host %s, generation %d", node, generation))
+}
+
+func (p Placeholders) keyPair(of string) secrets.Pair {
+	of = p.inEpoch(of)
 	return secrets.Pair{Cert: "<public key of " + of + ">\n", Key: "<key of " + of + ">\n"}
 }
 
